@@ -1,0 +1,25 @@
+cmake_minimum_required(VERSION 3.25)
+project(KernelBudget VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Fails a CUDA build when a kernel goes over its register, spill or shared-memory budget")
+
+option(KERNEL_BUDGET_STATIC "Link libraries statically where an archive exists, for a fast start" ON)
+option(KERNEL_BUDGET_WERROR "Treat compiler warnings as errors" OFF)
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(cmake/Dependencies.cmake)
+add_subdirectory(wrapper)
+
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+# Finds the libraries that the program is built on. Nothing is downloaded.
+
+set(Boost_USE_STATIC_LIBS ${KERNEL_BUDGET_STATIC})
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+# Defines kb::NAME for a library that is used through its headers alone.
+function(kb_find_headers name header)
+  find_path(KB_${name}_INCLUDE_DIR ${header} REQUIRED)
+  add_library(kb::${name} INTERFACE IMPORTED)
+  target_include_directories(kb::${name} INTERFACE "${KB_${name}_INCLUDE_DIR}")
+endfunction()
+
+# Defines kb::NAME for libNAME, which needs the targets in ARGN.
+function(kb_find_library name header)
+  kb_find_headers(${name} ${header})
+  if(KERNEL_BUDGET_STATIC)
+    list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
+  endif()
+  find_library(KB_${name}_LIBRARY ${name} REQUIRED)
+  target_link_libraries(kb::${name} INTERFACE "${KB_${name}_LIBRARY}" ${ARGN})
+endfunction()
+
+kb_find_headers(rapidjson rapidjson/reader.h)
+kb_find_headers(spdlog spdlog/spdlog.h)
+kb_find_headers(toml toml++/toml.h)
+kb_find_headers(xxhash xxhash.h)
+
+kb_find_library(lz4 lz4.h)
+kb_find_library(zstd zstd.h)
+kb_find_library(z zlib.h)
+kb_find_library(elf gelf.h kb::z kb::zstd)
+kb_find_library(dw elfutils/libdw.h kb::elf)
+
+# LLVM's demangler has no limit on a name's length. Only its one small archive is linked.
+file(GLOB kb_llvm_roots /usr/lib/llvm-*)
+list(SORT kb_llvm_roots COMPARE NATURAL ORDER DESCENDING)
+find_library(KB_demangle_LIBRARY libLLVMDemangle.a PATHS ${kb_llvm_roots} PATH_SUFFIXES lib REQUIRED)
+cmake_path(GET KB_demangle_LIBRARY PARENT_PATH kb_llvm_lib)
+find_path(KB_demangle_INCLUDE_DIR llvm/Demangle/Demangle.h HINTS "${kb_llvm_lib}/../include")
+kb_find_headers(demangle llvm/Demangle/Demangle.h)
+target_link_libraries(kb::demangle INTERFACE "${KB_demangle_LIBRARY}")

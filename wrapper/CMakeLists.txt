@@ -1,0 +1,22 @@
+add_library(kb_settings INTERFACE)
+target_include_directories(kb_settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(kb_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
+  -ffunction-sections -fdata-sections $<$<BOOL:${KERNEL_BUDGET_WERROR}>:-Werror>)
+target_compile_definitions(kb_settings INTERFACE SPDLOG_FMT_EXTERNAL)
+target_link_libraries(kb_settings INTERFACE fmt::fmt-header-only Threads::Threads)
+
+# Makes the current folder the library kb_NAME. USES names everything that it may include.
+function(kb_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(kb_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(kb_${name} PUBLIC kb_settings ${arg_USES})
+  if(name STREQUAL "sys")
+    target_precompile_headers(kb_sys PRIVATE <algorithm> <filesystem> <functional> <map> <optional> <set>
+      <span> <string> <unordered_map> <vector> <fmt/format.h>)
+  else()
+    target_precompile_headers(kb_${name} REUSE_FROM kb_sys)
+  endif()
+endfunction()
+
+add_subdirectory(sys)
+add_subdirectory(model)

@@ -1,0 +1,3 @@
+kb_library(model
+  SOURCES arch.cpp occupancy.cpp
+  USES kb_sys kb::demangle)

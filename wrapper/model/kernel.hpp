@@ -1,0 +1,123 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace kb {
+
+/// A measured number. Unknown is empty, never zero.
+using Figure = std::optional<std::int64_t>;
+
+/// No figure that we read may be larger, so that sums and products of figures cannot overflow.
+constexpr std::int64_t k_max_figure = std::int64_t{1} << 40;
+
+/// A device function that a kernel calls, directly or not.
+struct Callee {
+  std::string symbol;
+  Figure spill_stores;
+  Figure spill_loads;
+  Figure stack_frame;
+  Figure registers;       ///< Known only where the function was compiled on its own (-rdc, -G).
+  bool recursive = false; ///< Known to be on a cycle of calls.
+
+  bool operator==(const Callee&) const = default;
+};
+
+/// A numbered performance remark of ptxas, such as C7511.
+struct Advisory {
+  std::string code;
+  std::string text;
+
+  bool operator==(const Advisory&) const = default;
+};
+
+struct Location {
+  std::string file;
+  std::int64_t line = 0;
+
+  bool operator==(const Location&) const = default;
+};
+
+/// The bytes of spill instructions that one source line accounts for.
+struct SpillSite {
+  std::string file;
+  std::int64_t line = 0;
+  std::int64_t stores = 0;
+  std::int64_t loads = 0;
+  std::optional<bool> in_loop;
+
+  bool operator==(const SpillSite&) const = default;
+};
+
+/// Bytes by constant bank, in the order of the banks.
+using ConstantBanks = std::vector<std::pair<int, std::int64_t>>;
+
+/// One kernel as built for one architecture. An empty string is unknown.
+struct Kernel {
+  std::string symbol;
+  std::string name; ///< demangle(symbol)
+  std::string arch; ///< "sm_90a"
+  std::string source;
+  std::string toolkit; ///< "13.0"
+  std::string variant;
+
+  Figure registers;
+  Figure spill_stores; ///< The kernel's own, as are spill_loads and stack_frame.
+  Figure spill_loads;
+  Figure stack_frame;
+  Figure cumulative_stack;
+  Figure shared_memory; ///< Static, without the 1,024-byte reserve.
+  Figure local_memory;  ///< "lmem", from old toolkits and nvlink.
+  Figure barriers;
+  Figure code_size;
+  Figure launch_bound; ///< Most threads in a block, from __launch_bounds__ or __block_size__.
+  Figure register_cap; ///< The limit that ptxas worked under, whichever way it was set.
+  std::optional<ConstantBanks> constant_memory;
+
+  std::vector<Callee> callees;
+  std::vector<Advisory> advisories;
+  std::optional<Location> location;
+  std::vector<SpillSite> spill_sites; ///< Most bytes first.
+
+  bool debug = false;              ///< Built with -G.
+  bool provisional = false;        ///< Relocatable code whose figures no device link has settled.
+  bool linked = false;             ///< The figures are a device link's.
+  bool spills_lower_bound = false; ///< The spills were counted in a binary, which does not mark them all.
+  bool is_function = false;        ///< A device function compiled on its own, not a kernel.
+  bool called = false;             ///< A function that is also among the callees of some kernel.
+
+  bool operator==(const Kernel&) const = default;
+};
+
+/// Code for which we have no figures.
+struct Unmeasured {
+  std::string source;
+  std::string arch;
+  std::string reason;
+  bool deferred = false; ///< Normal in a single compile, so only `check` reports it.
+
+  bool operator==(const Unmeasured&) const = default;
+};
+
+/// An advisory that names no kernel.
+struct FileAdvisory {
+  std::string source;
+  std::string arch;
+  Advisory advisory;
+
+  bool operator==(const FileAdvisory&) const = default;
+};
+
+/// What every kind of input boils down to.
+struct Measurements {
+  std::vector<Kernel> kernels; ///< With the functions that were compiled on their own.
+  std::vector<Unmeasured> unmeasured;
+  std::vector<FileAdvisory> advisories;
+
+  bool operator==(const Measurements&) const = default;
+};
+
+} // namespace kb

@@ -1,0 +1,223 @@
+#include "sys/file.hpp"
+
+#include "sys/error.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+namespace kb {
+
+namespace {
+
+Error file_error(std::string_view action, std::string_view name) {
+  const int code = errno;
+  return Error("{}: cannot {} it: {}", name, action, std::strerror(code));
+}
+
+std::int64_t nanoseconds(const timespec& time) {
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+void write_directly(const fs::path& path, std::string_view bytes) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (file.get() < 0 || !write_all(file.get(), bytes)) {
+    throw file_error("write", path.native());
+  }
+}
+
+} // namespace
+
+Descriptor::Descriptor(Descriptor&& other) noexcept : m_fd(std::exchange(other.m_fd, -1)) {}
+
+Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
+  std::swap(m_fd, other.m_fd);
+  return *this;
+}
+
+Descriptor::~Descriptor() {
+  if (m_fd >= 0) {
+    close(m_fd);
+  }
+}
+
+MappedFile::MappedFile(const fs::path& path) {
+  const Descriptor file = open_for_reading(path);
+  struct stat status {};
+  if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
+    throw Error("{}: not a regular file", path.native());
+  }
+  const auto size = static_cast<std::size_t>(status.st_size);
+  if (size > 0) {
+    const void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
+    if (data == MAP_FAILED) {
+      throw file_error("map", path.native());
+    }
+    m_bytes = {static_cast<const char*>(data), size};
+  }
+}
+
+MappedFile::~MappedFile() {
+  if (!m_bytes.empty()) {
+    munmap(const_cast<char*>(m_bytes.data()), m_bytes.size());
+  }
+}
+
+TemporaryDirectory::TemporaryDirectory() {
+  std::string name = fs::temp_directory_path() / "kernel-budget-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw file_error("create", name);
+  }
+  m_path = name;
+}
+
+TemporaryDirectory::~TemporaryDirectory() {
+  std::error_code ignored;
+  fs::remove_all(m_path, ignored);
+}
+
+Descriptor open_for_reading(const fs::path& path) {
+  Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) {
+    throw file_error("open", path.native());
+  }
+  return file;
+}
+
+bool read_some(int fd, std::string& buffer, std::size_t count, std::string_view name) {
+  const std::size_t before = buffer.size();
+  buffer.resize(before + count);
+  const ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer.data() + before, count));
+  if (got < 0) {
+    throw file_error("read", name);
+  }
+  buffer.resize(before + static_cast<std::size_t>(got));
+  return got > 0;
+}
+
+void read_rest(int fd, std::string& buffer, std::size_t limit, std::string_view name) {
+  struct stat status {};
+  const auto size = fstat(fd, &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
+  if (size <= limit) {
+    buffer.reserve(size + 1);
+    const auto step = [&] { return size >= buffer.size() && size > 0 ? size + 1 - buffer.size() : 65536; };
+    while (buffer.size() <= limit && read_some(fd, buffer, step(), name)) {
+    }
+  }
+  if (std::max(size, buffer.size()) > limit) {
+    throw Error("{}: larger than the limit of {} MiB for this kind of file", name, limit / k_mib);
+  }
+}
+
+std::string read_file(const fs::path& path, std::size_t limit) {
+  std::string text;
+  read_rest(open_for_reading(path).get(), text, limit, path.native());
+  return text;
+}
+
+bool write_all(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd ready{fd, POLLOUT, 0};
+      poll(&ready, 1, -1);
+    } else {
+      return false;
+    }
+  }
+  return true;
+}
+
+void write_file(const fs::path& path, std::string_view bytes) {
+  struct stat old {};
+  const bool existed = stat(path.c_str(), &old) == 0;
+  if (existed && !S_ISREG(old.st_mode)) {
+    write_directly(path, bytes);
+    return;
+  }
+  const fs::path target = existed && fs::is_symlink(path) ? fs::canonical(path) : path;
+  const fs::path temporary = target.parent_path() / sprint(".kernel-budget-{}-{}.tmp", getpid(), gettid());
+  const int fd = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
+  if (fd < 0) {
+    throw file_error("write", path.native());
+  }
+  if (existed) {
+    fchmod(fd, old.st_mode & 0777);
+  }
+  const bool written = write_all(fd, bytes);
+  if (close(fd) != 0 || !written || rename(temporary.c_str(), target.c_str()) != 0) {
+    const int code = errno;
+    unlink(temporary.c_str());
+    errno = code;
+    throw file_error("write", path.native());
+  }
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+void remove_file(const fs::path& path) {
+  struct stat status {};
+  if (lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
+    unlink(path.c_str());
+  }
+}
+
+void touch(const fs::path& path) {
+  // The kernel's own "now" advances in ticks; two steps of one build must not get the same time.
+  timespec times[2] = {};
+  clock_gettime(CLOCK_REALTIME, &times[0]);
+  times[1] = times[0];
+  if (!is_file(path)) {
+    write_file(path, "");
+  }
+  if (utimensat(AT_FDCWD, path.c_str(), times, 0) != 0 && utimensat(AT_FDCWD, path.c_str(), nullptr, 0) != 0) {
+    throw file_error("touch", path.native());
+  }
+}
+
+std::optional<FileState> file_state(const char* path) {
+  struct stat status {};
+  if (stat(path, &status) != 0) {
+    return std::nullopt;
+  }
+  return FileState{status.st_ino, status.st_size, nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+}
+
+fs::path absolute_path(const fs::path& path) {
+  const fs::path result = (path.empty() ? fs::current_path() : fs::absolute(path)).lexically_normal();
+  return result.has_filename() ? result : result.parent_path();
+}
+
+bool is_inside(const fs::path& path, const fs::path& directory) {
+  std::string_view rest = path.native();
+  return !directory.empty() && consume(rest, directory.native()) &&
+         (rest.empty() || rest[0] == '/' || directory == "/");
+}
+
+std::string display_path(const fs::path& path) {
+  const fs::path here = fs::current_path();
+  return is_inside(path, here) ? path.lexically_relative(here) : path;
+}
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+} // namespace kb

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+namespace kb {
+
+/// Told how many of the steps of a long job are done. Calls never overlap.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
+
+/// Calls work(0) to work(count - 1) on all cores. If some throw, the lowest index's exception is rethrown.
+void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work,
+                  const Progress& progress = {});
+
+} // namespace kb
