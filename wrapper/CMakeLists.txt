@@ -20,3 +20,4 @@ endfunction()
 
 add_subdirectory(sys)
 add_subdirectory(model)
+add_subdirectory(binary)

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "binary/functions.hpp"
+#include "binary/graph.hpp"
+
+namespace kb::binary {
+
+/// Who calls whom in one cubin. Functions are named by their place in Functions::all.
+class CallGraph {
+public:
+  CallGraph(const ElfFile& cubin, const Functions& functions, int arch);
+
+  /// All that `kernel` may call, directly or not, in the order of the symbols.
+  std::vector<std::size_t> callees_of(std::size_t kernel);
+  /// Whether the function is on a cycle of direct calls.
+  bool is_recursive(std::size_t function) const { return m_recursive[function]; }
+  /// Whether an embedded function may be called through a pointer.
+  bool is_pointer_target(std::size_t function) const { return m_pointer_target[function]; }
+
+private:
+  void add_embedded_calls(std::size_t owner, int arch);
+
+  const Functions& m_functions;
+  Allowance& m_allowance;
+  Graph m_calls; ///< After the functions comes one node for each signature that is called through a pointer.
+  std::vector<bool> m_recursive;
+  std::vector<bool> m_pointer_target;
+  std::vector<std::size_t> m_reached_from; ///< The last kernel to reach each node.
+};
+
+} // namespace kb::binary

@@ -1,0 +1,140 @@
+#include "binary/cubin.hpp"
+
+#include "binary/fatbin.hpp"
+#include "binary/spills.hpp"
+
+#include <algorithm>
+
+namespace kb::binary {
+
+namespace {
+
+/// A cubin with its tables read.
+struct Module {
+  explicit Module(std::string_view bytes)
+      : elf(bytes), toolchain(read_toolchain(elf)), functions(read_functions(elf, toolchain)),
+        calls(elf, functions, toolchain.arch.number), lines(elf), called(functions.all.size()) {
+    for (std::size_t index = 0; index < functions.all.size(); ++index) {
+      spills.push_back(
+          functions.all[index].internal ? Spills() : count_spills(functions, index, calls, lines, toolchain));
+    }
+  }
+
+  ElfFile elf;
+  Toolchain toolchain;
+  Functions functions;
+  CallGraph calls;
+  LineTable lines;
+  std::vector<Spills> spills;
+  std::vector<bool> called;
+};
+
+/// From sm_90 on, a finished cubin counts the system's reserve in every shared section that is not empty.
+std::int64_t static_shared_memory(const Function& function, const Toolchain& toolchain) {
+  constexpr std::int64_t reserve = 1024;
+  const bool reserved =
+      toolchain.arch.number >= 90 && !toolchain.relocatable && function.shared_section >= reserve;
+  return function.shared_section - (reserved ? reserve : 0);
+}
+
+void add_callees(Module& module, std::size_t index, Kernel& kernel) {
+  for (const std::size_t callee : module.calls.callees_of(index)) {
+    const Function& function = module.functions.all[callee];
+    const Spills& spills = module.spills[callee];
+    module.elf.allowance().spend(sizeof(Callee) + function.name.size());
+    if (function.internal) {
+      continue;
+    }
+    const bool recursive = module.calls.is_recursive(callee);
+    kernel.callees.push_back({.symbol = std::string(function.name),
+                              .spill_stores = spills.stores,
+                              .spill_loads = spills.loads,
+                              .stack_frame = function.frame,
+                              .registers = function.registers,
+                              .recursive = recursive});
+    for (const SpillSite& site : spills.sites) {
+      module.elf.allowance().spend(sizeof site + site.file.size());
+      kernel.spill_sites.push_back(site);
+    }
+    kernel.spills_lower_bound |= spills.lower_bound;
+    // For a whole program, CUDA 12.9 and later record the stack as if the recursion were not there.
+    if (recursive) {
+      kernel.cumulative_stack.reset();
+    }
+    module.called[callee] = true;
+  }
+  kernel.spill_sites = merge_sites(std::move(kernel.spill_sites));
+}
+
+Kernel describe(Module& module, std::size_t index, const DeviceImage& image) {
+  const Function& function = module.functions.all[index];
+  const Spills& spills = module.spills[index];
+  Kernel kernel;
+  kernel.symbol = function.name;
+  kernel.arch = image.arch;
+  kernel.toolkit = image.toolkit;
+  kernel.registers = function.registers;
+  kernel.spill_stores = spills.stores;
+  kernel.spill_loads = spills.loads;
+  kernel.spills_lower_bound = spills.lower_bound;
+  kernel.spill_sites = spills.sites;
+  kernel.stack_frame = function.frame;
+  kernel.code_size = static_cast<std::int64_t>(function.code.size());
+  for (const std::size_t embedded : function.embedded) {
+    *kernel.code_size += static_cast<std::int64_t>(module.functions.all[embedded].code.size());
+  }
+  kernel.location = module.lines.definition(function.section, 0);
+  kernel.debug = function.debug;
+  kernel.provisional = module.toolchain.relocatable;
+  kernel.linked = module.toolchain.linked;
+  kernel.is_function = function.kind == Function::Kind::standalone;
+  if (kernel.is_function) {
+    kernel.called = module.called[index];
+    return kernel;
+  }
+  kernel.cumulative_stack = kernel.provisional ? Figure() : function.stack;
+  kernel.shared_memory = static_shared_memory(function, module.toolchain);
+  kernel.barriers = function.barriers;
+  kernel.launch_bound = function.launch_bound;
+  kernel.register_cap = function.register_cap;
+  kernel.constant_memory = function.constants;
+  std::ranges::sort(*kernel.constant_memory);
+  add_callees(module, index, kernel);
+  return kernel;
+}
+
+} // namespace
+
+bool is_cubin(std::string_view bytes) {
+  return is_elf(bytes) && bytes.size() >= sizeof(Elf64_Ehdr) &&
+         load<Elf64_Half>(bytes, offsetof(Elf64_Ehdr, e_machine), "the ELF header") == EM_CUDA;
+}
+
+DeviceImage read_cubin(std::string_view bytes) {
+  if (!is_cubin(bytes)) {
+    throw damaged("a fatbin entry does not hold the cubin that it announces");
+  }
+  Module module(bytes);
+  const auto& [arch, version, relocatable, linked] = module.toolchain;
+  DeviceImage image{.arch = image_arch(DeviceImage::Kind::cubin, arch), .relocatable = relocatable};
+  if (version != 0) {
+    image.toolkit = sprint("{}.{}", version / 10, version % 10);
+  }
+  const std::vector<Function>& functions = module.functions.all;
+  const auto is_listed = [](const Function& function) {
+    return !function.internal &&
+           (function.kind == Function::Kind::kernel || function.kind == Function::Kind::standalone);
+  };
+  image.kernels.reserve(std::ranges::count_if(functions, is_listed));
+  // The kernels go first, as they settle which functions are called.
+  for (const auto kind : {Function::Kind::kernel, Function::Kind::standalone}) {
+    for (std::size_t index = 0; index < functions.size(); ++index) {
+      if (functions[index].kind == kind && is_listed(functions[index])) {
+        image.kernels.push_back(describe(module, index, image));
+      }
+    }
+  }
+  return image;
+}
+
+} // namespace kb::binary

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+namespace kb::binary {
+
+/// A run of fatbin containers, or one bare cubin.
+struct DeviceCode {
+  std::string_view bytes;
+  bool relocatable = false;
+};
+
+/// Where a host object, library or executable keeps its device code. A cubin or fatbin is its own.
+std::vector<DeviceCode> find_device_code(std::string_view file);
+
+} // namespace kb::binary

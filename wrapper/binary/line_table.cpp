@@ -1,0 +1,160 @@
+#include "binary/line_table.hpp"
+
+#include <elfutils/libdw.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <numeric>
+#include <set>
+
+namespace kb::binary {
+
+namespace {
+
+/// Every section of a cubin starts at zero, so each is given an address range of its own.
+std::uint64_t address_of(std::size_t section, std::uint64_t offset) {
+  return (std::uint64_t{section} << 32) + offset;
+}
+
+/// .debug_line with the start address of each sequence filled in.
+std::string relocated_lines(const ElfFile& cubin, const Section& section) {
+  std::string bytes(cubin.contents(section));
+  std::vector<Relocation> relocations = cubin.relocations_of(section);
+  std::ranges::sort(relocations, {}, &Relocation::offset);
+  std::set<std::uint64_t> taken;
+  std::size_t unused_section = cubin.sections().size();
+  for (const Relocation& relocation : relocations) {
+    // Other relocations, such as those for the names of inlined functions, are of no use to us.
+    constexpr std::string_view set_address("\0\x09\x02", 3);
+    if (!slice(bytes, 0, relocation.offset, "the line table").ends_with(set_address)) {
+      continue;
+    }
+    const auto in_place = load<std::uint64_t>(bytes, relocation.offset, "the line table");
+    const Symbol symbol = cubin.symbol(relocation.symbol);
+    std::uint64_t address =
+        address_of(symbol.section, symbol.entry.st_value + relocation.addend.value_or(in_place));
+    // nvlink keeps the lines of the functions that it discards, and of every copy of an inline function.
+    if (symbol.section == 0 || !taken.insert(address).second) {
+      address = address_of(unused_section++, 0);
+    }
+    std::memcpy(&bytes[relocation.offset], &address, sizeof address);
+  }
+  return bytes;
+}
+
+void add_rows(Dwarf_Lines* lines, std::size_t count, std::vector<LineTable::Row>& rows,
+              std::vector<std::string>& files, Allowance& allowance) {
+  std::vector<Dwarf_Line*> all(count);
+  for (std::size_t index = 0; index < count; ++index) {
+    all[index] = dwarf_onesrcline(lines, index);
+  }
+  std::map<const char*, std::size_t> file_numbers;
+  std::size_t sequence_start = rows.size();
+  for (Dwarf_Line* line : all) {
+    LineTable::Row row;
+    dwarf_lineaddr(line, &row.address);
+    dwarf_lineno(line, &row.line);
+    dwarf_lineendsequence(line, &row.ends_sequence);
+    const char* file = dwarf_linesrc(line, nullptr, nullptr);
+    const auto [number, is_new] = file_numbers.emplace(file, files.size());
+    if (is_new) {
+      allowance.spend(files.emplace_back(file == nullptr ? "" : file).size());
+    }
+    row.file = number->second;
+    // NVIDIA numbers the caller's row from the start of the sequence, but libdw (0.188) from that of the
+    // table.
+    if (Dwarf_Line* context = dwarf_linecontext(lines, line)) {
+      const std::size_t caller = sequence_start + (std::ranges::lower_bound(all, context) - all.begin());
+      row.caller = caller < rows.size() ? std::optional(caller) : std::nullopt;
+    }
+    rows.push_back(row);
+    sequence_start = row.ends_sequence ? rows.size() : sequence_start;
+  }
+}
+
+bool is_system_header(std::string_view file) {
+  // nvcc names its headers by way of its own folder, as in bin/../include or bin/../targets/*/include.
+  constexpr std::array<std::string_view, 8> marks{"/bin/../include/", "/bin/..//include/", "-linux/include/",
+                                                  "/include/c++/",    "/lib/clang/",       "/include/crt/",
+                                                  "/include/cccl/",   "-packages/nvidia/"};
+  return file.starts_with("/usr/include/") || file.starts_with("/usr/local/cuda") ||
+         std::ranges::any_of(marks, [&](std::string_view mark) { return contains(file, mark); });
+}
+
+} // namespace
+
+LineTable::LineTable(const ElfFile& cubin) : m_allowance(cubin.allowance()) {
+  const Section* section = cubin.find(".debug_line");
+  if (section == nullptr || section->header.sh_size == 0) {
+    return;
+  }
+  // libdw applies no relocations, and the cubin may be read-only: it is shown a patched copy of the section.
+  std::string bytes = relocated_lines(cubin, *section);
+  Elf_Data* data = elf_getdata(elf_getscn(cubin.handle(), cubin.index_of(*section)), nullptr);
+  if (data == nullptr || section->header.sh_type != SHT_PROGBITS) {
+    throw damaged("the line table's section is invalid");
+  }
+  void* const original = std::exchange(data->d_buf, bytes.data());
+  const auto close = [&](Dwarf* dwarf) {
+    dwarf_end(dwarf);
+    data->d_buf = original;
+  };
+  const std::unique_ptr<Dwarf, decltype(close)> dwarf(dwarf_begin_elf(cubin.handle(), DWARF_C_READ, nullptr),
+                                                      close);
+
+  // A table that libdw rejects costs only the locations, so it is no error.
+  Dwarf_CU* unit = nullptr;
+  Dwarf_Lines* lines = nullptr;
+  std::size_t count = 0;
+  for (Dwarf_Off offset = 0, next = 0;
+       dwarf_next_lines(dwarf.get(), offset, &next, &unit, nullptr, nullptr, &lines, &count) == 0 &&
+       next > offset;
+       offset = next) {
+    add_rows(lines, count, m_rows, m_files, m_allowance);
+  }
+  m_by_address.resize(m_rows.size());
+  std::iota(m_by_address.begin(), m_by_address.end(), 0);
+  std::ranges::stable_sort(m_by_address, {}, [&](std::size_t index) {
+    return std::pair(m_rows[index].address, !m_rows[index].ends_sequence);
+  });
+}
+
+Location LineTable::location_of(const Row& row) const {
+  m_allowance.spend(m_files[row.file].size());
+  return {m_files[row.file], row.line};
+}
+
+std::optional<Location> LineTable::definition(std::size_t section, std::uint64_t offset) const {
+  const auto first = std::ranges::lower_bound(
+      m_by_address, std::pair(address_of(section, offset), true), {},
+      [&](std::size_t index) { return std::pair(m_rows[index].address, !m_rows[index].ends_sequence); });
+  if (first == m_by_address.end()) {
+    return std::nullopt;
+  }
+  const Row& row = m_rows[*first];
+  if (row.address >> 32 != section || row.ends_sequence || row.line <= 0 || m_files[row.file].empty()) {
+    return std::nullopt;
+  }
+  return location_of(row);
+}
+
+std::optional<Location> LineTable::blame(std::size_t section, std::uint64_t offset,
+                                         std::string_view own_file) const {
+  const auto next = std::ranges::upper_bound(m_by_address, address_of(section, offset), {},
+                                             [&](std::size_t index) { return m_rows[index].address; });
+  if (next == m_by_address.begin()) {
+    return std::nullopt;
+  }
+  const Row* row = &m_rows[*std::prev(next)];
+  if (row->ends_sequence || row->address >> 32 != section) {
+    return std::nullopt;
+  }
+  while (row->caller && m_files[row->file] != own_file && is_system_header(m_files[row->file])) {
+    m_allowance.spend(m_files[row->file].size());
+    row = &m_rows[*row->caller];
+  }
+  return row->line > 0 && !m_files[row->file].empty() ? std::optional(location_of(*row)) : std::nullopt;
+}
+
+} // namespace kb::binary

@@ -1,0 +1,247 @@
+#include "binary/reader.hpp"
+
+#include "binary/archive.hpp"
+#include "binary/cubin.hpp"
+#include "binary/elf_file.hpp"
+#include "binary/fatbin.hpp"
+#include "binary/host_code.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+// A file is read in two passes. The first walks the headers and lists the images; the second decompresses and
+// measures them, in batches spread over the cores.
+
+namespace kb {
+
+namespace {
+
+using namespace binary;
+
+/// The most that all images of a file may decompress to.
+constexpr std::uint64_t k_max_total_size = 256 * k_max_image_size;
+/// Less work than this is not worth a thread, nor the pages that it touches a system call.
+constexpr std::uint64_t k_batch_size = 4 * k_mib;
+
+/// An image that has been found but not read.
+struct Job {
+  FatbinEntry entry; ///< For a bare cubin the architecture is zero.
+  std::string_view member;
+  std::size_t container = 0;
+  bool relocatable = false;
+  bool beside_cubin = false;
+};
+
+/// Calls `work`, and puts the file's name before any error.
+template <class Work>
+auto naming_errors(std::string_view name, std::string_view member, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw member.empty() ? Error("{}: {}", name, error.what())
+                         : Error("{}({}): {}", name, printable(member), error.what());
+  }
+}
+
+DeviceImage read_image(const Job& job, Unpacker& unpacker) {
+  const FatbinEntry& entry = job.entry;
+  DeviceImage image;
+  if (entry.kind == DeviceImage::Kind::cubin) {
+    image = read_cubin(unpacker.unpack(entry));
+  } else {
+    image.kind = entry.kind;
+    image.arch = image_arch(entry.kind, entry.arch);
+    image.relocatable = job.relocatable || entry.kind == DeviceImage::Kind::lto;
+    if (entry.kind == DeviceImage::Kind::ptx && !job.beside_cubin) {
+      image.may_have_kernels = contains(unpacker.unpack(entry), ".entry");
+    }
+  }
+  image.member = job.member;
+  image.container = job.container;
+  return image;
+}
+
+class FileReader {
+public:
+  /// `mapped` says that all bytes are those of a read-only mapping, whose pages may be dropped after use.
+  FileReader(std::string_view name, const ReadOptions& options, bool mapped)
+      : m_name(name), m_options(options), m_mapped(mapped) {}
+
+  void add_file(std::string_view bytes) {
+    if (!is_archive(bytes)) {
+      naming_errors(m_name, "", [&] { add_object(bytes, ""); });
+      return;
+    }
+    if (is_thin_archive(bytes)) {
+      throw Error("{}: a thin archive only names its members; give its path rather than its contents",
+                  m_name);
+    }
+    for (const Member& member : naming_errors(m_name, "", [&] { return members_of(bytes); })) {
+      add_member(member);
+    }
+  }
+
+  void add_member(const Member& member) {
+    naming_errors(m_name, member.name, [&] {
+      if (is_elf(member.bytes) || is_fatbin(member.bytes)) {
+        add_object(member.bytes, member.name);
+      } else if (contains(member.bytes, "nv_fatbin") || contains(member.bytes, "nv_relfatbin")) {
+        throw Error("it has device code but is not an ELF object; give the linked file instead");
+      }
+    });
+  }
+
+  std::vector<DeviceImage> read() const {
+    const std::vector<std::size_t> starts = batch_starts();
+    std::vector<DeviceImage> images(m_jobs.size());
+    const auto read_batch = [&](std::size_t batch) {
+      Unpacker unpacker;
+      std::string_view touched;
+      for (std::size_t index = starts[batch]; index < starts[batch + 1]; ++index) {
+        const Job& job = m_jobs[index];
+        images[index] = naming_errors(m_name, job.member, [&] { return read_image(job, unpacker); });
+        touch(touched, job.entry.payload);
+      }
+      if (starts.size() > 2) {
+        release(touched);
+      }
+    };
+    parallel_for(starts.size() - 1, read_batch, m_options.progress);
+    std::erase_if(images, [&](const DeviceImage& image) {
+      return !is_wanted(parse_arch(image.arch).value_or(Arch()));
+    });
+    return images;
+  }
+
+private:
+  bool is_wanted(Arch arch) const { return m_options.arch == 0 || arch.number == m_options.arch; }
+
+  void add_object(std::string_view bytes, std::string_view member) {
+    for (auto [code, relocatable] : find_device_code(bytes)) {
+      if (is_cubin(code)) {
+        m_jobs.push_back({{.payload = code, .size = code.size()}, member, m_containers++});
+        continue;
+      }
+      while (!code.empty()) {
+        add_container(take_container(code), member, relocatable);
+      }
+    }
+  }
+
+  void add_container(const std::vector<FatbinEntry>& entries, std::string_view member, bool relocatable) {
+    const bool has_cubin = std::ranges::count(entries, DeviceImage::Kind::cubin, &FatbinEntry::kind) > 0;
+    for (const FatbinEntry& entry : entries) {
+      touch(m_touched, entry.payload);
+      if (is_wanted(entry.arch)) {
+        m_jobs.push_back({entry, member, m_containers, relocatable, has_cubin});
+        m_total_size += entry.size;
+      }
+    }
+    ++m_containers;
+    if (m_total_size > k_max_total_size) {
+      throw Error("its images decompress to over {} GiB, the limit; if it is not damaged, read one "
+                  "architecture at a time",
+                  k_max_total_size >> 30);
+    }
+  }
+
+  /// The first job of each batch, then the number of jobs.
+  std::vector<std::size_t> batch_starts() const {
+    std::vector<std::size_t> starts;
+    std::uint64_t size = k_batch_size;
+    for (std::size_t index = 0; index < m_jobs.size(); ++index) {
+      if (size >= k_batch_size) {
+        starts.push_back(index);
+        size = 0;
+      }
+      const Job& job = m_jobs[index];
+      size += job.entry.kind == DeviceImage::Kind::cubin || !job.beside_cubin ? job.entry.size : 0;
+    }
+    starts.push_back(m_jobs.size());
+    return starts;
+  }
+
+  /// Extends `touched` to the end of `bytes`, and releases it once it is large.
+  void touch(std::string_view& touched, std::string_view bytes) const {
+    const char* start = touched.empty() ? bytes.data() : std::min(touched.data(), bytes.data());
+    touched = std::string_view(start, bytes.data() + bytes.size());
+    if (touched.size() >= k_batch_size) {
+      release(std::exchange(touched, {}));
+    }
+  }
+
+  /// Mapped pages count as the process's memory until they are dropped. They are read again if needed.
+  void release(std::string_view bytes) const {
+    if (m_mapped && !bytes.empty()) {
+      const std::size_t lead = reinterpret_cast<std::uintptr_t>(bytes.data()) % sysconf(_SC_PAGESIZE);
+      madvise(const_cast<char*>(bytes.data() - lead), lead + bytes.size(), MADV_DONTNEED);
+    }
+  }
+
+  std::string_view m_name;
+  const ReadOptions& m_options;
+  bool m_mapped;
+  std::vector<Job> m_jobs;
+  std::size_t m_containers = 0;
+  std::uint64_t m_total_size = 0;
+  std::string_view m_touched;
+};
+
+/// Each member is a file of its own, so they are read one after another.
+std::vector<DeviceImage> read_thin_archive(const fs::path& path, const ReadOptions& options) {
+  std::vector<DeviceImage> images;
+  const MappedFile archive(path);
+  const std::string name = display_path(path);
+  for (const Member& member : naming_errors(name, "", [&] { return members_of(archive.bytes()); })) {
+    const MappedFile file =
+        naming_errors(name, "", [&] { return MappedFile(path.parent_path() / member.name); });
+    FileReader reader(name, options, true);
+    reader.add_member({member.name, file.bytes()});
+    const std::size_t first_container = images.empty() ? 0 : images.back().container + 1;
+    for (DeviceImage& image : reader.read()) {
+      image.container += first_container;
+      images.push_back(std::move(image));
+    }
+  }
+  return images;
+}
+
+} // namespace
+
+bool looks_like_binary(std::string_view head) {
+  return is_elf(head) || is_archive(head) || is_fatbin(head);
+}
+
+std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name,
+                                      const ReadOptions& options) {
+  FileReader reader(name, options, false);
+  reader.add_file(bytes);
+  return reader.read();
+}
+
+std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options) {
+  const MappedFile file(path);
+  if (is_thin_archive(file.bytes())) {
+    return read_thin_archive(path, options);
+  }
+  const std::string name = display_path(path);
+  FileReader reader(name, options, true);
+  reader.add_file(file.bytes());
+  return reader.read();
+}
+
+std::vector<std::string> archive_members(const fs::path& path) {
+  const MappedFile file(path);
+  std::vector<std::string> names;
+  if (is_archive(file.bytes())) {
+    for (const Member& member :
+         naming_errors(display_path(path), "", [&] { return members_of(file.bytes()); })) {
+      names.emplace_back(member.name);
+    }
+  }
+  return names;
+}
+
+} // namespace kb
