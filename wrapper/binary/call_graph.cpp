@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <utility>
 
 namespace kb::binary {
 
@@ -54,7 +56,7 @@ void add_pointer_calls(const CallLists& lists, Graph& calls) {
 
 CallGraph::CallGraph(const ElfFile& cubin, const Functions& functions, int arch)
     : m_functions(functions), m_allowance(cubin.allowance()), m_calls(functions.all.size()),
-      m_recursive(functions.all.size()), m_pointer_target(functions.all.size()) {
+      m_recursive(functions.all.size()), m_has_convention(functions.all.size()) {
   const CallLists lists = read_call_lists(cubin.contents(".nv.callgraph"), functions);
   const auto add_call = [&](std::size_t caller, std::size_t symbol) {
     if (const auto callee = functions.of_symbol(symbol)) {
@@ -74,6 +76,11 @@ CallGraph::CallGraph(const ElfFile& cubin, const Functions& functions, int arch)
   if (!std::ranges::all_of(m_calls, &Graph::value_type::empty)) {
     m_recursive = nodes_on_cycles(m_calls);
   }
+  for (std::size_t index = 0; index < functions.all.size(); ++index) {
+    if (m_recursive[index]) {
+      m_has_convention[functions.all[index].owner] = true;
+    }
+  }
   add_pointer_calls(lists, m_calls);
   m_reached_from.assign(m_calls.size(), m_calls.size());
 }
@@ -90,20 +97,29 @@ void CallGraph::add_embedded_calls(std::size_t owner, int arch) {
   if (!can_decode(arch)) {
     return;
   }
-  bool through_pointer = find_calls(all[owner].code, arch).through_pointer;
-  for (const std::size_t caller : embedded) {
+  std::set<std::size_t> only_pointed_at(embedded.begin(), embedded.end());
+  bool through_pointer = false;
+  const auto scan = [&](std::size_t caller) {
     const Calls calls = find_calls(all[caller].code, arch);
     through_pointer |= calls.through_pointer;
     for (const std::int64_t target : calls.targets) {
       const std::uint64_t offset = all[caller].offset + static_cast<std::uint64_t>(target);
-      if (const std::size_t callee = m_functions.at(owner, offset); all[callee].offset == offset) {
+      if (const std::size_t callee = m_functions.at(owner, offset);
+          callee != owner && all[callee].offset == offset) {
         m_calls[caller].push_back(callee);
+        only_pointed_at.erase(callee);
       }
     }
-  }
-  for (const std::size_t index : embedded) {
-    m_pointer_target[index] = through_pointer;
-  }
+  };
+  scan(owner);
+  std::ranges::for_each(embedded, scan);
+  m_has_convention[owner] = through_pointer || !only_pointed_at.empty();
+}
+
+bool CallGraph::may_follow_convention(std::size_t function) const {
+  const Function& entry = m_functions.all[function];
+  return entry.kind == Function::Kind::embedded ? entry.frame > 0 || m_has_convention[entry.owner]
+                                                : entry.kind == Function::Kind::standalone;
 }
 
 std::vector<std::size_t> CallGraph::callees_of(std::size_t kernel) {

@@ -14,8 +14,9 @@ public:
   std::vector<std::size_t> callees_of(std::size_t kernel);
   /// Whether the function is on a cycle of direct calls.
   bool is_recursive(std::size_t function) const { return m_recursive[function]; }
-  /// Whether an embedded function may be called through a pointer.
-  bool is_pointer_target(std::size_t function) const { return m_pointer_target[function]; }
+  /// Whether the function may save registers for its caller. Embedded functions need not, unless there is
+  /// recursion or a function pointer in their section.
+  bool may_follow_convention(std::size_t function) const;
 
 private:
   void add_embedded_calls(std::size_t owner, int arch);
@@ -24,7 +25,7 @@ private:
   Allowance& m_allowance;
   Graph m_calls; ///< After the functions comes one node for each signature that is called through a pointer.
   std::vector<bool> m_recursive;
-  std::vector<bool> m_pointer_target;
+  std::vector<bool> m_has_convention; ///< By owner: whether its section has recursion or function pointers.
   std::vector<std::size_t> m_reached_from; ///< The last kernel to reach each node.
 };
 

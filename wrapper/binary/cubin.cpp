@@ -1,6 +1,7 @@
 #include "binary/cubin.hpp"
 
 #include "binary/fatbin.hpp"
+#include "binary/sass.hpp"
 #include "binary/spills.hpp"
 
 #include <algorithm>
@@ -58,7 +59,9 @@ void add_callees(Module& module, std::size_t index, Kernel& kernel) {
     }
     kernel.spills_lower_bound |= spills.lower_bound;
     // For a whole program, CUDA 12.9 and later record the stack as if the recursion were not there.
-    if (recursive) {
+    // Where we cannot see the calls, an embedded function with a frame of its own may be recursive.
+    if (recursive || (function.kind == Function::Kind::embedded && function.frame > 0 &&
+                      !can_decode(module.toolchain.arch.number))) {
       kernel.cumulative_stack.reset();
     }
     module.called[callee] = true;

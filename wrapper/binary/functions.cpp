@@ -182,11 +182,27 @@ void read_function_sections(const ElfFile& cubin, const Owners& owners, Function
   }
 }
 
-/// A link can mix code built with and without -G, so each function is asked for its own debug entry.
-void mark_debug_functions(const ElfFile& cubin, Functions& functions) {
+/// From sm_90 on, CUDA 12.9 and later give each embedded function its owner's frame in place of its own.
+void forget_copied_frames(Functions& functions) {
+  std::vector<Function>& all = functions.all;
+  for (const Function& owner : all) {
+    if (std::ranges::all_of(owner.embedded,
+                            [&](std::size_t index) { return all[index].frame == owner.frame; })) {
+      for (const std::size_t index : owner.embedded) {
+        all[index].frame.reset();
+      }
+    }
+  }
+}
+
+void mark_debug_functions(const ElfFile& cubin, const Toolchain& toolchain, Functions& functions) {
   const Section* info = cubin.find(".debug_info");
   if (info == nullptr || cubin.find(".nv_debug_info_reg_sass") == nullptr) {
     return;
+  }
+  // A link can mix code built with and without -G, so there each function needs a debug entry of its own.
+  for (Function& function : functions.all) {
+    function.debug = !toolchain.linked;
   }
   for (const Relocation& relocation : cubin.relocations_of(*info)) {
     if (const auto index = functions.of_symbol(relocation.symbol)) {
@@ -217,8 +233,11 @@ Functions read_functions(const ElfFile& cubin, const Toolchain& toolchain) {
         static_cast<std::int64_t>(cubin.sections()[function.section].header.sh_flags >> 20 & 0x1f);
   }
   read_module_attributes(cubin.contents(".nv.info"), functions);
+  if (toolchain.arch.number >= 90) {
+    forget_copied_frames(functions);
+  }
   read_function_sections(cubin, owners, functions);
-  mark_debug_functions(cubin, functions);
+  mark_debug_functions(cubin, toolchain, functions);
   return functions;
 }
 

@@ -75,11 +75,8 @@ Spills count_spills(const Functions& functions, std::size_t index, const CallGra
   }
   const bool has_marks = !function.spill_marks.empty();
   const bool marks_spills = has_marks || owner.version >= k_first_version_with_marks;
-  const bool follows_convention =
-      function.kind == Function::Kind::standalone ||
-      (function.kind == Function::Kind::embedded &&
-       (function.frame != 0 || calls.is_recursive(index) || calls.is_pointer_target(index)));
-  const bool has_no_stack = function.frame == 0 && owner.frame == 0 && !calls.is_recursive(index);
+  const bool follows_convention = calls.may_follow_convention(index);
+  const bool has_no_stack = function.frame == 0 && owner.frame == 0;
   if (!has_marks && (has_no_stack || (marks_spills && !follows_convention))) {
     return no_spills();
   }
