@@ -115,8 +115,8 @@ LineTable::LineTable(const ElfFile& cubin) : m_allowance(cubin.allowance()) {
   }
   m_by_address.resize(m_rows.size());
   std::iota(m_by_address.begin(), m_by_address.end(), 0);
-  std::ranges::stable_sort(m_by_address, {}, [&](std::size_t index) {
-    return std::pair(m_rows[index].address, !m_rows[index].ends_sequence);
+  std::ranges::sort(m_by_address, {}, [&](std::size_t index) {
+    return std::tuple(m_rows[index].address, !m_rows[index].ends_sequence, index);
   });
 }
 

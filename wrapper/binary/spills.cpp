@@ -117,8 +117,8 @@ std::vector<SpillSite> merge_sites(std::vector<SpillSite> sites) {
       sum.in_loop = site.in_loop;
     }
   }
-  std::ranges::stable_sort(merged, std::greater(),
-                           [](const SpillSite& site) { return site.stores + site.loads; });
+  std::ranges::sort(merged, {},
+                    [&](const SpillSite& site) { return std::pair(-site.stores - site.loads, place(site)); });
   return merged;
 }
 
