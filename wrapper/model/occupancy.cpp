@@ -6,9 +6,10 @@
 #include <algorithm>
 #include <array>
 
-// An SM has four partitions (two on 6.0), each with its own share of the 65,536 registers. A warp lives in one
-// partition and takes registers in units of 256, so counts round up to 8 a thread and warps pack per partition.
-// Shared memory is handed out per block in units of 128 or 256 bytes, after a reserve for the system.
+// An SM has four partitions (two on 6.0), each with its own share of the 65,536 registers. A warp lives in
+// one partition and takes registers in units of 256, so counts round up to 8 a thread and warps pack per
+// partition. Shared memory is handed out per block in units of 128 or 256 bytes, after a reserve for the
+// system.
 
 namespace kb {
 
@@ -57,13 +58,15 @@ std::int64_t warps_of(const Demand& demand) {
 
 std::int64_t blocks_by_registers(const Demand& demand) {
   const std::int64_t per_warp = round_up(demand.registers * k_warp, 256);
-  const std::int64_t per_block = demand.arch == 53 || demand.arch == 62 ? k_register_file / 2 : k_register_file;
+  const std::int64_t per_block =
+      demand.arch == 53 || demand.arch == 62 ? k_register_file / 2 : k_register_file;
   // The launch check rounds the warps up to four partitions even on 6.0, so that code moves freely to 6.1.
   if (demand.registers > k_max_registers || per_warp * round_up(warps_of(demand), 4) > per_block) {
     return 0;
   }
   const std::int64_t partitions = demand.arch == 60 ? 2 : 4;
-  return per_warp == 0 ? k_unlimited : k_register_file / partitions / per_warp * partitions / warps_of(demand);
+  return per_warp == 0 ? k_unlimited
+                       : k_register_file / partitions / per_warp * partitions / warps_of(demand);
 }
 
 std::int64_t blocks_by_shared_memory(const Demand& demand, const Device& device) {
@@ -127,7 +130,8 @@ Occupancy occupancy(const Demand& demand) {
       {demand.block_size > demand.launch_bound.value_or(k_max_block) ? 0 : k_unlimited, "launch_bound"},
       {blocks_by_registers(demand), "registers"},
       {blocks_by_shared_memory(demand, device), "shared_memory"},
-      {device.barriers > 0 && demand.barriers > 0 ? device.barriers / demand.barriers : k_unlimited, "barriers"},
+      {device.barriers > 0 && demand.barriers > 0 ? device.barriers / demand.barriers : k_unlimited,
+       "barriers"},
   }};
   const auto [blocks, limiter] = *std::ranges::min_element(limits, {}, [](const auto& l) { return l.first; });
   const double percent =
@@ -158,7 +162,9 @@ std::string launch_failure(const Demand& demand) {
     return sprint("its launch bounds allow at most {} threads", demand.launch_bound.value_or(0));
   }
   if (result.limiter == "registers") {
-    return sprint("its {} registers allow at most {} threads", demand.registers, largest_block(demand));
+    const Demand registers_only{.arch = demand.arch, .registers = demand.registers};
+    return sprint("its {} registers allow at most {} threads", demand.registers,
+                  largest_block(registers_only));
   }
   return result.limiter == "barriers" ? sprint("it uses {} barriers", demand.barriers)
                                       : sprint("a block has at most {} threads", k_max_block);
