@@ -97,7 +97,8 @@ Symbol ElfFile::symbol(std::size_t index) const {
   Symbol symbol{load<Elf64_Sym>(m_symbols, index * sizeof(Elf64_Sym), "the symbol table")};
   if (symbol.entry.st_shndx == SHN_XINDEX) {
     symbol.section = load<Elf64_Word>(m_symbol_sections, index * sizeof(Elf64_Word), "the symbol table");
-  } else if (symbol.entry.st_shndx < SHN_LORESERVE) {
+  } else if (symbol.entry.st_shndx < std::max<std::size_t>(SHN_LORESERVE, m_sections.size())) {
+    // ptxas 13.2 does not escape the section whose number happens to be that of SHN_COMMON.
     symbol.section = symbol.entry.st_shndx;
   }
   if (symbol.section >= m_sections.size()) {

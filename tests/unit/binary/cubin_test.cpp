@@ -246,3 +246,12 @@ TEST_CASE("a launch bound is the product of its axes, and cannot overflow") {
   CHECK(find_kernel(bounded(pack(8, 4, 2)), "k").launch_bound == 64);
   CHECK(contains(refusal(bounded(pack(-1, -1, -1))), "out of range"));
 }
+
+TEST_CASE("a kernel is found in the section whose number ELF reserves for common symbols") {
+  const Elf64_Sym symbol{.st_name = 1, .st_info = STT_FUNC, .st_other = 0x10, .st_shndx = SHN_COMMON};
+  std::vector<SectionSpec> sections{{".strtab", pack('\0', 'k', '\0'), SHT_STRTAB},
+                                    {".symtab", pack(Elf64_Sym{}, symbol), SHT_SYMTAB, 0, 1}};
+  sections.resize(SHN_COMMON);
+  sections.back() = {".text.k", std::string(32, '\0')};
+  CHECK(find_kernel(make_elf(sections, ET_EXEC, EM_CUDA), "k").code_size == 32);
+}
