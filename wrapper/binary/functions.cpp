@@ -1,6 +1,7 @@
 #include "binary/functions.hpp"
 
 #include "binary/attributes.hpp"
+#include "binary/sass.hpp"
 
 #include <algorithm>
 
@@ -195,6 +196,25 @@ void forget_copied_frames(Functions& functions) {
   }
 }
 
+/// An attribute's length has 16 bits, and ptxas (13.2) lets it wrap: marks are lost 8,192 at a time.
+void find_lost_marks(const ElfFile& cubin, Functions& functions) {
+  constexpr std::size_t wrap = 8192;
+  for (Function& owner : functions.all) {
+    const Section& section = cubin.sections()[owner.section];
+    const bool owns_section =
+        owner.kind == Function::Kind::kernel || owner.kind == Function::Kind::standalone;
+    if (!owns_section || owner.frame == 0 || section.header.sh_size < wrap * k_instruction_size) {
+      continue;
+    }
+    std::size_t marks = owner.spill_marks.size();
+    for (const std::size_t index : owner.embedded) {
+      marks += functions.all[index].spill_marks.size();
+    }
+    const LocalAccesses accesses = count_local_accesses(cubin.contents(section));
+    owner.marks_may_be_lost = accesses.stores + accesses.loads >= marks + wrap;
+  }
+}
+
 void mark_debug_functions(const ElfFile& cubin, const Toolchain& toolchain, Functions& functions) {
   const Section* info = cubin.find(".debug_info");
   if (info == nullptr || cubin.find(".nv_debug_info_reg_sass") == nullptr) {
@@ -237,6 +257,7 @@ Functions read_functions(const ElfFile& cubin, const Toolchain& toolchain) {
     forget_copied_frames(functions);
   }
   read_function_sections(cubin, owners, functions);
+  find_lost_marks(cubin, functions);
   mark_debug_functions(cubin, toolchain, functions);
   return functions;
 }

@@ -28,6 +28,7 @@ struct Function {
   std::vector<std::size_t> embedded;      ///< In the order of their offsets.
   std::vector<std::uint32_t> externals;   ///< Symbol numbers.
   std::vector<std::uint64_t> spill_marks; ///< Offsets in `code`.
+  bool marks_may_be_lost = false;         ///< For it and the functions embedded in it.
 
   Figure registers;
   Figure frame;

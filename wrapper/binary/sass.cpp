@@ -85,11 +85,12 @@ std::optional<MemoryAccess> memory_access(std::string_view code, std::uint64_t o
   }
 }
 
-std::size_t count_local_stores(std::string_view code) {
-  std::size_t count = 0;
+LocalAccesses count_local_accesses(std::string_view code) {
+  LocalAccesses count;
   for (std::size_t offset = 0; offset + k_instruction_size <= code.size(); offset += k_instruction_size) {
     const std::uint64_t opcode = instruction_at(code, offset).opcode();
-    count += opcode == op_stl || opcode == op_stl_uniform ? 1 : 0;
+    count.stores += opcode == op_stl || opcode == op_stl_uniform ? 1 : 0;
+    count.loads += opcode == op_ldl ? 1 : 0;
   }
   return count;
 }

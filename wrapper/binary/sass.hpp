@@ -22,7 +22,13 @@ struct MemoryAccess {
 
 /// Empty unless the instruction loads from or stores to local or shared memory.
 std::optional<MemoryAccess> memory_access(std::string_view code, std::uint64_t offset);
-std::size_t count_local_stores(std::string_view code);
+
+/// Counts of instructions.
+struct LocalAccesses {
+  std::size_t stores = 0;
+  std::size_t loads = 0;
+};
+LocalAccesses count_local_accesses(std::string_view code);
 
 struct Calls {
   std::vector<std::int64_t> targets; ///< Of calls within the section; they may lie outside `code`.

@@ -75,9 +75,9 @@ Spills count_spills(const Functions& functions, std::size_t index, const CallGra
   }
   const bool has_marks = !function.spill_marks.empty();
   const bool marks_spills = has_marks || owner.version >= k_first_version_with_marks;
-  const bool follows_convention = calls.may_follow_convention(index);
+  const bool marks_all = marks_spills && !calls.may_follow_convention(index) && !owner.marks_may_be_lost;
   const bool has_no_stack = function.frame == 0 && owner.frame == 0;
-  if (!has_marks && (has_no_stack || (marks_spills && !follows_convention))) {
+  if (!has_marks && (has_no_stack || marks_all)) {
     return no_spills();
   }
   if (!can_decode(toolchain.arch.number)) {
@@ -89,7 +89,8 @@ Spills count_spills(const Functions& functions, std::size_t index, const CallGra
     return {};
   }
   // A store without a mark may be a spill, or an array's element, or an argument.
-  if ((follows_convention || !marks_spills) && count_local_stores(function.code) > *marked_stores) {
+  if (owner.marks_may_be_lost ||
+      (!marks_all && count_local_accesses(function.code).stores > *marked_stores)) {
     if (!marks_spills) {
       return {};
     }

@@ -196,6 +196,18 @@ TEST_CASE("spills count by width, and leave out those to shared memory") {
   CHECK_FALSE(kernel.spills_lower_bound);
 }
 
+TEST_CASE("a list of marks that may have overflowed gives a lower bound") {
+  const auto with_stores = [](int count) {
+    std::string code;
+    for (int index = 0; index < count; ++index) {
+      code += memory_instruction(0x387, 2);
+    }
+    return find_kernel(make_cubin({{"k", true, code, make_attribute(0x55, pack(1, 0)), 64}}), "k");
+  };
+  CHECK_FALSE(with_stores(8192).spills_lower_bound);
+  CHECK(with_stores(8193).spills_lower_bound);
+}
+
 TEST_CASE("a mark on an instruction that we cannot decode makes the spills unknown") {
   const std::string marks = make_attribute(0x55, pack(1, 0));
   const std::string odd = make_cubin({{"k", true, memory_instruction(0x123, 2), marks, 8}});
