@@ -112,10 +112,11 @@ std::string_view ElfFile::name_of(const Symbol& symbol) const {
 }
 
 std::vector<Relocation> ElfFile::relocations_of(const Section& target) const {
+  const auto target_index = static_cast<std::size_t>(&target - m_sections.data());
   std::vector<Relocation> relocations;
   for (const Section& section : m_sections) {
     const bool has_addends = section.header.sh_type == SHT_RELA;
-    if ((!has_addends && section.header.sh_type != SHT_REL) || section.header.sh_info != index_of(target)) {
+    if ((!has_addends && section.header.sh_type != SHT_REL) || section.header.sh_info != target_index) {
       continue;
     }
     for (std::string_view rest = contents(section); !rest.empty();) {

@@ -40,7 +40,6 @@ public:
 
   /// The first section of that name, or null.
   const Section* find(std::string_view name) const;
-  std::size_t index_of(const Section& section) const { return &section - m_sections.data(); }
   std::string_view contents(const Section& section) const;
   /// Empty if there is no such section.
   std::string_view contents(std::string_view name) const;

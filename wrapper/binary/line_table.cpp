@@ -43,6 +43,49 @@ std::string relocated_lines(const ElfFile& cubin, const Section& section) {
   return bytes;
 }
 
+/// An ELF file with no other section. libdw applies no relocations, so it needs a copy anyway; and given the
+/// cubin it would decompress sections in place and open any file that they name.
+std::string elf_with_lines(std::string_view lines) {
+  constexpr std::string_view names("\0.debug_line\0", 13);
+  struct {
+    Elf64_Ehdr header;
+    std::array<Elf64_Shdr, 3> sections;
+  } head{};
+  head.header = {.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
+                 .e_type = ET_EXEC,
+                 .e_version = EV_CURRENT,
+                 .e_shoff = sizeof head.header,
+                 .e_shentsize = sizeof(Elf64_Shdr),
+                 .e_shnum = 3,
+                 .e_shstrndx = 1};
+  head.sections[1] = {.sh_type = SHT_STRTAB, .sh_offset = sizeof head, .sh_size = names.size()};
+  head.sections[2] = {.sh_name = 1,
+                      .sh_type = SHT_PROGBITS,
+                      .sh_offset = sizeof head + names.size(),
+                      .sh_size = lines.size()};
+  return std::string(reinterpret_cast<const char*>(&head), sizeof head).append(names).append(lines);
+}
+
+/// Whether the table is DWARF 2 to 4 (ptxas writes 2) with paths of a sane length. libdw joins each file's
+/// name to its folder's, so a very long folder would cost it quadratic memory.
+bool is_readable(std::string_view lines) {
+  constexpr std::size_t max_path = 4096;
+  while (!lines.empty()) {
+    // A unit is its length, then a version, the length of the header and the header, with the paths.
+    const auto length = load<std::uint32_t>(take(lines, 4, "the line table"), 0, "the line table");
+    const std::string_view unit = take(lines, length, "the line table");
+    if (load<std::uint16_t>(unit, 0, "the line table") > 4) {
+      return false;
+    }
+    const auto header = slice(unit, 6, load<std::uint32_t>(unit, 2, "the line table"), "the line table");
+    if (std::ranges::any_of(split(header, '\0'),
+                            [](std::string_view path) { return path.size() > max_path; })) {
+      return false;
+    }
+  }
+  return true;
+}
+
 void add_rows(Dwarf_Lines* lines, std::size_t count, std::vector<LineTable::Row>& rows,
               std::vector<std::string>& files, Allowance& allowance) {
   std::vector<Dwarf_Line*> all(count);
@@ -86,24 +129,20 @@ bool is_system_header(std::string_view file) {
 
 LineTable::LineTable(const ElfFile& cubin) : m_allowance(cubin.allowance()) {
   const Section* section = cubin.find(".debug_line");
-  if (section == nullptr || section->header.sh_size == 0) {
+  if (section == nullptr || section->header.sh_size == 0 ||
+      (section->header.sh_flags & SHF_COMPRESSED) != 0) {
     return;
   }
-  // libdw applies no relocations, and the cubin may be read-only: it is shown a patched copy of the section.
-  std::string bytes = relocated_lines(cubin, *section);
-  Elf_Data* data = elf_getdata(elf_getscn(cubin.handle(), cubin.index_of(*section)), nullptr);
-  if (data == nullptr || section->header.sh_type != SHT_PROGBITS) {
-    throw damaged("the line table's section is invalid");
+  // A table that we or libdw cannot read costs only the locations, so it is no error.
+  const std::string table = relocated_lines(cubin, *section);
+  if (!is_readable(table)) {
+    return;
   }
-  void* const original = std::exchange(data->d_buf, bytes.data());
-  const auto close = [&](Dwarf* dwarf) {
-    dwarf_end(dwarf);
-    data->d_buf = original;
-  };
-  const std::unique_ptr<Dwarf, decltype(close)> dwarf(dwarf_begin_elf(cubin.handle(), DWARF_C_READ, nullptr),
-                                                      close);
+  const std::string image = elf_with_lines(table);
+  const ElfFile elf(image);
+  const std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf(dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr),
+                                                      dwarf_end);
 
-  // A table that libdw rejects costs only the locations, so it is no error.
   Dwarf_CU* unit = nullptr;
   Dwarf_Lines* lines = nullptr;
   std::size_t count = 0;

@@ -175,6 +175,13 @@ TEST_CASE("line tables give each kernel the line of its name") {
   CHECK_FALSE(sample_kernel("whole_12.0", "tile").location);
 }
 
+TEST_CASE("a line table of a later version costs only the locations") {
+  const std::string table = pack(8, std::uint16_t{6}, 0, std::uint16_t{0});
+  const Kernel kernel = find_kernel(make_cubin({{"k", true}}, {{".debug_line", table}}), "k");
+  CHECK(kernel.registers == 24);
+  CHECK_FALSE(kernel.location);
+}
+
 TEST_CASE("spills are put on the user's lines, most first, with loops told apart") {
   // From nvdisasm -gi. Line 17 includes what it inlines from the toolkit's headers.
   const std::string file = "/src/sample.cu";
