@@ -179,16 +179,24 @@ void remove_file(const fs::path& path) {
 }
 
 void touch(const fs::path& path) {
-  // The kernel's own "now" advances in ticks; two steps of one build must not get the same time.
-  timespec times[2] = {};
-  clock_gettime(CLOCK_REALTIME, &times[0]);
-  times[1] = times[0];
   if (!is_file(path)) {
     write_file(path, "");
   }
-  if (utimensat(AT_FDCWD, path.c_str(), times, 0) != 0 && utimensat(AT_FDCWD, path.c_str(), nullptr, 0) != 0) {
+  if (utimensat(AT_FDCWD, path.c_str(), nullptr, 0) != 0) {
     throw file_error("touch", path.native());
   }
+  // File times advance in ticks of a few milliseconds. Whatever is written next must come out newer.
+  const std::int64_t touched = now();
+  timespec tick{};
+  while (clock_gettime(CLOCK_REALTIME_COARSE, &tick) == 0 && nanoseconds(tick) <= touched && touched <= now()) {
+    usleep(500);
+  }
+}
+
+std::int64_t now() {
+  timespec time{};
+  clock_gettime(CLOCK_REALTIME, &time);
+  return nanoseconds(time);
 }
 
 std::optional<FileState> file_state(const char* path) {
@@ -218,6 +226,19 @@ std::string display_path(const fs::path& path) {
 std::string environment(const char* name) {
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
+}
+
+void walk_files(const fs::path& directory, const std::function<bool(const fs::path&)>& enter,
+                const std::function<void(const fs::path&)>& visit) {
+  std::error_code error;
+  for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error)) {
+    std::error_code ignored;
+    if (!it->is_directory(ignored)) {
+      visit(it->path());
+    } else if (!it->is_symlink(ignored) && enter(it->path())) {
+      walk_files(it->path(), enter, visit);
+    }
+  }
 }
 
 } // namespace kb

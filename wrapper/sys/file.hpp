@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -80,14 +81,21 @@ struct FileState {
   std::int64_t size = 0;
   std::int64_t modified = 0;
   std::int64_t changed = 0; ///< Unlike `modified`, no program can set it back.
+
+  bool operator==(const FileState&) const = default;
 };
 std::optional<FileState> file_state(const char* path);
+std::int64_t now();
 
 /// Absolute, without "." and "..", and with no trailing slash. Links are not followed.
 fs::path absolute_path(const fs::path& path);
 bool is_inside(const fs::path& path, const fs::path& directory);
 /// `path` for a message: relative if it is below the working directory.
 std::string display_path(const fs::path& path);
+
+/// Visits the files of `directory`, and of each real subdirectory that `enter` agrees to.
+void walk_files(const fs::path& directory, const std::function<bool(const fs::path&)>& enter,
+                const std::function<void(const fs::path&)>& visit);
 
 /// An environment variable; empty if it is not set.
 std::string environment(const char* name);

@@ -1,5 +1,7 @@
 #include "sys/text.hpp"
 
+#include "sys/error.hpp"
+
 #include <algorithm>
 #include <charconv>
 #include <numeric>
@@ -57,6 +59,13 @@ std::string_view trim(std::string_view text) {
 std::string_view without_bom(std::string_view text) {
   consume(text, "\xEF\xBB\xBF");
   return text;
+}
+
+void require_utf8(std::string_view start, std::string_view name) {
+  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") || start.substr(0, 2).find('\0') < 2) {
+    throw Error("{}: this is UTF-16 or not text; convert it with `iconv -f UTF-16 -t UTF-8`, or in PowerShell save "
+                "it with `Out-File -Encoding utf8`", name);
+  }
 }
 
 std::string lowercase(std::string_view text) {

@@ -50,6 +50,8 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
+/// Refuses a file that starts as UTF-16 does, which is how Windows PowerShell saves text.
+void require_utf8(std::string_view start, std::string_view name);
 std::string lowercase(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 /// The pieces between separators, without the empty ones.

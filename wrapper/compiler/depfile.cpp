@@ -1,0 +1,69 @@
+#include "compiler/depfile.hpp"
+
+#include "sys/text.hpp"
+
+namespace kb {
+
+namespace {
+
+std::size_t first_rule_end(std::string_view text) {
+  std::size_t end = text.find('\n');
+  while (end != std::string_view::npos && (end == 0 || text[end - 1] == '\\')) {
+    end = text.find('\n', end + 1);
+  }
+  return std::min(end, text.size());
+}
+
+} // namespace
+
+std::vector<std::string> depfile_inputs(std::string_view text) {
+  text = text.substr(0, first_rule_end(text));
+  const std::size_t colon = text.find(": ");
+  text.remove_prefix(colon == std::string_view::npos ? text.size() : colon + 1);
+  std::vector<std::string> inputs(1);
+  while (!text.empty()) {
+    if (consume(text, "\\\n") || consume(text, " ") || consume(text, "\t")) {
+      if (!inputs.back().empty()) {
+        inputs.emplace_back();
+      }
+      continue;
+    }
+    const bool escaped = text.starts_with("\\ ") || text.starts_with("\\#") || text.starts_with("$$");
+    text.remove_prefix(escaped ? 1 : 0);
+    const std::size_t end = std::min(text.find_first_of(" \t\\$", 1), text.size());
+    inputs.back() += text.substr(0, end);
+    text.remove_prefix(end);
+  }
+  if (inputs.back().empty()) {
+    inputs.pop_back();
+  }
+  return inputs;
+}
+
+std::string depfile_with(std::string_view text, const std::vector<fs::path>& files) {
+  const std::size_t end = first_rule_end(text);
+  std::string result(text.substr(0, end));
+  std::string empty_rules;
+  for (const fs::path& file : files) {
+    if (const std::string name = depfile_escaped(file); !name.empty()) {
+      result += sprint(" \\\n    {}", name);
+      empty_rules += sprint("{}:\n", name);
+    }
+  }
+  result.append(text.substr(end)).append(result.ends_with('\n') ? "" : "\n").append(empty_rules);
+  return result;
+}
+
+std::string depfile_escaped(const fs::path& path) {
+  // make would read these as a recipe, an assignment, a pattern or a wildcard; Ninja ends a name at the others.
+  if (path.native().find_first_of("\n\r\t\\;=%|*?<>\"`^") != std::string::npos) {
+    return "";
+  }
+  std::string escaped;
+  for (const char c : path.native()) {
+    escaped.append(c == '$' ? "$" : c == ' ' || c == '#' || c == ':' ? "\\" : "").push_back(c);
+  }
+  return escaped;
+}
+
+} // namespace kb

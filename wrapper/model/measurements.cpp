@@ -1,0 +1,148 @@
+#include "model/measurements.hpp"
+
+#include "model/metric.hpp"
+#include "model/name.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+#include <unordered_map>
+
+namespace kb {
+
+namespace {
+
+template <class T>
+void move_to_end(std::vector<T>& to, std::vector<T>& from) {
+  if (to.capacity() == 0) {
+    to = std::move(from);
+  } else {
+    to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
+  }
+}
+
+auto build_of(const Kernel& k) {
+  return std::tie(k.source, k.name, k.symbol, k.arch, k.variant, k.toolkit, k.debug, k.provisional, k.is_function);
+}
+
+auto figures_of(const Kernel& k) {
+  return std::tie(k.registers, k.spill_stores, k.spill_loads, k.stack_frame, k.cumulative_stack, k.shared_memory,
+                  k.local_memory, k.barriers, k.code_size, k.launch_bound, k.constant_memory);
+}
+
+Amount total(const Kernel& kernel, MetricId id) {
+  return metric(id).read(kernel, {}).value;
+}
+
+bool comes_before(const Kernel& a, const Kernel& b) {
+  if (const auto order = std::tie(a.source, a.name, a.symbol) <=> std::tie(b.source, b.name, b.symbol); order != 0) {
+    return order < 0;
+  }
+  if (a.arch != b.arch) {
+    return natural_less(a.arch, b.arch);
+  }
+  return std::tuple(build_of(a), figures_of(a), total(a, MetricId::spill_bytes)) <
+         std::tuple(build_of(b), figures_of(b), total(b, MetricId::spill_bytes));
+}
+
+/// A spill total is the kernel's own figure plus its callees', so the worst total is kept through the former.
+void take_worst(Kernel& kept, Kernel&& other) {
+  if (total(other, MetricId::spill_bytes) > total(kept, MetricId::spill_bytes)) {
+    std::swap(kept, other);
+  }
+  for (const auto& [id, field] : {std::pair(MetricId::spill_stores, &Kernel::spill_stores),
+                                  std::pair(MetricId::spill_loads, &Kernel::spill_loads)}) {
+    if (const double more = total(other, id).value_or(0) - total(kept, id).value_or(0); more > 0) {
+      kept.*field = (kept.*field).value_or(0) + static_cast<std::int64_t>(more);
+    }
+  }
+  for (const auto field : {&Kernel::registers, &Kernel::stack_frame, &Kernel::cumulative_stack, &Kernel::shared_memory,
+                           &Kernel::local_memory, &Kernel::barriers, &Kernel::code_size}) {
+    kept.*field = std::max(kept.*field, other.*field);
+  }
+  if (total(other, MetricId::constant_memory) > total(kept, MetricId::constant_memory)) {
+    kept.constant_memory = other.constant_memory;
+  }
+  for (Advisory& advisory : other.advisories) {
+    if (std::ranges::find(kept.advisories, advisory) == kept.advisories.end()) {
+      kept.advisories.push_back(std::move(advisory));
+    }
+  }
+  kept.called = kept.called || other.called;
+}
+
+/// Kernels are large: the order is worked out on indices, and each one is moved once.
+void sort_kernels(std::vector<Kernel>& kernels) {
+  std::vector<std::size_t> order(kernels.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return comes_before(kernels[a], kernels[b]); });
+  for (std::size_t start = 0; start < order.size(); ++start) {
+    if (order[start] == start) {
+      continue;
+    }
+    Kernel first = std::move(kernels[start]);
+    std::size_t hole = start;
+    while (order[hole] != start) {
+      kernels[hole] = std::move(kernels[order[hole]]);
+      hole = std::exchange(order[hole], hole);
+    }
+    kernels[hole] = std::move(first);
+    order[hole] = hole;
+  }
+}
+
+template <class T, class Key>
+void sort_unique(std::vector<T>& items, const Key& key) {
+  std::ranges::sort(items, {}, key);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+} // namespace
+
+void append(Measurements& to, Measurements&& from) {
+  move_to_end(to.kernels, from.kernels);
+  move_to_end(to.unmeasured, from.unmeasured);
+  move_to_end(to.advisories, from.advisories);
+  from = {};
+}
+
+void name_kernels(Measurements& measurements) {
+  std::unordered_map<std::string_view, const Kernel*> named;
+  for (Kernel& kernel : measurements.kernels) {
+    if (kernel.name.empty()) {
+      const auto [first, is_new] = named.try_emplace(kernel.symbol, &kernel);
+      kernel.name = is_new ? demangle(kernel.symbol) : first->second->name;
+    }
+  }
+}
+
+void normalise(Measurements& measurements) {
+  name_kernels(measurements);
+  std::vector<Kernel>& kernels = measurements.kernels;
+  sort_kernels(kernels);
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    Kernel* last = kept == 0 ? nullptr : &kernels[kept - 1];
+    if (last != nullptr && build_of(*last) == build_of(kernels[i]) &&
+        (!last->source.empty() || figures_of(*last) == figures_of(kernels[i]))) {
+      take_worst(*last, std::move(kernels[i]));
+    } else if (kept++ != i) {
+      kernels[kept - 1] = std::move(kernels[i]);
+    }
+  }
+  kernels.resize(kept);
+  sort_unique(measurements.unmeasured, [](const Unmeasured& u) { return std::tie(u.source, u.arch, u.reason); });
+  sort_unique(measurements.advisories,
+              [](const FileAdvisory& a) { return std::tie(a.source, a.arch, a.advisory.text); });
+}
+
+bool natural_less(std::string_view a, std::string_view b) {
+  const auto [in_a, in_b] = std::ranges::mismatch(a, b);
+  const auto digits_a = std::find_if_not(in_a, a.end(), is_digit) - in_a;
+  const auto digits_b = std::find_if_not(in_b, b.end(), is_digit) - in_b;
+  const bool in_number = (digits_a > 0 && digits_b > 0) || (in_a != a.begin() && is_digit(*(in_a - 1)));
+  return in_number && digits_a != digits_b ? digits_a < digits_b : a < b;
+}
+
+} // namespace kb

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "model/name.hpp"
+
+namespace kb {
+
+/// A kernel's name prepared for matching, once for any number of patterns.
+class MatchableName {
+public:
+  explicit MatchableName(std::string_view name);
+
+private:
+  friend class Pattern;
+
+  std::string m_text;
+  NameParts m_parts;
+  std::vector<std::size_t> m_starts; ///< The start, and the place after each "::" outside brackets.
+};
+
+/// A kernel pattern, as docs/budget.md describes it. Matching takes time linear in the lengths.
+class Pattern {
+public:
+  explicit Pattern(std::string_view text);
+
+  const std::string& text() const { return m_text; }
+  bool matches(const MatchableName& name) const;
+  /// Also true for the kernel's mangled symbol, which people paste on the command line.
+  bool matches(const Kernel& kernel) const;
+
+private:
+  std::string m_text;
+  std::vector<std::string> m_pieces; ///< The literal text between the wildcards.
+};
+
+/// Matches a source path: `*` and `?` stay within one folder, `**` spans any number, and a folder's name covers
+/// all that is in it.
+bool matches_path(std::string_view glob, std::string_view path);
+
+} // namespace kb

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "sys/file.hpp"
+
+#include <sys/types.h>
+
+#include <vector>
+
+namespace kb {
+
+/// Keeps an unchecked object from outliving us. Unless dismissed, it ends the compiler and removes those of
+/// `outputs` that changed. It is a process in a group of its own, so that it acts even after a SIGKILL.
+class Guardian {
+public:
+  explicit Guardian(const std::vector<fs::path>& outputs);
+  Guardian(const Guardian&) = delete;
+  Guardian& operator=(const Guardian&) = delete;
+  /// Waits for the clean-up, if there is one.
+  ~Guardian();
+
+  /// Names the running compiler, or zero once it has ended. Safe to call between fork and exec.
+  void watch(pid_t compiler) const;
+  /// The outputs have been checked, or are the compiler's own affair.
+  void dismiss() const;
+
+private:
+  Descriptor m_pipe;
+  pid_t m_pid = -1;
+};
+
+} // namespace kb

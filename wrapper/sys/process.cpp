@@ -1,0 +1,272 @@
+#include "sys/process.hpp"
+
+#include "sys/error.hpp"
+#include "sys/process_tree.hpp"
+
+#include <boost/version.hpp>
+// Only the v1 interface spans Boost 1.74 to today. Its headers moved in 1.86.
+#if BOOST_VERSION >= 108600
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/handles.hpp>
+namespace bp = boost::process::v1;
+#else
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+namespace bp = boost::process;
+#endif
+#include <boost/program_options/parsers.hpp>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <pty.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+
+namespace kb {
+
+namespace {
+
+struct Channel {
+  Descriptor ours;
+  Descriptor theirs;
+};
+
+Channel open_pipe() {
+  int ends[2];
+  if (pipe2(ends, O_CLOEXEC) != 0) {
+    throw Error("cannot create a pipe: {}", std::strerror(errno));
+  }
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+/// Compilers colour their diagnostics only for a terminal, so a terminal is relayed through another.
+Channel open_error_channel() {
+  termios settings{};
+  winsize size{};
+  int ours = -1;
+  int theirs = -1;
+  if (tcgetattr(STDERR_FILENO, &settings) != 0) {
+    return open_pipe();
+  }
+  settings.c_oflag &= ~static_cast<tcflag_t>(OPOST);
+  ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
+  if (openpty(&ours, &theirs, nullptr, &settings, &size) != 0) {
+    return open_pipe();
+  }
+  fcntl(ours, F_SETFD, FD_CLOEXEC);
+  fcntl(theirs, F_SETFD, FD_CLOEXEC);
+  return {Descriptor(ours), Descriptor(theirs)};
+}
+
+/// While it lives, the end of a child and the signals that ask us to stop arrive through a descriptor.
+class SignalWatch {
+public:
+  SignalWatch() {
+    sigset_t watched;
+    sigemptyset(&watched);
+    sigaddset(&watched, SIGCHLD);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+      struct sigaction action {};
+      if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+        sigaddset(&watched, signal);
+      }
+    }
+    sigprocmask(SIG_BLOCK, &watched, &m_previous);
+    m_descriptor = Descriptor(signalfd(-1, &watched, SFD_CLOEXEC));
+  }
+  SignalWatch(const SignalWatch&) = delete;
+  SignalWatch& operator=(const SignalWatch&) = delete;
+  ~SignalWatch() { restore(); }
+
+  void restore() const { sigprocmask(SIG_SETMASK, &m_previous, nullptr); }
+  int fd() const { return m_descriptor.get(); }
+  int take() const {
+    signalfd_siginfo info{};
+    return read(fd(), &info, sizeof info) == sizeof info ? static_cast<int>(info.ssi_signo) : SIGCHLD;
+  }
+
+private:
+  sigset_t m_previous{};
+  Descriptor m_descriptor;
+};
+
+struct ChildSetup : bp::detail::handler_base {
+  std::function<void()> before_exec;
+  char** variables = nullptr;
+
+  template <class Executor>
+  void on_setup(Executor& executor) const {
+    executor.env = variables;
+  }
+  template <class Executor>
+  void on_fork_error(Executor&, const std::error_code&) const {}
+  template <class Executor>
+  void on_exec_setup(Executor&) const {
+    before_exec();
+  }
+  template <class Executor>
+  void on_exec_error(Executor&, const std::error_code&) const {}
+};
+
+pid_t spawn(const Argv& argv, char** variables, std::function<void()> before_exec) {
+  // If our parent ignores SIGCHLD, we would inherit that and never learn how the child ended.
+  std::signal(SIGCHLD, SIG_DFL);
+  try {
+    bp::child child(bp::exe = argv.front(), bp::args = Argv(argv.begin() + 1, argv.end()),
+                    ChildSetup{{}, std::move(before_exec), variables});
+    child.detach();
+    return child.id();
+  } catch (const std::system_error& error) {
+    throw Error("{}: cannot run it: {}", argv.front(), error.code().message());
+  }
+}
+
+Exit decode(int status) {
+  return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+}
+
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& string : strings) {
+    pointers.push_back(const_cast<char*>(string.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+} // namespace
+
+Exit run_observed(const Argv& argv, const Guardian& guardian, const std::function<void(std::string_view)>& observe) {
+  const Channel channel = open_error_channel();
+  const SignalWatch signals;
+  const pid_t pid = spawn(argv, environ, [&] {
+    guardian.watch(getpid());
+    dup2(channel.theirs.get(), STDERR_FILENO);
+    signals.restore();
+  });
+  fcntl(channel.ours.get(), F_SETFL, O_NONBLOCK);
+  std::array<char, 65536> buffer;
+  const auto relay = [&] {
+    const ssize_t got = read(channel.ours.get(), buffer.data(), buffer.size());
+    if (got > 0) {
+      observe({buffer.data(), static_cast<std::size_t>(got)});
+    }
+    return got > 0;
+  };
+  // The child's end decides, not the channel's: a daemon that it started may hold the channel for hours.
+  int status = 0;
+  int stop_signal = 0;
+  for (bool ended = false; !ended;) {
+    std::array<pollfd, 2> ready{{{signals.fd(), POLLIN, 0}, {channel.ours.get(), POLLIN, 0}}};
+    poll(ready.data(), ready.size(), -1);
+    if (ready[0].revents == 0) {
+      relay();
+      continue;
+    }
+    if (const int signal = signals.take(); signal != SIGCHLD) {
+      stop_signal = signal;
+      end_process_tree(pid, signal);
+    }
+    ended = waitpid(pid, &status, stop_signal == 0 ? WNOHANG : 0) == pid;
+  }
+  guardian.watch(0);
+  for (int round = 0; round < 1024 && relay(); ++round) {
+  }
+  return stop_signal == 0 ? decode(status) : Exit{.signal = stop_signal};
+}
+
+Captured run_captured(const Argv& argv, const fs::path& directory,
+                      const std::map<std::string, std::string>& variables) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+      entries.emplace_back(*entry);
+    }
+  }
+  for (const auto& [name, value] : variables) {
+    if (!value.empty()) {
+      entries.push_back(sprint("{}={}", name, value));
+    }
+  }
+  Channel channel = open_pipe();
+  const Descriptor nothing = open_for_reading("/dev/null");
+  std::vector<char*> pointers = pointers_to(entries);
+  const pid_t pid = spawn(argv, pointers.data(), [&] {
+    dup2(nothing.get(), STDIN_FILENO);
+    dup2(channel.theirs.get(), STDOUT_FILENO);
+    dup2(channel.theirs.get(), STDERR_FILENO);
+    if (!directory.empty() && chdir(directory.c_str()) != 0) {
+      _exit(127);
+    }
+  });
+  channel.theirs = Descriptor();
+  Captured result;
+  read_rest(channel.ours.get(), result.output, 256 * k_mib, argv.front());
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+  result.exit = decode(status);
+  return result;
+}
+
+void become(const Argv& argv) {
+  execvp(argv.front().c_str(), pointers_to(argv).data());
+  throw Error("{}: cannot run it: {}", argv.front(), std::strerror(errno));
+}
+
+void die_by(int signal) {
+  const rlimit no_core{0, 0}; // Ours would overwrite the compiler's.
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(signal, SIG_DFL);
+  sigset_t none;
+  sigemptyset(&none);
+  sigprocmask(SIG_SETMASK, &none, nullptr);
+  raise(signal);
+  _exit(128 + signal);
+}
+
+std::vector<fs::path> find_programs(std::string_view name) {
+  std::vector<fs::path> found;
+  const auto consider = [&](const fs::path& path) {
+    if (access(path.c_str(), X_OK) == 0 && is_file(path)) {
+      found.push_back(path);
+    }
+  };
+  if (contains(name, "/")) {
+    consider(name);
+    return found;
+  }
+  const std::string search_path = environment("PATH");
+  for (const std::string_view directory : split(search_path, ':')) {
+    consider(fs::path(directory) / name);
+  }
+  return found;
+}
+
+fs::path own_executable() {
+  return fs::read_symlink("/proc/self/exe");
+}
+
+std::string command_text(const Argv& argv) {
+  Argv words;
+  for (const std::string& word : argv) {
+    words.push_back(shell_quote(word));
+  }
+  return join(words, " ");
+}
+
+Argv split_command(const std::string& text) {
+  // The tokenizer refuses a backslash before anything but a quote, a blank or another backslash.
+  return boost::program_options::split_unix(replace_all(replace_all(text, "\\$", "$"), "\\`", "`"));
+}
+
+} // namespace kb
