@@ -18,6 +18,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 include(cmake/Dependencies.cmake)
 add_subdirectory(wrapper)
+include(cmake/Install.cmake)
 
 if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
   enable_testing()

@@ -26,6 +26,11 @@ Tool tool_named(const fs::path& program) {
   return base == "ptxas" ? Tool::ptxas : Tool::other;
 }
 
+bool is_host_compiler(const fs::path& program) {
+  const std::string name = program.filename();
+  return contains(name, "g++") || contains(name, "gcc") || name.ends_with("c++") || name == "cc" || name.ends_with("-cc");
+}
+
 } // namespace
 
 Argv Launch::argv() const {
@@ -46,7 +51,8 @@ Launch split_launch(const Argv& argv) {
   if (compiler == argv.end()) {
     compiler = std::find_if_not(argv.begin(), argv.end() - 1, is_cache);
     const std::string name = fs::path(*compiler).filename();
-    const bool host_tool = contains(name, "g++") || contains(name, "gcc") || name == "c++" || name == "cc";
+    const auto first_option = std::find_if(compiler, argv.end(), [](const std::string& word) { return word.starts_with('-'); });
+    const bool host_tool = std::any_of(compiler, first_option, is_host_compiler);
     const auto is_cuda = [](const std::string& word) { return word.ends_with(".cu") || word == "-dlink"; };
     if (contains(name, "nvcc") || (!host_tool && std::any_of(compiler, argv.end(), is_cuda))) {
       tool = Tool::nvcc;

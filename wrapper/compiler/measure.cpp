@@ -117,10 +117,9 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
     const bool alone = siblings == has_kernels.end();
     if (image.kind != Kind::cubin && !compiled.contains({image.container, chip(image)}) &&
         (alone ? image.may_have_kernels : siblings->second)) {
-      const std::string reason = image.relocatable && alone
-                                     ? "its machine code is made by the device link; wrap that too (see docs/wiring.md)"
-                                     : ptx_only_reason();
-      gaps.push_back({"", image.arch, reason, image.relocatable || !alone});
+      const bool awaits_link = image.relocatable && alone;
+      gaps.push_back({"", image.arch, awaits_link ? k_unlinked_reason : k_ptx_only_reason,
+                      awaits_link ? Gap::awaiting_link : alone ? Gap::no_figures : Gap::partial});
     }
   }
   return gaps;
@@ -219,7 +218,7 @@ private:
       set_source(found, m_sources[*source].second);
     } else if (!at_link && !found.kernels.empty()) {
       found.unmeasured.push_back({"", "", "cannot tell which source these kernels are from, so rules with `source` "
-                                          "miss them; compile one source at a time or drop --threads", true});
+                                          "miss them; compile one source at a time or drop --threads", Gap::partial});
     }
     append(m_results[source ? m_sources[*source].first : 0], std::move(found));
   }
@@ -253,7 +252,7 @@ private:
     }
     const bool at_link = m_invocation.device_links && m_invocation.relocatable;
     if (m_ptxas_runs == 0 && m_images[index].empty() && !output.sources.empty() && !at_link) {
-      missed.unmeasured.push_back({"", "", k_no_report, m_invocation.relocatable});
+      missed.unmeasured.push_back({"", "", k_no_report, m_invocation.relocatable ? Gap::awaiting_link : Gap::no_figures});
     }
     const bool one_source = output.sources.size() == 1 && !m_invocation.device_links;
     set_source(missed, one_source ? output.sources[0].native() : "");
@@ -307,10 +306,6 @@ Measurements measure_images(std::vector<DeviceImage> images, std::string_view na
     image = {};
   }
   return result;
-}
-
-std::string ptx_only_reason() {
-  return "built as PTX only, so the driver picks its registers at run time; add a real architecture (code=sm_XX)";
 }
 
 } // namespace kb

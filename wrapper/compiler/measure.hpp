@@ -13,7 +13,4 @@ std::vector<Measurements> measure(const Invocation& invocation, std::vector<Repo
 /// The kernels of a binary on its own, and the code in it that has no figures.
 Measurements measure_images(std::vector<DeviceImage> images, std::string_view name);
 
-/// Why code that stops at PTX has no figures, and what to do.
-std::string ptx_only_reason();
-
 } // namespace kb

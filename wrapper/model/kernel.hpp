@@ -92,15 +92,30 @@ struct Kernel {
   bool operator==(const Kernel&) const = default;
 };
 
+enum class Gap : std::uint8_t {
+  no_figures,
+  partial,       ///< Other figures of the file are there, so a compile says nothing; `check` does.
+  awaiting_link, ///< The same, and a device link will close it.
+  no_record,     ///< Built without the wrapper.
+  not_built,
+  provisional, ///< Only in JSON; in memory the kernels themselves say so.
+};
+
 /// Code for which we have no figures.
 struct Unmeasured {
   std::string source;
   std::string arch;
   std::string reason;
-  bool deferred = false; ///< Normal in a single compile, so only `check` reports it.
+  Gap kind = Gap::no_figures;
 
   bool operator==(const Unmeasured&) const = default;
 };
+
+constexpr const char* k_ptx_only_reason =
+    "built as PTX only, so the driver picks its registers at run time; add a real architecture (code=sm_XX)";
+constexpr const char* k_unlinked_reason =
+    "no device link has settled its figures; run the link (nvcc -dlink) through kernel-budget too, as the CMake "
+    "module does, and check after it";
 
 /// An advisory that names no kernel.
 struct FileAdvisory {

@@ -14,6 +14,7 @@ struct Reading {
   bool at_least = false; ///< A part is unknown, so the true value may be higher.
 
   Amount exact() const { return at_least ? Amount() : value; }
+  bool operator==(const Reading&) const = default;
 };
 
 enum class MetricId : std::uint8_t {

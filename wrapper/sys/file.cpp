@@ -106,7 +106,7 @@ void read_rest(int fd, std::string& buffer, std::size_t limit, std::string_view 
   const auto size = fstat(fd, &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
   if (size <= limit) {
     buffer.reserve(size + 1);
-    const auto step = [&] { return size >= buffer.size() && size > 0 ? size + 1 - buffer.size() : 65536; };
+    const auto step = [&] { return size >= buffer.size() && size > 0 ? std::min(size - buffer.size(), k_mib) + 1 : 65536; };
     while (buffer.size() <= limit && read_some(fd, buffer, step(), name)) {
     }
   }

@@ -1,0 +1,37 @@
+# Lays the build directory out like an installation, and installs that. The program and the module find each other
+# by relative paths, so the folders are fixed, and the whole can be moved.
+
+include(CMakePackageConfigHelpers)
+
+function(kb_add_data destination)
+  foreach(file IN LISTS ARGN)
+    cmake_path(GET file FILENAME name)
+    configure_file("${file}" "${destination}/${name}" COPYONLY)
+  endforeach()
+  if(PROJECT_IS_TOP_LEVEL)
+    install(FILES ${ARGN} DESTINATION "${destination}")
+  endif()
+endfunction()
+
+kb_add_data(share/kernel-budget cmake-module/Enable.cmake cmake-module/KernelBudget.cmake
+  cmake-module/KernelBudgetSteps.cmake cmake-module/KernelBudgetTarget.cmake)
+kb_add_data(share/kernel-budget/starters config/no-spills.toml config/occupancy.toml config/ratchet.toml)
+kb_add_data(share/cmake/KernelBudget cmake-module/KernelBudgetConfig.cmake)
+set(kb_version_file "${PROJECT_BINARY_DIR}/share/cmake/KernelBudget/KernelBudgetConfigVersion.cmake")
+write_basic_package_version_file("${kb_version_file}" COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+
+set(kb_drop_in "${PROJECT_BINARY_DIR}/libexec/kernel-budget/nvcc")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/kernel-budget")
+file(CREATE_LINK ../../bin/kernel-budget "${kb_drop_in}" SYMBOLIC)
+
+if(PROJECT_IS_TOP_LEVEL)
+  install(TARGETS kernel-budget DESTINATION bin)
+  install(FILES "${kb_drop_in}" DESTINATION libexec/kernel-budget)
+  install(FILES "${kb_version_file}" DESTINATION share/cmake/KernelBudget)
+  install(FILES LICENSE README.md DESTINATION share/doc/kernel-budget)
+  install(DIRECTORY docs DESTINATION share/doc/kernel-budget)
+else()
+  # Pulled in by FetchContent or add_subdirectory: the project gets the module, and installs nothing of ours.
+  set_property(GLOBAL PROPERTY _KERNEL_BUDGET_OWN_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  include("${PROJECT_BINARY_DIR}/share/kernel-budget/KernelBudget.cmake")
+endif()

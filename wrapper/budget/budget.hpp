@@ -1,0 +1,80 @@
+#pragma once
+
+#include "budget/condition.hpp"
+#include "model/metric.hpp"
+#include "model/pattern.hpp"
+#include "sys/file.hpp"
+
+namespace kb {
+
+enum class Level : std::uint8_t { allow, warn, error };
+
+/// One key's value, and where it was set. An empty value lifts an inherited one.
+template <class T>
+struct Setting {
+  std::optional<T> value;
+  std::int64_t line = 0; ///< Zero if the key is not set.
+  std::string reason;    ///< The reason of the rule that set it.
+};
+
+/// The keys of one rule; or, layered, all that applies to one kernel.
+struct Policy {
+  PerMetric<Setting<double>> limits;
+  Setting<std::int64_t> block_size;
+  Setting<std::int64_t> dynamic_shared_memory;
+  Setting<Level> advisories;
+  Setting<Level> severity;
+  Setting<bool> ignore;
+
+  /// Takes over every key that `later` sets.
+  void layer(const Policy& later);
+};
+
+/// A `[[kernel]]` table. Each list that is not empty must have an entry that fits.
+struct Rule {
+  std::int64_t line = 0;
+  std::vector<Pattern> names;
+  std::vector<std::string> symbols;
+  std::vector<std::string> sources;
+  std::vector<Condition> architectures;
+  std::vector<Condition> toolkits;
+  Policy policy;
+
+  enum class Fit : std::uint8_t { no, yes, unknown };
+  /// Whether the kernel is within `source`, `arch` and `toolkit`; unknown if the input does not say.
+  Fit scope_fit(const Kernel& kernel) const;
+  bool covers_build(const Kernel& kernel) const;
+};
+
+/// Growth that is let through.
+struct Tolerance {
+  double amount = 0;
+  bool percent = false;
+
+  double allowed(double old_value) const { return old_value + (percent ? old_value * amount / 100 : amount); }
+};
+
+struct BaselinePolicy {
+  enum class Registers : std::uint8_t { any, step, occupancy };
+
+  bool declared = false; ///< The budget has a [baseline] table, so the file is expected.
+  fs::path file;
+  Registers registers = Registers::any;
+  PerMetric<std::optional<Tolerance>> tolerance;
+  PerMetric<bool> excuse;
+  Level missing = Level::error;
+
+  /// Whether the baseline holds the metric and fails its growth.
+  bool tracks(const Metric& metric) const;
+};
+
+struct Budget {
+  fs::path path;
+  Level unmeasured = Level::warn;
+  bool check_debug_builds = false;
+  Policy defaults;
+  std::vector<Rule> rules;
+  BaselinePolicy baseline;
+};
+
+} // namespace kb

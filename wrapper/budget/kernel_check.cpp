@@ -1,0 +1,222 @@
+#include "budget/kernel_check.hpp"
+
+#include "budget/finding_text.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+class KernelCheck {
+public:
+  KernelCheck(const Kernel& kernel, const Assessment& assessment, const Standing& standing, const Budget& budget, Extent extent)
+      : m_kernel(kernel), m_assessment(assessment), m_policy(*assessment.policy), m_standing(standing),
+        m_baseline(budget.baseline), m_extent(extent) {}
+
+  KernelResult run() {
+    compare_with_baseline();
+    for (const Metric& metric : metrics()) {
+      if (m_policy.limits[metric.id].value && (metric.is_spill || !m_kernel.is_function)) {
+        check_limit(metric, m_policy.limits[metric.id]);
+      }
+    }
+    report_regressions();
+    if (!m_kernel.is_function) {
+      check_launch();
+      check_advisories();
+    }
+    report_unknown();
+    return std::move(m_result);
+  }
+
+private:
+  using Kind = Finding::Kind;
+
+  Finding& add(Kind kind, std::string_view predicate) {
+    Finding& finding = m_result.findings.emplace_back(finding_about(m_kernel, kind, predicate));
+    finding.is_error = m_policy.severity.value != Level::warn;
+    return finding;
+  }
+
+  template <class T>
+  static void cite(Finding& finding, const Setting<T>& setting) {
+    finding.rule_line = setting.line;
+    finding.reason = setting.reason;
+  }
+
+  void compare_with_baseline() {
+    const Match& match = m_standing.match;
+    if (match.kind != Match::Kind::sure && (match.kind != Match::Kind::ambiguous || m_extent == Extent::command)) {
+      return;
+    }
+    const BaselineRow now = row_of(m_kernel);
+    const std::vector<Change> changes = changes_between(*match.row, now, m_baseline);
+    m_result.improved = !changes.empty() && std::ranges::none_of(changes, &Change::is_growth);
+    if (!changes.empty()) {
+      m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
+    }
+    for (const Metric& metric : metrics()) {
+      if (metric.ratcheted && match.row->figures[metric.id].exact() && !now.figures[metric.id].exact() && !now.provisional) {
+        m_unknown.push_back(&metric);
+      }
+    }
+    if (match.row->provisional && !now.provisional && m_extent != Extent::command) {
+      add(Kind::unmeasured, "has only provisional figures in the baseline, so it was not compared; run `kernel-budget baseline accept`");
+    }
+  }
+
+  /// The metric's value with the baseline's figures, and the launch as it is now.
+  Amount recorded(const Metric& metric, const BaselineRow& row) const {
+    if (!metric.is_minimum()) {
+      return row.figures[metric.id].value;
+    }
+    const Amount registers = row.figures[MetricId::registers].value;
+    const Amount shared = row.figures[MetricId::shared_memory].value;
+    if (!m_assessment.demand || !registers || !shared) {
+      return {};
+    }
+    Demand demand = *m_assessment.demand;
+    demand.registers = static_cast<std::int64_t>(*registers);
+    demand.static_shared = static_cast<std::int64_t>(*shared);
+    return metric.read(m_kernel, occupancy(demand)).value;
+  }
+
+  /// Whether the baseline covers this breach: it was there already, and either has not grown or is reported as
+  /// a regression.
+  bool is_covered(const Metric& metric, double value, double limit) {
+    const Match& match = m_standing.match;
+    const Amount before = match.row == nullptr ? Amount() : recorded(metric, *match.row);
+    if (!before || !metric.breaks(*before, limit)) {
+      return false;
+    }
+    const auto related = [&](const Change& change) { return change.metric == &metric || (metric.is_spill && change.metric->is_spill); };
+    if (std::ranges::any_of(m_regressions, related)) {
+      return true;
+    }
+    // Spill totals can only have grown within a tolerance here, if the rows were compared at all.
+    const bool compared = match.kind == Match::Kind::sure && match.row->provisional == (m_kernel.provisional && !m_kernel.is_function);
+    const bool tolerated = compared && metric.is_spill && is_comparable(metric);
+    const double allowed = m_baseline.tolerance[metric.id].value_or(Tolerance{}).allowed(*before);
+    m_result.excused = m_result.excused || tolerated || !metric.breaks(value, allowed);
+    return tolerated || !metric.breaks(value, allowed);
+  }
+
+  bool is_comparable(const Metric& metric) const {
+    return m_standing.match.row->figures[metric.id].exact() && metric.read(m_kernel, {}).exact();
+  }
+
+  void check_limit(const Metric& metric, const Setting<double>& setting) {
+    const Reading reading = metric.read(m_kernel, m_assessment.occupancy);
+    const double limit = setting.value.value_or(0);
+    if (!reading.value || !metric.breaks(*reading.value, limit)) {
+      if (!reading.exact() && std::ranges::count(m_unknown, &metric) == 0) {
+        m_unknown.push_back(&metric);
+      }
+      return;
+    }
+    const bool excusable = m_baseline.excuse[metric.id];
+    if (excusable && is_covered(metric, *reading.value, limit)) {
+      return;
+    }
+    Finding& finding = add(Kind::budget, sprint("{}; the budget is {}{}", metric.describe(reading),
+                                                metric.is_minimum() ? "at least " : "", metric.show(limit)));
+    cite(finding, setting);
+    finding.metric = &metric;
+    finding.value = reading.value;
+    finding.limit = limit;
+    finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
+    if (excusable && m_standing.unrecorded) {
+      finding.is_error = false;
+      finding.notes.emplace_back("only a warning, as the baseline has no rows yet for this toolkit, architecture or variant");
+    }
+  }
+
+  void report_regressions() {
+    const BaselineRow* row = m_standing.match.row;
+    const bool sure = m_standing.match.kind == Match::Kind::sure;
+    bool spills_explained = false;
+    for (const Change& change : m_regressions) {
+      const Metric& metric = *change.metric;
+      const double before = change.before.value.value_or(0);
+      Finding& finding = add(sure ? Kind::regression : Kind::ambiguous,
+                             sprint("{}; {} {}", metric.describe(change.after),
+                                    sure ? "the baseline has" : "the match is ambiguous, but it may be the baseline's kernel with",
+                                    metric.show(before)));
+      finding.metric = &metric;
+      finding.value = change.after.value;
+      finding.limit = before;
+      if (!metric.is_spill || !std::exchange(spills_explained, true)) {
+        finding.notes = metric_notes(m_kernel, m_assessment, metric, before);
+      }
+      const bool moved = !row->source.empty() && row->source != m_kernel.source;
+      if (&change == &m_regressions.back() && (moved || row->name != identity(m_kernel.name))) {
+        finding.notes.push_back(printable(sprint("there it is {}{}", pattern_for(row->name, row->name.size() < 160),
+                                                 moved ? " in " + row->source : "")));
+      }
+    }
+  }
+
+  void check_launch() {
+    const auto& declared = m_policy.block_size.value ? m_policy.block_size : m_policy.dynamic_shared_memory;
+    if (!declared.value) {
+      return;
+    }
+    if (!m_assessment.demand) {
+      cite(add(Kind::unmeasured, "may not launch: the limits of its architecture are not known"), declared);
+      return;
+    }
+    Demand demand = *m_assessment.demand;
+    const std::string size = demand.block_size == 0 ? "" : sprint(" with {} threads", demand.block_size);
+    demand.block_size = std::max<std::int64_t>(demand.block_size, 1);
+    if (const std::string failure = launch_failure(demand); !failure.empty()) {
+      const bool shared = occupancy(demand).limiter == "shared_memory" && m_policy.dynamic_shared_memory.value;
+      cite(add(Kind::launch, sprint("cannot launch{}: {}", size, failure)), shared ? m_policy.dynamic_shared_memory : declared);
+    }
+  }
+
+  void check_advisories() {
+    const Level level = m_policy.advisories.value.value_or(Level::allow);
+    for (const Advisory& advisory : level == Level::allow ? std::vector<Advisory>() : m_kernel.advisories) {
+      const std::string text = advisory.text.substr(0, std::min(advisory.text.rfind(" in the function '"), advisory.text.rfind(" in function '")));
+      Finding& finding = add(Kind::advisory, printable(sprint("has the ptxas advisory {}: {}", advisory.code, text)));
+      finding.is_error = finding.is_error && level == Level::error;
+      cite(finding, m_policy.advisories);
+    }
+  }
+
+  /// A provisional kernel's gaps are the link's to close; `check` counts it as unmeasured as a whole.
+  void report_unknown() {
+    if (m_unknown.empty() || m_kernel.provisional) {
+      return;
+    }
+    std::vector<std::string> names;
+    for (const Metric* metric : m_unknown) {
+      names.push_back(replace_all(metric->name, "_", " "));
+    }
+    const Metric& first = *m_unknown.front();
+    Finding& finding = add(Kind::unmeasured, sprint("is unmeasured in {}: {}", join(names, ", "), unknown_cause(m_kernel, m_assessment, first)));
+    finding.metric = &first;
+    finding.limit = m_policy.limits[first.id].value;
+  }
+
+  const Kernel& m_kernel;
+  const Assessment& m_assessment;
+  const Policy& m_policy;
+  const Standing& m_standing;
+  const BaselinePolicy& m_baseline;
+  Extent m_extent;
+  std::vector<Change> m_regressions;
+  std::vector<const Metric*> m_unknown;
+  KernelResult m_result;
+};
+
+} // namespace
+
+KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const Standing& standing,
+                          const Budget& budget, Extent extent) {
+  return KernelCheck(kernel, assessment, standing, budget, extent).run();
+}
+
+} // namespace kb

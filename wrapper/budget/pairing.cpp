@@ -1,0 +1,244 @@
+#include "budget/pairing.hpp"
+
+#include "model/measurements.hpp"
+#include "model/name.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+namespace kb {
+
+namespace {
+
+using Indices = std::vector<std::size_t>;
+using KeyOf = std::function<std::string(const BaselineRow&)>;
+
+/// Past this many changed namesakes, they are paired in order rather than by search.
+constexpr std::size_t k_max_search = 128;
+
+std::string group_of(const BaselineRow& row) {
+  return without_lambda_numbers(row.name);
+}
+
+std::string family_of(const BaselineRow& row) {
+  return without_parameters(row.name);
+}
+
+std::string stem_of(const BaselineRow& row) {
+  return row.name.substr(0, split_name(row.name).base_end);
+}
+
+KeyOf in_same_source(const KeyOf& key) {
+  return [key](const BaselineRow& row) { return key(row).append(1, '\n').append(row.source); };
+}
+
+class Pairer {
+public:
+  Pairer(const Rows& earlier, const Rows& present, const PairingOptions& options)
+      : m_earlier(earlier), m_present(present), m_options(options), m_used(earlier.size()), m_matches(present.size()) {}
+
+  Pairing run() {
+    const auto has_source = [&](std::size_t i) { return !m_earlier[i]->source.empty(); };
+    const auto visible = [&](std::size_t i) { return !m_options.is_visible || m_options.is_visible(m_earlier[i]->source); };
+    pair_by(in_same_source(group_of), has_source);
+    pair_with_logged_rows();
+    pair_by(in_same_source(family_of), has_source);
+    pair_by([](const BaselineRow& row) { return group_of(row) + '\n' + fs::path(row.source).filename().native(); }, visible);
+    pair_by(group_of, visible);
+    pair_by(family_of, visible);
+    if (m_options.loose) {
+      pair_by(in_same_source(stem_of), visible);
+      pair_by(in_same_source([&](const BaselineRow& row) { return figures_key(row); }), visible, true);
+    }
+    Pairing pairing;
+    std::unordered_map<std::string, const BaselineRow*> namesakes;
+    for (std::size_t i = 0; i < m_earlier.size(); ++i) {
+      if (!m_used[i] && visible(i)) {
+        pairing.vanished.push_back(m_earlier[i]);
+      } else if (!m_used[i]) {
+        const BaselineRow*& worst = namesakes[family_of(*m_earlier[i])];
+        worst = worst == nullptr || severity_of(*m_earlier[i]) > severity_of(*worst) ? m_earlier[i] : worst;
+      }
+    }
+    for (std::size_t i = 0; i < m_present.size() && !namesakes.empty(); ++i) {
+      if (const auto found = m_matches[i].row != nullptr ? namesakes.end() : namesakes.find(family_of(*m_present[i]));
+          found != namesakes.end()) {
+        m_matches[i] = {Match::Kind::possible, found->second};
+      }
+    }
+    pairing.matches = std::move(m_matches);
+    return pairing;
+  }
+
+private:
+  struct Bucket {
+    Indices earlier;
+    Indices present;
+  };
+
+  static std::pair<Amount, Amount> severity_of(const BaselineRow& row) {
+    return {row.figures[MetricId::spill_bytes].value, row.figures[MetricId::registers].value};
+  }
+
+  std::string figures_key(const BaselineRow& row) const {
+    std::string key;
+    for (const Metric& metric : metrics()) {
+      key += metric.ratcheted ? sprint("{} ", row.figures[metric.id].value.value_or(-1)) : "";
+    }
+    return key;
+  }
+
+  bool is_worse(std::size_t present, std::size_t earlier) const {
+    return !regressions(*m_earlier[earlier], *m_present[present], m_options.policy).empty();
+  }
+
+  void link(std::size_t present, std::size_t earlier) {
+    m_matches[present] = {Match::Kind::sure, m_earlier[earlier]};
+    m_used[earlier] = true;
+  }
+
+  std::unordered_map<std::string, Bucket> buckets(const KeyOf& key, const std::function<bool(std::size_t)>& eligible) const {
+    std::unordered_map<std::string, Bucket> all;
+    const auto key_of = [&](const BaselineRow& row) { return key(row).append(1, row.is_function ? 'f' : 'k'); };
+    for (std::size_t i = 0; i < m_present.size(); ++i) {
+      if (m_matches[i].row == nullptr) {
+        all[key_of(*m_present[i])].present.push_back(i);
+      }
+    }
+    for (std::size_t i = 0; i < m_earlier.size() && !all.empty(); ++i) {
+      if (const auto found = m_used[i] || !eligible(i) ? all.end() : all.find(key_of(*m_earlier[i])); found != all.end()) {
+        found->second.earlier.push_back(i);
+      }
+    }
+    return all;
+  }
+
+  void pair_by(const KeyOf& key, const std::function<bool(std::size_t)>& eligible, bool only_unique = false) {
+    for (auto& [name, bucket] : buckets(key, eligible)) {
+      if (bucket.earlier.size() == 1 && bucket.present.size() == 1) {
+        link(bucket.present[0], bucket.earlier[0]);
+      } else if (!bucket.earlier.empty() && !only_unique) {
+        resolve(std::move(bucket));
+      }
+    }
+  }
+
+  /// A row made from a log stands for its namesake in every source.
+  void pair_with_logged_rows() {
+    for (const auto& [name, bucket] : buckets(group_of, [&](std::size_t i) { return m_earlier[i]->source.empty(); })) {
+      std::map<std::string_view, Indices> by_source;
+      for (const std::size_t i : bucket.earlier.empty() ? Indices() : bucket.present) {
+        by_source[m_present[i]->source].push_back(i);
+      }
+      for (const auto& [source, present] : by_source) {
+        resolve({bucket.earlier, present});
+      }
+    }
+  }
+
+  void pair_unchanged(Bucket& bucket, bool by_name) {
+    const auto key = [&](const BaselineRow& row) { return figures_key(row) + (by_name ? row.name : ""); };
+    std::multimap<std::string, std::size_t> waiting;
+    for (const std::size_t i : bucket.earlier) {
+      waiting.emplace(key(*m_earlier[i]), i);
+    }
+    std::erase_if(bucket.present, [&](std::size_t i) {
+      const std::string wanted = key(*m_present[i]);
+      const auto twin = waiting.lower_bound(wanted);
+      const bool found = twin != waiting.end() && twin->first == wanted;
+      if (found) {
+        link(i, twin->second);
+        waiting.erase(twin);
+      }
+      return found;
+    });
+    bucket.earlier.clear();
+    for (const auto& [unused, i] : waiting) {
+      bucket.earlier.push_back(i);
+    }
+  }
+
+  void resolve(Bucket bucket) {
+    pair_unchanged(bucket, true);
+    pair_unchanged(bucket, false);
+    const auto sort = [](Indices& indices, const Rows& rows) {
+      std::ranges::stable_sort(indices, natural_less, [&](std::size_t i) { return std::string_view(rows[i]->name); });
+    };
+    sort(bucket.earlier, m_earlier);
+    sort(bucket.present, m_present);
+    const std::size_t pairs = std::min(bucket.earlier.size(), bucket.present.size());
+    const bool as_many = bucket.earlier.size() == bucket.present.size();
+    const bool in_order = pairs > 0 && as_many && (pairs == 1 || contains(m_present[bucket.present[0]]->name, "#"));
+    if (in_order || std::max(bucket.earlier.size(), bucket.present.size()) > k_max_search) {
+      for (std::size_t i = 0; i < pairs; ++i) {
+        link(bucket.present[i], bucket.earlier[i]);
+      }
+    } else if (pairs > 0) {
+      pair_most_kindly(bucket);
+    }
+  }
+
+  /// Finds the pairing with the fewest regressions (a maximum bipartite matching). What is worse even then is
+  /// surely worse; what would be worse under another pairing is ambiguous.
+  void pair_most_kindly(const Bucket& bucket) {
+    const std::size_t none = bucket.present.size();
+    std::vector<std::vector<bool>> worse;
+    for (const std::size_t p : bucket.present) {
+      worse.emplace_back();
+      std::ranges::transform(bucket.earlier, std::back_inserter(worse.back()), [&](std::size_t e) { return is_worse(p, e); });
+    }
+    Indices partner(bucket.earlier.size(), none);
+    std::vector<bool> tried;
+    const std::function<bool(std::size_t)> place = [&](std::size_t p) {
+      for (std::size_t e = 0; e < partner.size(); ++e) {
+        if (!worse[p][e] && !tried[e]) {
+          tried[e] = true;
+          if (partner[e] == none || place(partner[e])) {
+            partner[e] = p;
+            return true;
+          }
+        }
+      }
+      return false;
+    };
+    Indices unplaced;
+    for (std::size_t p = 0; p < none; ++p) {
+      tried.assign(partner.size(), false);
+      if (!place(p)) {
+        unplaced.push_back(p);
+      }
+    }
+    bool surely_worse = false;
+    for (std::size_t e = 0; e < partner.size(); ++e) {
+      if (partner[e] == none && !unplaced.empty()) {
+        partner[e] = unplaced.front();
+        unplaced.erase(unplaced.begin());
+        surely_worse = true;
+      }
+      if (partner[e] != none) {
+        link(bucket.present[partner[e]], bucket.earlier[e]);
+      }
+    }
+    for (std::size_t p = 0; p < none && !surely_worse; ++p) {
+      if (const auto e = std::find(worse[p].begin(), worse[p].end(), true); e != worse[p].end()) {
+        m_matches[bucket.present[p]] = {Match::Kind::ambiguous, m_earlier[bucket.earlier[static_cast<std::size_t>(e - worse[p].begin())]]};
+      }
+    }
+  }
+
+  const Rows& m_earlier;
+  const Rows& m_present;
+  const PairingOptions& m_options;
+  std::vector<bool> m_used;
+  std::vector<Match> m_matches;
+};
+
+} // namespace
+
+Pairing pair_rows(const Rows& earlier, const Rows& present, const PairingOptions& options) {
+  return Pairer(earlier, present, options).run();
+}
+
+} // namespace kb

@@ -1,0 +1,118 @@
+#include "budget/policies.hpp"
+
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace kb {
+
+namespace {
+
+/// The last part of a name, before any template arguments.
+std::string_view bare_name(std::string_view name) {
+  name = name.substr(0, split_name(name).base_end);
+  const std::size_t scope = name.rfind("::");
+  return scope == std::string_view::npos ? name : name.substr(scope + 2);
+}
+
+std::string nearest_kernel(const std::string& pattern, const std::vector<Kernel>& kernels) {
+  std::map<std::string_view, const Kernel*> by_name;
+  for (const Kernel& kernel : kernels) {
+    by_name.emplace(bare_name(kernel.name).substr(0, 64), &kernel);
+  }
+  std::vector<std::string_view> names;
+  std::ranges::transform(by_name, std::back_inserter(names), [](const auto& entry) { return entry.first; });
+  return pattern_for(by_name[nearest(bare_name(pattern), names)]->name);
+}
+
+} // namespace
+
+PolicyResolver::PolicyResolver(const Budget& budget, std::deque<Policy>& policies) : m_budget(budget), m_policies(policies) {
+  for (const Rule& rule : budget.rules) {
+    m_matched.emplace_back(std::max<std::size_t>(rule.names.size() + rule.symbols.size(), 1));
+  }
+}
+
+const std::vector<PolicyResolver::Hit>& PolicyResolver::hits_for(const Kernel& kernel) {
+  const auto [entry, is_new] = m_hits_by_symbol.try_emplace(kernel.symbol);
+  if (!is_new || m_budget.rules.empty()) {
+    return entry->second;
+  }
+  const MatchableName name(kernel.name);
+  for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
+    const Rule& rule = m_budget.rules[r];
+    for (std::size_t n = 0; n < m_matched[r].size(); ++n) {
+      const auto is_symbol = [&](const std::string& symbol) { return plain_symbol(symbol) == plain_symbol(kernel.symbol); };
+      if (n < rule.names.size() ? rule.names[n].matches(name)
+                                : rule.symbols.empty() || is_symbol(rule.symbols[n - rule.names.size()])) {
+        entry->second.emplace_back(r, n);
+      }
+    }
+  }
+  return entry->second;
+}
+
+const Policy& PolicyResolver::resolve(const Kernel& kernel) {
+  std::vector<std::size_t> applied;
+  std::size_t previous = SIZE_MAX;
+  for (const auto& [rule, name] : hits_for(kernel)) {
+    const Rule::Fit fit = m_budget.rules[rule].scope_fit(kernel);
+    m_matched[rule][name] = m_matched[rule][name] || fit != Rule::Fit::no;
+    if (std::exchange(previous, rule) == rule) {
+      continue;
+    }
+    if (fit == Rule::Fit::yes) {
+      applied.push_back(rule);
+    } else if (fit == Rule::Fit::unknown && !kernel.is_function) {
+      ++m_undecided[rule];
+    }
+  }
+  const Policy*& policy = m_layered[applied];
+  if (policy == nullptr) {
+    Policy& layered = m_policies.emplace_back(m_budget.defaults);
+    for (const std::size_t rule : applied) {
+      layered.layer(m_budget.rules[rule].policy);
+    }
+    policy = &layered;
+  }
+  return *policy;
+}
+
+std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernels) const {
+  std::vector<Finding> findings;
+  for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
+    const Rule& rule = m_budget.rules[r];
+    for (std::size_t n = 0; n < m_matched[r].size(); ++n) {
+      if (m_matched[r][n] || std::ranges::none_of(kernels, [&](const Kernel& k) { return rule.covers_build(k); })) {
+        continue;
+      }
+      const bool by_name = n < rule.names.size();
+      const std::string what = by_name                ? sprint("the pattern '{}'", rule.names[n].text())
+                               : rule.symbols.empty() ? "this rule"
+                                                      : sprint("the symbol '{}'", rule.symbols[n - rule.names.size()]);
+      const std::string where = rule.sources.empty() ? "" : " in " + join(rule.sources, " or ");
+      Finding& finding = findings.emplace_back(Finding{.kind = Finding::Kind::unmatched,
+                                                       .message = printable(sprint("{} matches no kernel{}", what, where)),
+                                                       .place = {m_budget.path.filename(), rule.line}});
+      if (by_name && findings.size() <= 20) {
+        finding.notes.push_back(sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), kernels)));
+      }
+      finding.notes.emplace_back("mend or remove the rule; for part of a build, use --partial");
+    }
+  }
+  return findings;
+}
+
+std::vector<Finding> PolicyResolver::undecided() const {
+  std::vector<Finding> findings;
+  for (const auto& [rule, count] : m_undecided) {
+    findings.push_back({.kind = Finding::Kind::unmeasured,
+                        .message = sprint("this rule was not applied to {}: the input does not say which source, "
+                                          "architecture or toolkit; a wrapped build does", count_of(count, "kernel")),
+                        .place = {m_budget.path.filename(), m_budget.rules[rule].line}});
+  }
+  return findings;
+}
+
+} // namespace kb

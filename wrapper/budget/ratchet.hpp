@@ -1,0 +1,25 @@
+#pragma once
+
+#include "budget/judge.hpp"
+
+namespace kb {
+
+enum class Ratchet : std::uint8_t {
+  accept,  ///< Records what is there.
+  tighten, ///< Lowers the figures that have fallen, and never raises one.
+  prune,   ///< Drops the rows of kernels that are gone.
+};
+
+struct BaselineUpdate {
+  Baseline rows;
+  std::int64_t added = 0;
+  std::int64_t changed = 0;
+  std::int64_t removed = 0;
+};
+
+/// The baseline after `action`. Rows of a variant, toolkit or architecture that the measurements lack stay as they
+/// are, and so do those whose name `only` does not match. A pure function.
+BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements, const Budget& budget,
+                               Ratchet action, const std::optional<Pattern>& only, const JudgeOptions& options);
+
+} // namespace kb

@@ -1,0 +1,55 @@
+#include "budget/verdict.hpp"
+
+#include "sys/text.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+std::string_view Finding::kind_name() const {
+  constexpr std::string_view k_names[] = {"budget",    "regression", "ambiguous", "launch",      "advisory",
+                                          "unmatched", "unmeasured", "no_record", "no_baseline", "no_kernels"};
+  return k_names[static_cast<std::size_t>(kind)];
+}
+
+std::string_view Assessment::status_name() const {
+  constexpr std::string_view k_names[] = {"skipped", "ignored", "ok", "excused", "warning", "violation"};
+  return k_names[static_cast<std::size_t>(status)];
+}
+
+std::optional<Headroom> tightest_limit(const Kernel& kernel, const Assessment& assessment) {
+  std::optional<Headroom> tightest;
+  for (const Metric& metric : metrics()) {
+    const Amount limit = assessment.policy->limits[metric.id].value;
+    const Amount value = limit ? metric.read(kernel, assessment.occupancy).value : Amount();
+    if (!limit || !value || (*limit == 0 && *value == 0) || (kernel.is_function && !metric.is_spill)) {
+      continue;
+    }
+    const auto [taken, room] = metric.is_minimum() ? std::pair(*limit, *value) : std::pair(*value, *limit);
+    const Headroom headroom{&metric, room - taken, room == 0 ? 1 + taken : taken / room};
+    tightest = tightest && tightest->used >= headroom.used ? tightest : headroom;
+  }
+  return tightest;
+}
+
+std::string Summary::text() const {
+  std::string line = sprint("{}, {}, {}, {} unmeasured", count_of(kernels, "kernel"), count_of(architectures, "architecture"),
+                            count_of(violations, "violation"), unmeasured);
+  line += warnings > 0 ? ", " + count_of(warnings, "warning") : "";
+  line += ignored > 0 ? sprint(", {} ignored", ignored) : "";
+  line += debug_skipped > 0 ? sprint(", {} skipped as debug builds", debug_skipped) : "";
+  line += not_built > 0 ? sprint(", {} not built", count_of(not_built, "object")) : "";
+  if (has_baseline) {
+    line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);
+  }
+  return line;
+}
+
+int Verdict::exit_status() const {
+  if (std::ranges::any_of(findings, [](const Finding& finding) { return finding.is_error && !finding.is_violation(); })) {
+    return 2;
+  }
+  return summary.violations > 0 ? 1 : 0;
+}
+
+} // namespace kb

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "budget/scopes.hpp"
+
+namespace kb {
+
+struct Finding {
+  enum class Kind : std::uint8_t {
+    budget,      ///< Over a limit.
+    regression,  ///< Worse than the baseline.
+    ambiguous,   ///< Worse than one of the baseline rows that it could be.
+    launch,      ///< Cannot launch as the budget says that it is launched.
+    advisory,
+    unmatched,   ///< A pattern that matches no kernel.
+    unmeasured,
+    no_record,   ///< An object that was built without the wrapper.
+    no_baseline, ///< A toolkit, architecture or variant with no rows.
+    no_kernels,
+  };
+
+  Kind kind = Kind::budget;
+  bool is_error = true; ///< Else a warning.
+  std::string message;  ///< One line, without a place.
+  const Kernel* kernel = nullptr;
+  Location place; ///< A path relative to the budget file, or none; line zero if unknown.
+  std::string arch;
+  const Metric* metric = nullptr;
+  Amount value;
+  Amount limit;               ///< For a regression, the baseline's figure.
+  std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
+  std::string reason;         ///< That rule's.
+  std::vector<std::string> notes;
+
+  /// "budget", "no_record"
+  std::string_view kind_name() const;
+  /// Whether it is a fault of the code or the budget (exit 1), rather than a gap in what we know (exit 2).
+  bool is_violation() const { return is_error && kind < Kind::no_record; }
+};
+
+/// How one kernel stands.
+struct Assessment {
+  enum class Status : std::uint8_t { skipped, ignored, ok, excused, warning, violation };
+
+  Status status = Status::ok;
+  const Policy* policy = nullptr;
+  std::optional<Demand> demand;       ///< Its block size is zero if nothing declares one.
+  std::optional<Occupancy> occupancy; ///< Known if the block size is.
+  const BaselineRow* baseline = nullptr;
+
+  std::string_view status_name() const;
+};
+
+/// How far a kernel is from one of its limits.
+struct Headroom {
+  const Metric* metric = nullptr;
+  double amount = 0; ///< Negative past the limit.
+  double used = 0;   ///< The share of the limit that is taken; above 1 past it.
+};
+
+/// The limit that the kernel is nearest to, or furthest past. A limit of zero that is kept does not count.
+std::optional<Headroom> tightest_limit(const Kernel& kernel, const Assessment& assessment);
+
+struct Summary {
+  std::int64_t kernels = 0; ///< Those checked, each once however many architectures it has.
+  std::int64_t architectures = 0;
+  std::int64_t violations = 0;
+  std::int64_t warnings = 0;
+  std::int64_t unmeasured = 0;
+  std::int64_t ignored = 0;
+  std::int64_t debug_skipped = 0;
+  std::int64_t not_built = 0;
+  bool has_baseline = false; ///< The rest count rows of it: one for each kernel and architecture.
+  std::int64_t excused = 0;
+  std::int64_t improved = 0;
+  std::int64_t stale = 0;
+  std::int64_t added = 0;
+
+  /// "12 kernels, 2 architectures, 0 violations, 0 unmeasured"
+  std::string text() const;
+};
+
+/// It points into the measurements and the baseline that were judged.
+struct Verdict {
+  std::vector<Finding> findings;
+  std::vector<Assessment> assessments; ///< One for each entry of Measurements::kernels.
+  Summary summary;
+  std::deque<Policy> policies;
+  std::deque<BaselineRow> merged_rows;
+
+  Verdict() = default;
+  Verdict(Verdict&&) = default;
+  Verdict& operator=(Verdict&&) = default;
+
+  /// 0 within budget, 1 a violation, 2 could not tell.
+  int exit_status() const;
+};
+
+} // namespace kb

@@ -1,0 +1,13 @@
+kb_library(cli
+  SOURCES baseline.cpp check.cpp cmake_steps.cpp commands.cpp console.cpp diff.cpp doctor.cpp gate.cpp init.cpp
+          options.cpp relay.cpp report.cpp session.cpp settings.cpp wrap.cpp
+  USES kb_report kb_analysis kb_budget kb_store kb_compiler kb_model kb_sys Boost::program_options)
+
+add_executable(kernel-budget main.cpp)
+target_link_libraries(kernel-budget PRIVATE kb_cli)
+target_link_options(kernel-budget PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+if(KERNEL_BUDGET_STATIC)
+  target_link_options(kernel-budget PRIVATE -static-libstdc++ -static-libgcc)
+endif()
+# The generator expression keeps a multi-configuration generator from adding a folder.
+set_target_properties(kernel-budget PROPERTIES RUNTIME_OUTPUT_DIRECTORY "$<1:${PROJECT_BINARY_DIR}/bin>")

@@ -1,0 +1,29 @@
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/session.hpp"
+#include "report/formats.hpp"
+
+#include <numeric>
+
+namespace kb {
+
+int run_check(const Options& options) {
+  const Format& format = find_format(options.format.value_or("table"));
+  const Session session = open_session(options, options.operands);
+  // With nothing to check, that is the more useful thing to hear.
+  if (!session.inputs.measurements.kernels.empty()) {
+    session.required_budget();
+  }
+  const std::optional<Baseline> baseline = session.read_baseline();
+  const Verdict verdict = session.verdict(baseline, session.judge_options(options));
+  View view{session.inputs.measurements, verdict, std::vector<std::size_t>(verdict.assessments.size()), true, nullptr, session.context};
+  std::iota(view.order.begin(), view.order.end(), 0);
+  emit(options, format.render(view));
+  // Whoever reads a CI log should see the verdict there, wherever the result went.
+  if (options.output || format.name != "table") {
+    print_error(verdict.summary.text() + "\n");
+  }
+  return verdict.exit_status();
+}
+
+} // namespace kb

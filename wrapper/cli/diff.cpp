@@ -1,0 +1,56 @@
+#include "cli/commands.hpp"
+#include "cli/session.hpp"
+#include "report/formats.hpp"
+#include "sys/error.hpp"
+
+namespace kb {
+
+namespace {
+
+struct Side {
+  Baseline rows;
+  std::vector<std::string> notes;
+};
+
+Side read_side(const Options& options, const std::string& name, Context& context) {
+  if (is_file(name)) {
+    if (const MappedFile file(name); looks_like_baseline(file.bytes().substr(0, 256)) || name.ends_with(".lock")) {
+      Side side{parse_baseline(file.bytes(), name)};
+      normalise(side.rows);
+      return side;
+    }
+  }
+  // Each side has its own budget, so that two checkouts have the same relative paths.
+  const Session session = open_session(options, {name});
+  const Measurements& measurements = session.inputs.measurements;
+  if (measurements.kernels.empty()) {
+    throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log of a build with -Xptxas -v", name);
+  }
+  context = session.context;
+  Side side{present_rows(measurements.kernels, true).rows};
+  if (!measurements.unmeasured.empty()) {
+    side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them", name,
+                                          count_of(std::ssize(measurements.unmeasured), "part"))));
+  }
+  return side;
+}
+
+} // namespace
+
+int run_diff(const Options& options) {
+  const Format& format = find_format(options.format.value_or("table"));
+  if (format.render_diff == nullptr) {
+    throw Error("a diff has no {} form; try markdown or json", format.name);
+  }
+  Context context{.roots = {fs::current_path()}, .terminal = output_terminal(options)};
+  const Side before = read_side(options, options.operands[0], context);
+  const Side after = read_side(options, options.operands[1], context);
+  Diff diff = diff_rows(before.rows, after.rows);
+  for (const Side* side : {&before, &after}) {
+    diff.notes.insert(diff.notes.end(), side->notes.begin(), side->notes.end());
+  }
+  emit(options, format.render_diff(diff, context));
+  return diff.count(DiffEntry::Kind::worse) > 0 ? k_violation : k_within_budget;
+}
+
+} // namespace kb

@@ -1,0 +1,122 @@
+#include "cli/options.hpp"
+
+#include "budget/budget_file.hpp"
+#include "sys/error.hpp"
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+
+#include <algorithm>
+
+namespace kb {
+
+namespace po = boost::program_options;
+
+namespace {
+
+struct OptionSpec {
+  std::string_view name;
+  std::string_view letter;
+  std::string_view value; ///< Empty for a switch.
+  std::string_view help;  ///< Empty if it is not for people.
+  std::optional<std::string> Options::*text = nullptr;
+};
+
+constexpr OptionSpec k_option_specs[] = {
+    {"budget", "", "FILE", "the budget file (default: the build's, or the nearest)", &Options::budget},
+    {"mode", "", "MODE", "error (default), warn, record or off", &Options::mode},
+    {"variant", "", "NAME", "the build configuration, such as Release", &Options::variant},
+    {"format", "f", "FORMAT", "table (default), json, csv, markdown, github, sarif, junit or html", &Options::format},
+    {"output", "o", "FILE", "write the result there, not to standard output", &Options::output},
+    {"kernel", "", "PATTERN", "only the kernels that match", &Options::kernel},
+    {"arch", "", "ARCH", "only this architecture, such as sm_90 or '>=sm_80'", &Options::arch},
+    {"sort", "", "METRIC", "worst first by registers, spills, stack, occupancy, ...", &Options::sort},
+    {"block-size", "", "N", "threads per block, for occupancy"},
+    {"dynamic-shared-memory", "", "SIZE", "dynamic shared memory per block, in bytes or as 32KiB"},
+    {"partial", "", "", "the input is only part of the build"},
+    {"cmake-build", "", "DIR", "", &Options::cmake_build},
+    {"cmake-target", "", "NAME", "", &Options::cmake_target},
+    {"help", "h", "", "show this help"},
+};
+
+std::vector<const OptionSpec*> specs_for(std::string_view allowed) {
+  const auto names = split(allowed, ' ');
+  std::vector<const OptionSpec*> specs;
+  for (const OptionSpec& spec : k_option_specs) {
+    if (spec.name == "help" || std::ranges::count(names, spec.name) > 0) {
+      specs.push_back(&spec);
+    }
+  }
+  return specs;
+}
+
+void store_option(const OptionSpec& spec, const std::string& value, Options& options) {
+  if (spec.text != nullptr) {
+    options.*spec.text = value;
+  } else if (spec.name == "block-size") {
+    options.block_size = parse_integer(value);
+    if (!(options.block_size >= 1 && options.block_size <= 1024)) {
+      throw Error("--block-size should be a number of threads from 1 to 1024, not '{}'", printable(value));
+    }
+  } else if (spec.name == "dynamic-shared-memory") {
+    options.dynamic_shared_memory = parse_size(value);
+    if (!options.dynamic_shared_memory) {
+      throw Error("--dynamic-shared-memory should be bytes, or a size such as 32KiB, not '{}'", printable(value));
+    }
+  } else {
+    (spec.name == "help" ? options.help : options.partial) = true;
+  }
+}
+
+} // namespace
+
+void parse_options(const Argv& words, std::string_view allowed, Options& options) {
+  if (words.empty()) {
+    return;
+  }
+  const std::vector<const OptionSpec*> specs = specs_for(allowed);
+  std::vector<std::string_view> names;
+  po::options_description description;
+  for (const OptionSpec* spec : specs) {
+    names.push_back(spec->name);
+    const std::string spelling = sprint("{}{}{}", spec->name, spec->letter.empty() ? "" : ",", spec->letter);
+    description.add_options()(spelling.c_str(), new po::untyped_value(spec->value.empty()));
+  }
+  try {
+    // No abbreviations: one that works today would break when an option is added.
+    const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
+    for (const po::option& option : po::command_line_parser(words).options(description).style(style).run().options) {
+      const std::string value = option.value.empty() ? "" : option.value.front();
+      const auto spec = std::ranges::find(specs, option.string_key, &OptionSpec::name);
+      spec == specs.end() ? options.operands.push_back(value) : store_option(**spec, value, options);
+    }
+  } catch (const po::unknown_option& error) {
+    const std::string given = error.get_option_name();
+    throw Error("unknown option '{}'; did you mean --{}? See --help", printable(given), nearest(given.substr(0, given.find('=')), names));
+  } catch (const po::error& error) {
+    throw Error("{}; see --help", error.what());
+  }
+}
+
+std::string describe_options(std::string_view allowed) {
+  std::string text;
+  for (const OptionSpec* spec : specs_for(allowed)) {
+    const std::string letter = spec->letter.empty() ? "" : sprint("-{}, ", spec->letter);
+    text += spec->help.empty() ? "" : sprint("  {:<29} {}\n", sprint("{}--{} {}", letter, spec->name, spec->value), spec->help);
+  }
+  return text;
+}
+
+std::size_t count_leading_options(std::span<const std::string> words) {
+  std::size_t count = 0;
+  while (count < words.size() && words[count].starts_with('-')) {
+    const auto takes_next = [&](const OptionSpec& spec) {
+      std::string_view word = words[count];
+      return !spec.value.empty() && (consume(word, "--") ? word == spec.name : word.substr(1) == spec.letter);
+    };
+    count += std::ranges::any_of(k_option_specs, takes_next) ? 2 : 1;
+  }
+  return std::min(count, words.size());
+}
+
+} // namespace kb

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "model/kernel.hpp"
+#include "sys/process.hpp"
+
+#include <span>
+
+namespace kb {
+
+/// Our own options, for any command; never the compiler's.
+struct Options {
+  std::optional<std::string> budget;
+  std::optional<std::string> mode;
+  std::optional<std::string> variant;
+  std::optional<std::string> format;
+  std::optional<std::string> output;
+  std::optional<std::string> kernel;
+  std::optional<std::string> arch;
+  std::optional<std::string> sort;
+  std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
+  std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
+  Figure block_size;
+  Figure dynamic_shared_memory;
+  bool partial = false;
+  bool help = false;
+  std::vector<std::string> operands;
+};
+
+/// Reads `words` into `options`. `allowed` are long names, separated by blanks; --help is always allowed.
+void parse_options(const Argv& words, std::string_view allowed, Options& options);
+
+/// The lines of --help for those options.
+std::string describe_options(std::string_view allowed);
+
+/// The number of words before the first one that is neither an option of ours nor its value.
+std::size_t count_leading_options(std::span<const std::string> words);
+
+} // namespace kb

@@ -1,0 +1,136 @@
+#include "cli/session.hpp"
+
+#include "budget/budget_file.hpp"
+#include "cli/console.hpp"
+#include "cli/settings.hpp"
+#include "model/arch.hpp"
+#include "sys/error.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+/// The same budget in two checkouts is one budget.
+fs::path only_budget(std::vector<fs::path> budgets) {
+  std::erase_if(budgets, [](const fs::path& path) { return !is_file(path); });
+  for (const fs::path& other : budgets) {
+    if (other != budgets[0] && file_hash(other) != file_hash(budgets[0])) {
+      throw Error("the inputs were built under two budgets, {} and {}; pick one with --budget", display_path(budgets[0]), display_path(other));
+    }
+  }
+  return budgets.empty() ? "" : budgets[0];
+}
+
+bool goes_to_file(const Options& options) {
+  return options.output && options.output != "-";
+}
+
+} // namespace
+
+const Budget& Session::required_budget() const {
+  if (!budget) {
+    throw Error("no {} in or above this folder; `kernel-budget init {}` writes one, or name one with --budget", k_budget_name, context.inputs);
+  }
+  return *budget;
+}
+
+std::optional<Baseline> Session::read_baseline(bool mend) const {
+  if (!budget || !is_file(budget->baseline.file)) {
+    return budget && budget->baseline.declared ? std::optional(Baseline()) : std::nullopt;
+  }
+  return parse_baseline(MappedFile(budget->baseline.file).bytes(), display_path(budget->baseline.file), mend);
+}
+
+JudgeOptions Session::judge_options(const Options& options) const {
+  return {.extent = options.partial ? Extent::part : Extent::whole,
+          .block_size = options.block_size,
+          .dynamic_shared_memory = options.dynamic_shared_memory,
+          .is_gone = [roots = context.roots](const std::string& source) { return !is_file(roots.locate(source)); }};
+}
+
+Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
+  const Budget no_limits;
+  return judge(inputs.measurements, budget ? *budget : no_limits, baseline ? &*baseline : nullptr, options);
+}
+
+void Session::narrow(const std::optional<std::string>& pattern, const Options& options) {
+  std::vector<Kernel>& kernels = inputs.measurements.kernels;
+  if (options.arch) {
+    const auto wanted = Condition::parse(*options.arch, Condition::Subject::architecture);
+    if (!wanted) {
+      throw Error("--arch should be like sm_90 or '>=sm_80', not '{}'", printable(*options.arch));
+    }
+    std::erase_if(kernels, [&](const Kernel& kernel) { return !wanted->holds(kernel.arch); });
+  }
+  if (pattern) {
+    const Pattern wanted(*pattern);
+    std::erase_if(kernels, [&](const Kernel& kernel) { return !wanted.matches(kernel); });
+  }
+}
+
+RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names) {
+  ProgressBar bar("reading");
+  const Chosen<std::string> variant = choose_variant(options);
+  return read_inputs(names, {.variant = variant.origin.empty() ? std::nullopt : std::optional(variant.value),
+                             .arch = parse_arch(options.arch.value_or("")).value_or(Arch{}).number,
+                             .progress = bar.callback()});
+}
+
+fs::path budget_of(const Options& options, const RawInputs& inputs) {
+  fs::path budget = named_budget(options).value;
+  budget = budget.empty() ? only_budget(inputs.budgets) : budget;
+  return budget.empty() ? nearest_budget(inputs.first_source).value : budget;
+}
+
+Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs, const fs::path& budget) {
+  Session session{.only_records = inputs.only_records};
+  Context& context = session.context;
+  context.roots = {budget.empty() ? fs::current_path() : budget.parent_path(), inputs.build, !budget.empty()};
+  if (file_state(budget.c_str())) {
+    session.budget = read_budget(budget);
+    context.budget = budget;
+  }
+  Argv words = names;
+  for (const auto& [flag, value] : {std::pair("--variant", options.variant), std::pair("--budget", options.budget)}) {
+    if (value && !value->empty()) {
+      words.insert(words.begin(), {flag, *value});
+    }
+  }
+  context.inputs = command_text(words);
+  context.partial = options.partial;
+  context.terminal = output_terminal(options);
+  session.inputs = combine(std::move(inputs.records), context.roots);
+  return session;
+}
+
+Session open_session(const Options& options, const std::vector<std::string>& names) {
+  named_budget(options); // A misspelt path should not cost a long read first.
+  RawInputs inputs = read_named_inputs(options, names);
+  const fs::path budget = budget_of(options, inputs);
+  return make_session(options, names, std::move(inputs), budget);
+}
+
+void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt) {
+  std::vector<Unmeasured> gaps = session.inputs.measurements.unmeasured;
+  std::erase_if(gaps, [&](const Unmeasured& gap) { return gap.kind != Gap::no_record && (gap.kind != Gap::not_built || may_be_unbuilt); });
+  if (!gaps.empty() && !options.partial) {
+    throw Error("{}: {}{}. Finish the build first (KERNEL_BUDGET_MODE=record lets it pass), or use --partial",
+                session.context.roots.display(gaps[0].source), gaps[0].reason,
+                gaps.size() > 1 ? sprint(" (and {} more)", gaps.size() - 1) : "");
+  }
+}
+
+Terminal output_terminal(const Options& options) {
+  return goes_to_file(options) ? Terminal{} : terminal_of(STDOUT_FILENO);
+}
+
+void emit(const Options& options, std::string text) {
+  text = valid_utf8(std::move(text));
+  goes_to_file(options) ? write_file(options.output.value_or(""), text) : print(text);
+}
+
+} // namespace kb

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "budget/judge.hpp"
+#include "cli/options.hpp"
+#include "report/view.hpp"
+#include "store/inputs.hpp"
+
+namespace kb {
+
+/// What most commands start from: their inputs, and the budget that goes with them.
+struct Session {
+  Inputs inputs;
+  std::optional<Budget> budget;
+  Context context;
+  bool only_records = false;
+
+  /// An Error that says how to get a budget if there is none.
+  const Budget& required_budget() const;
+  /// The budget's baseline; empty if it neither exists nor is declared. See parse_baseline() for `mend`.
+  std::optional<Baseline> read_baseline(bool mend = false) const;
+  JudgeOptions judge_options(const Options& options) const;
+  /// Judges the inputs, against no limits if there is no budget. `baseline` must outlive the verdict.
+  Verdict verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const;
+  /// Keeps the kernels that match `pattern` and options.arch.
+  void narrow(const std::optional<std::string>& pattern, const Options& options);
+};
+
+RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names);
+/// The option, else the environment, else what the inputs name, else the nearest; empty if there is none.
+fs::path budget_of(const Options& options, const RawInputs& inputs);
+/// `budget` need not exist; paths are made relative to it all the same.
+Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs, const fs::path& budget);
+/// The three above in a row.
+Session open_session(const Options& options, const std::vector<std::string>& names);
+
+/// Refuses inputs with objects that are not built or have no record, unless --partial.
+void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt);
+
+/// Where the result goes: the terminal's traits, or plain text for a file.
+Terminal output_terminal(const Options& options);
+/// Writes a command's result to -o FILE or to standard output.
+void emit(const Options& options, std::string text);
+
+} // namespace kb

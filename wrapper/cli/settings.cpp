@@ -1,0 +1,92 @@
+#include "cli/settings.hpp"
+
+#include "budget/budget_file.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace kb {
+
+namespace {
+
+constexpr std::array<std::string_view, 4> k_mode_names{"error", "warn", "record", "off"};
+
+Chosen<std::string> first_given(const std::optional<std::string>& option, const char* flag, const char* variable) {
+  if (option) {
+    return {*option, flag};
+  }
+  const std::string value = environment(variable);
+  return {value, value.empty() ? "" : variable};
+}
+
+} // namespace
+
+Chosen<Mode> choose_mode(const Options& options, const std::optional<ModuleSettings>& module) {
+  Chosen<std::string> given = first_given(options.mode, "--mode", "KERNEL_BUDGET_MODE");
+  if (given.origin.empty()) {
+    given = module ? Chosen<std::string>{module->mode, "the CMake module"} : Chosen<std::string>{"error", "the default"};
+  }
+  const auto* name = std::ranges::find(k_mode_names, lowercase(trim(given.value)));
+  if (name == k_mode_names.end()) {
+    throw Error("the mode '{}' (from {}) should be error, warn, record or off", printable(given.value), given.origin);
+  }
+  return {static_cast<Mode>(name - k_mode_names.begin()), given.origin};
+}
+
+Chosen<std::string> choose_variant(const Options& options) {
+  const Chosen<std::string> given = first_given(options.variant, "--variant", "KERNEL_BUDGET_VARIANT");
+  return given.origin.empty() && options.cmake_target ? Chosen<std::string>{module_configuration(options), "the CMake module"} : given;
+}
+
+std::string_view mode_name(Mode mode) {
+  return k_mode_names[static_cast<std::size_t>(mode)];
+}
+
+Chosen<fs::path> named_budget(const Options& options, bool may_be_new) {
+  const Chosen<std::string> given = first_given(options.budget, "--budget", "KERNEL_BUDGET_FILE");
+  if (given.origin.empty()) {
+    return {};
+  }
+  if (!may_be_new && (!file_state(given.value.c_str()) || is_folder(given.value))) {
+    throw Error("{}: no such budget file (from {}); mend the path, which is relative to {}", given.value, given.origin,
+                fs::current_path().native());
+  }
+  return {absolute_path(given.value), given.origin};
+}
+
+Chosen<fs::path> nearest_budget(const fs::path& source) {
+  if (fs::path found = source.empty() ? "" : find_budget_above(source.parent_path()); !found.empty()) {
+    return {found, "the nearest above the source"};
+  }
+  const fs::path found = find_budget_above(fs::current_path());
+  return {found, found.empty() ? "" : "the nearest above the working directory"};
+}
+
+std::optional<ModuleSettings> module_of(const Options& options) {
+  auto module = options.cmake_build ? read_module_settings(*options.cmake_build) : std::nullopt;
+  if (options.cmake_build && !module) {
+    throw Error("{}: the CMake module's settings are missing; run cmake on it again", *options.cmake_build);
+  }
+  return module;
+}
+
+std::string module_target(const Options& options) {
+  const std::string both = options.cmake_target.value_or("");
+  return both.substr(0, both.find('/'));
+}
+
+std::string module_configuration(const Options& options) {
+  const std::string both = options.cmake_target.value_or("");
+  return both.substr(both.find('/') + 1);
+}
+
+ExtraFlags extra_flags() {
+  return {environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS")};
+}
+
+fs::path data_folder() {
+  return own_executable().parent_path().parent_path() / "share" / "kernel-budget";
+}
+
+} // namespace kb

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cli/options.hpp"
+#include "compiler/invocation.hpp"
+#include "store/module_state.hpp"
+#include "store/roots.hpp"
+
+namespace kb {
+
+enum class Mode : std::uint8_t { error, warn, record, off };
+
+/// A setting, and where it came from in words.
+template <class T>
+struct Chosen {
+  T value{};
+  std::string origin;
+};
+
+/// Each of these takes the option, else the environment variable, else what the CMake module says.
+Chosen<Mode> choose_mode(const Options& options, const std::optional<ModuleSettings>& module);
+Chosen<std::string> choose_variant(const Options& options);
+std::string_view mode_name(Mode mode);
+
+/// The budget that the option or the environment names; an Error if there is no such file, unless `may_be_new`.
+Chosen<fs::path> named_budget(const Options& options, bool may_be_new = false);
+/// The nearest budget above `source`, else above the working directory; empty if there is none.
+Chosen<fs::path> nearest_budget(const fs::path& source);
+
+/// What the module's options stand for.
+std::optional<ModuleSettings> module_of(const Options& options);
+std::string module_target(const Options& options);
+std::string module_configuration(const Options& options);
+
+ExtraFlags extra_flags();
+
+/// PREFIX/share/kernel-budget.
+fs::path data_folder();
+
+} // namespace kb

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "report/view.hpp"
+
+namespace kb {
+
+/// Findings as a compiler would print them, with the commands that explain or accept each.
+std::string render_diagnostics(const std::vector<Finding>& findings, const Context& context);
+
+/// The command that explains a finding, and the one that accepts it; empty where there is none.
+std::string explain_command(const Finding& finding, const Context& context);
+std::string accept_command(const Finding& finding, const Context& context);
+
+} // namespace kb

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "analysis/diff.hpp"
+#include "budget/verdict.hpp"
+#include "report/terminal_text.hpp"
+#include "store/roots.hpp"
+
+namespace kb {
+
+/// Where the results came from, and where they go.
+struct Context {
+  Roots roots;
+  fs::path budget;    ///< Empty if there is none.
+  std::string inputs; ///< The inputs as shell words, for the commands that we suggest.
+  bool partial = false;
+  Terminal terminal;
+};
+
+/// What `check` and `report` show.
+struct View {
+  const Measurements& measurements;
+  const Verdict& verdict;
+  std::vector<std::size_t> order; ///< The indices of measurements.kernels, in the order to show them.
+  bool is_check = false;          ///< The findings are the point, rather than the kernels.
+  const Metric* sorted_by = nullptr; ///< Null if the order is by source.
+  Context context;
+};
+
+} // namespace kb

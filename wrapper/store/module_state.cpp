@@ -1,0 +1,79 @@
+#include "store/module_state.hpp"
+
+#include "sys/text.hpp"
+
+#include <set>
+
+namespace kb {
+
+namespace {
+
+constexpr std::size_t k_max_list_bytes = 256 * k_mib;
+
+fs::path state_file(const fs::path& build, std::string_view name) {
+  return build / "CMakeFiles" / "kernel-budget" / name;
+}
+
+} // namespace
+
+fs::path ModuleSettings::trigger(std::string_view target, std::string_view variant) const {
+  return state_file(build, sprint("trigger-{}-{}", variant, target));
+}
+
+fs::path ModuleSettings::stamp(std::string_view variant) const {
+  return state_file(build, sprint("checked-{}", variant));
+}
+
+std::optional<ModuleSettings> read_module_settings(const fs::path& build) {
+  const fs::path path = state_file(build, "settings");
+  if (!is_file(path)) {
+    return std::nullopt;
+  }
+  ModuleSettings settings{absolute_path(build)};
+  const std::string text = read_file(path, k_mib);
+  for (std::string_view line : split(text, '\n')) {
+    if (consume(line, "build ")) {
+      settings.original_build = line;
+    } else if (consume(line, "budget ")) {
+      settings.budget = line;
+    } else if (consume(line, "mode ")) {
+      settings.mode = line;
+    } else if (consume(line, "generator ")) {
+      settings.makefiles = contains(line, "Makefiles");
+    } else if (consume(line, "variant ")) {
+      settings.variants.emplace_back(line);
+    }
+  }
+  return settings;
+}
+
+std::vector<ModuleTarget> read_module_targets(const ModuleSettings& settings, std::string_view variant) {
+  const std::string text = read_file(state_file(settings.build, sprint("objects-{}", variant)), k_max_list_bytes);
+  const auto here = [&](std::string_view written) {
+    const fs::path path = fs::path(written).lexically_normal();
+    const bool moved = settings.build != settings.original_build && is_inside(path, settings.original_build);
+    return moved ? settings.build / path.lexically_relative(settings.original_build) : path;
+  };
+  std::vector<ModuleTarget> targets;
+  std::set<fs::path> cuda_names; // Sources that are CUDA by their LANGUAGE property.
+  for (std::string_view line : split(text, '\n')) {
+    if (consume(line, "target ")) {
+      targets.push_back({std::string(line)});
+      cuda_names.clear();
+    } else if (consume(line, "cuda ")) {
+      cuda_names.emplace(line);
+    } else if (!targets.empty() && consume(line, "link ")) {
+      targets.back().links.push_back(here(line));
+    } else if (!targets.empty() && consume(line, "object ")) {
+      const fs::path object = here(line);
+      const fs::path type = object.extension();
+      if (object.stem().extension() == ".cu" || cuda_names.contains(object.stem()) || type == ".ptx" ||
+          type == ".optixir" || type == ".cubin" || type == ".fatbin") {
+        targets.back().objects.push_back(object);
+      }
+    }
+  }
+  return targets;
+}
+
+} // namespace kb

@@ -1,0 +1,92 @@
+#include "store/record.hpp"
+
+#include "store/measurements_json.hpp"
+#include "sys/error.hpp"
+#include "sys/hash.hpp"
+
+namespace kb {
+
+namespace {
+
+template <class Strings>
+void write_strings(JsonWriter& json, std::string_view key, const Strings& strings) {
+  json.key(key).begin_array();
+  for (const auto& string : strings) {
+    json.text(std::string(string));
+  }
+  json.end_array();
+}
+
+void read_origin(JsonValue origin, Record& record) {
+  record.roots = {origin["root"].text(), origin["build"].text()};
+  record.budget = origin["budget"].text();
+  record.variant = origin["variant"].text();
+  record.output = origin["output"].text();
+  record.output_hash = origin["output_hash"].text();
+  origin["sources"].for_each([&](JsonValue source) { record.sources.emplace_back(source.text()); });
+  origin["command"].for_each([&](JsonValue word) { record.command.argv.emplace_back(word.text()); });
+  record.command.directory = origin["directory"].text();
+  record.command.extra = {std::string(origin["prepend_flags"].text()), std::string(origin["append_flags"].text())};
+  record.is_link = origin["link"].flag();
+  origin["link_inputs"].for_each([&](JsonValue input) {
+    record.link_inputs.push_back({input["output"].text(), std::string(input["hash"].text())});
+  });
+}
+
+} // namespace
+
+bool is_special_output(const fs::path& output) {
+  std::error_code ignored;
+  return is_inside(output, "/proc") || is_inside(output, "/dev/fd") || output.parent_path() == "/dev" ||
+         fs::is_other(output, ignored);
+}
+
+fs::path record_path(const Output& output) {
+  const std::string folder = environment("KERNEL_BUDGET_RECORDS");
+  const bool special = is_special_output(output.path);
+  if (folder.empty()) {
+    return special ? "" : sprint("{}{}", output.path.native(), k_record_suffix);
+  }
+  const fs::path& key = special && !output.sources.empty() ? output.sources[0] : output.path;
+  return absolute_path(folder) / sprint("{}-{}{}", key.filename().native(), hash_hex(key.native()), k_record_suffix);
+}
+
+std::string record_text(const Record& record) {
+  JsonWriter json;
+  write_measurements(json.begin_object(), record.measurements);
+  json.key("record").begin_object();
+  json.key("root").text_or_null(record.roots.project.native()).key("build").text_or_null(record.roots.build.native());
+  json.key("budget").text_or_null(record.budget.native()).key("variant").text_or_null(record.variant);
+  json.key("output").text(record.output.native()).key("output_hash").text_or_null(record.output_hash);
+  write_strings(json, "sources", record.sources);
+  write_strings(json, "command", record.command.argv);
+  json.key("directory").text(record.command.directory.native());
+  json.key("prepend_flags").text(record.command.extra.prepend).key("append_flags").text(record.command.extra.append);
+  json.key("link").boolean(record.is_link).key("link_inputs").begin_array();
+  for (const LinkInput& input : record.link_inputs) {
+    json.begin_object().key("output").text(input.output.native()).key("hash").text(input.hash).end_object();
+  }
+  return json.end_array().end_object().end_object().take();
+}
+
+Record parse_record(std::string text, std::string_view name) {
+  require_utf8(text, name);
+  const JsonDocument document(std::move(text), name);
+  try {
+    Record record{read_measurements(document.root())};
+    read_origin(document.root()["record"], record);
+    return record;
+  } catch (const Error& error) {
+    throw Error("{}: {}", name, error.what());
+  }
+}
+
+Record read_record(const fs::path& path) {
+  return parse_record(read_file(path, k_max_json_bytes), display_path(path));
+}
+
+std::string file_hash(const fs::path& path) {
+  return is_file(path) ? hash_hex(MappedFile(path).bytes()) : "";
+}
+
+} // namespace kb

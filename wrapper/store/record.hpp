@@ -1,0 +1,56 @@
+#pragma once
+
+#include "compiler/invocation.hpp"
+#include "store/roots.hpp"
+#include "sys/json.hpp"
+
+namespace kb {
+
+constexpr std::string_view k_record_suffix = ".kernels.json";
+
+/// A compiler command as it ran, without any cache before it.
+struct RecordedCommand {
+  Argv argv;
+  fs::path directory;
+  ExtraFlags extra;
+};
+
+/// An object that went into a device link.
+struct LinkInput {
+  fs::path output;
+  std::string hash;
+};
+
+/// What one command measured in one of its outputs. Paths outside `measurements` are absolute.
+struct Record {
+  Measurements measurements; ///< With paths relative to `roots`.
+  Roots roots;
+  fs::path budget;
+  std::string variant;
+  fs::path output;
+  std::string output_hash; ///< Of the bytes that were measured; empty for a link, or if there is no such file.
+  std::vector<fs::path> sources;
+  RecordedCommand command;
+  bool is_link = false;
+  std::vector<LinkInput> link_inputs;
+};
+
+/// Whether `output` is a device, a pipe or a descriptor, which we never write beside or remove.
+bool is_special_output(const fs::path& output);
+
+/// Where the record of `output` goes: beside it, or under KERNEL_BUDGET_RECORDS. Empty for an output such as
+/// /dev/null that has no "beside".
+fs::path record_path(const Output& output);
+inline fs::path record_path(const fs::path& output) {
+  return record_path(Output{output});
+}
+
+std::string record_text(const Record& record);
+/// Reads a record, or a JSON report, which is a record with nothing but measurements.
+Record parse_record(std::string text, std::string_view name);
+Record read_record(const fs::path& path);
+
+/// The hash of a regular file's bytes; empty if it is not one.
+std::string file_hash(const fs::path& path);
+
+} // namespace kb

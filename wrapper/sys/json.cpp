@@ -1,0 +1,214 @@
+#include "sys/json.hpp"
+
+#include "sys/error.hpp"
+
+#include <rapidjson/document.h>
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/writer.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace kb {
+
+namespace {
+
+struct TextSink {
+  using Ch = char;
+  std::string text;
+  bool break_before_next = false;
+
+  void Put(char c) { // NOLINT(readability-identifier-naming): RapidJSON's stream interface
+    if (break_before_next && c != ',') {
+      text += '\n';
+      break_before_next = false;
+    }
+    text += c;
+  }
+  void Flush() {} // NOLINT(readability-identifier-naming)
+};
+
+const rapidjson::Value& value_of(const void* value) {
+  return *static_cast<const rapidjson::Value*>(value);
+}
+
+rapidjson::SizeType length_of(std::string_view text) {
+  return static_cast<rapidjson::SizeType>(text.size());
+}
+
+} // namespace
+
+struct JsonWriter::State {
+  TextSink sink;
+  rapidjson::Writer<TextSink> writer{sink};
+};
+
+JsonWriter::JsonWriter() : m_state(std::make_unique<State>()) {}
+JsonWriter::~JsonWriter() = default;
+
+JsonWriter& JsonWriter::key(std::string_view name) {
+  return text(name);
+}
+
+JsonWriter& JsonWriter::begin_object() {
+  m_state->writer.StartObject();
+  return *this;
+}
+
+JsonWriter& JsonWriter::end_object() {
+  m_state->writer.EndObject();
+  return *this;
+}
+
+JsonWriter& JsonWriter::begin_array() {
+  m_state->writer.StartArray();
+  return *this;
+}
+
+JsonWriter& JsonWriter::end_array() {
+  m_state->writer.EndArray();
+  return *this;
+}
+
+JsonWriter& JsonWriter::null() {
+  m_state->writer.Null();
+  return *this;
+}
+
+JsonWriter& JsonWriter::boolean(bool value) {
+  m_state->writer.Bool(value);
+  return *this;
+}
+
+JsonWriter& JsonWriter::text(std::string_view value) {
+  m_state->writer.String(value.empty() ? "" : value.data(), length_of(value));
+  return *this;
+}
+
+JsonWriter& JsonWriter::number(std::optional<double> value) {
+  if (!value) {
+    return null();
+  }
+  if (*value == std::floor(*value)) {
+    m_state->writer.Int64(static_cast<std::int64_t>(*value));
+  } else {
+    m_state->writer.Double(*value);
+  }
+  return *this;
+}
+
+JsonWriter& JsonWriter::new_line() {
+  m_state->sink.break_before_next = true;
+  return *this;
+}
+
+std::string JsonWriter::take() {
+  m_state->sink.text += '\n';
+  return std::move(m_state->sink.text);
+}
+
+bool JsonValue::is_null() const {
+  return m_value == nullptr || value_of(m_value).IsNull();
+}
+
+JsonValue JsonValue::operator[](std::string_view key) const {
+  if (is_null()) {
+    return {nullptr, key};
+  }
+  const rapidjson::Value& object = value_of(m_value);
+  if (!object.IsObject()) {
+    throw Error("\"{}\" should hold an object", m_name);
+  }
+  const auto member = object.FindMember(rapidjson::Value(rapidjson::StringRef(key.data(), length_of(key))));
+  return {member == object.MemberEnd() ? nullptr : &member->value, key};
+}
+
+std::string_view JsonValue::text() const {
+  if (is_null()) {
+    return {};
+  }
+  if (!value_of(m_value).IsString()) {
+    throw Error("\"{}\" should hold a string", m_name);
+  }
+  return {value_of(m_value).GetString(), value_of(m_value).GetStringLength()};
+}
+
+std::optional<std::int64_t> JsonValue::count(std::int64_t most) const {
+  if (is_null()) {
+    return std::nullopt;
+  }
+  const double number = value_of(m_value).IsNumber() ? value_of(m_value).GetDouble() : -1;
+  if (number < 0 || number > static_cast<double>(most) || number != std::floor(number)) {
+    throw Error("\"{}\" should hold a whole number from 0 to {}", m_name, most);
+  }
+  return static_cast<std::int64_t>(number);
+}
+
+bool JsonValue::flag() const {
+  if (!is_null() && !value_of(m_value).IsBool()) {
+    throw Error("\"{}\" should hold true or false", m_name);
+  }
+  return !is_null() && value_of(m_value).GetBool();
+}
+
+std::size_t JsonValue::size() const {
+  if (!is_null() && !value_of(m_value).IsArray()) {
+    throw Error("\"{}\" should hold an array", m_name);
+  }
+  return is_null() ? 0 : value_of(m_value).Size();
+}
+
+void JsonValue::for_each(const std::function<void(JsonValue)>& visit) const {
+  for (std::size_t i = 0, count = size(); i < count; ++i) {
+    visit({value_of(m_value).Begin() + i, m_name});
+  }
+}
+
+void JsonValue::for_each_member(const std::function<void(std::string_view, JsonValue)>& visit) const {
+  if (!is_null() && !has("")) {
+    for (const auto& member : value_of(m_value).GetObject()) {
+      visit(JsonValue(&member.name, m_name).text(), {&member.value, m_name});
+    }
+  }
+}
+
+struct JsonDocument::State {
+  std::string text;
+  rapidjson::Document document;
+};
+
+JsonDocument::JsonDocument(std::string text, std::string_view name) : m_state(std::make_unique<State>()) {
+  std::string& kept = m_state->text = std::move(text);
+  char* start = kept.data() + (kept.size() - without_bom(kept).size());
+  // The iterative parser keeps its stack on the heap, so no depth of nesting can crash it.
+  if (m_state->document.ParseInsitu<rapidjson::kParseIterativeFlag>(start).HasParseError()) {
+    throw Error("{}:{}: damaged JSON ({}); build it again or fetch another copy", name,
+                1 + std::count(start, start + m_state->document.GetErrorOffset(), '\n'),
+                rapidjson::GetParseError_En(m_state->document.GetParseError()));
+  }
+}
+
+JsonDocument::~JsonDocument() = default;
+
+JsonValue JsonDocument::root() const {
+  return {static_cast<const rapidjson::Value*>(&m_state->document), "the top level"};
+}
+
+std::string valid_utf8(std::string text) {
+  std::string result;
+  std::size_t copied = 0;
+  for (std::size_t at = 0; at < text.size();) {
+    rapidjson::MemoryStream stream(text.data() + at, text.size() - at);
+    if (unsigned code = 0; rapidjson::UTF8<>::Decode(stream, &code)) {
+      at += stream.Tell();
+    } else {
+      result.append(text, copied, at - copied).append("\xEF\xBF\xBD");
+      copied = ++at;
+    }
+  }
+  return copied == 0 ? std::move(text) : result.append(text, copied);
+}
+
+} // namespace kb
