@@ -33,7 +33,8 @@ bool is_renamed(const BaselineRow& before, const BaselineRow& after) {
 
 bool is_comparable(const BaselineRow& before, const BaselineRow& after) {
   return before.provisional == after.provisional && std::ranges::all_of(metrics(), [&](const Metric& metric) {
-           return !metric.ratcheted || before.figures[metric.id].exact().has_value() == after.figures[metric.id].exact().has_value();
+           return !metric.ratcheted || before.figures[metric.id].exact().has_value() ==
+                                           after.figures[metric.id].exact().has_value();
          });
 }
 
@@ -95,8 +96,9 @@ std::string DiffEntry::detail() const {
   std::string text = join(parts, ", ");
   if (ambiguous || is_renamed(*before, *after)) {
     const std::string name = before->name.size() <= 100 ? before->name : short_name(before->name);
-    text += sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? "ambiguous: may have been" : "was", name,
-                   before->source != after->source && !before->source.empty() ? " in " + before->source : "");
+    text +=
+        sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? "ambiguous: may have been" : "was", name,
+               before->source != after->source && !before->source.empty() ? " in " + before->source : "");
   }
   return printable(text);
 }
@@ -106,9 +108,10 @@ std::int64_t Diff::count(DiffEntry::Kind kind) const {
 }
 
 std::string Diff::summary() const {
-  return sprint("{} worse, {} better, {} added, {} removed, {} renamed, {} unchanged{}", count(Kind::worse),
-                count(Kind::better), count(Kind::added), count(Kind::removed), count(Kind::renamed), unchanged,
-                incomparable > 0 ? sprint(" ({} of them with figures that could not be compared)", incomparable) : "");
+  return sprint(
+      "{} worse, {} better, {} added, {} removed, {} renamed, {} unchanged{}", count(Kind::worse),
+      count(Kind::better), count(Kind::added), count(Kind::removed), count(Kind::renamed), unchanged,
+      incomparable > 0 ? sprint(" ({} of them with figures that could not be compared)", incomparable) : "");
 }
 
 Diff diff_rows(const Baseline& before, const Baseline& after) {

@@ -11,14 +11,14 @@ struct DeviceImage {
   enum class Kind : std::uint8_t { cubin, ptx, lto };
 
   Kind kind = Kind::cubin;
-  std::string arch;          ///< "sm_90a" for a cubin, else "compute_90" or "lto_90".
-  std::string toolkit;       ///< "13.0", if the image says.
-  std::string member;        ///< The archive member that holds it, if any.
-  std::size_t container = 0; ///< Which fatbin of the file holds it; there is one per source file or link.
-  bool relocatable = false;  ///< Meant for a device link.
+  std::string arch;             ///< "sm_90a" for a cubin, else "compute_90" or "lto_90".
+  std::string toolkit;          ///< "13.0", if the image says.
+  std::string member;           ///< The archive member that holds it, if any.
+  std::size_t container = 0;    ///< Which fatbin of the file holds it; there is one per source file or link.
+  bool relocatable = false;     ///< Meant for a device link.
   bool may_have_kernels = true; ///< False for PTX that is known to define no kernel.
-  /// A cubin's kernels and the functions that it compiled on their own. `name`, `source` and `variant` are left
-  /// empty, and file names are as the line table has them.
+  /// A cubin's kernels and the functions that it compiled on their own. `name`, `source` and `variant` are
+  /// left empty, and file names are as the line table has them.
   std::vector<Kernel> kernels;
 };
 
@@ -32,7 +32,8 @@ bool looks_like_binary(std::string_view head);
 
 /// The device code in an object, archive, shared library, executable, cubin or fatbin, in file order. A host
 /// file without any gives an empty list; a damaged or unknown one is an Error that starts with `name`.
-std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name, const ReadOptions& options);
+std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name,
+                                      const ReadOptions& options);
 std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options = {});
 
 /// The file names of an archive's members; empty if `path` is not an archive.

@@ -37,16 +37,19 @@ bool Rule::covers_build(const Kernel& kernel) const {
 
 Rule::Fit Rule::scope_fit(const Kernel& kernel) const {
   const auto in_source = [&](const std::string& glob) { return matches_path(glob, kernel.source); };
-  if (!covers_build(kernel) || !(sources.empty() || kernel.source.empty() || std::ranges::any_of(sources, in_source))) {
+  if (!covers_build(kernel) ||
+      !(sources.empty() || kernel.source.empty() || std::ranges::any_of(sources, in_source))) {
     return Fit::no;
   }
-  const bool unknown = (!sources.empty() && kernel.source.empty()) || (!architectures.empty() && kernel.arch.empty()) ||
+  const bool unknown = (!sources.empty() && kernel.source.empty()) ||
+                       (!architectures.empty() && kernel.arch.empty()) ||
                        (!toolkits.empty() && kernel.toolkit.empty());
   return unknown ? Fit::unknown : Fit::yes;
 }
 
 bool BaselinePolicy::tracks(const Metric& metric) const {
-  return metric.ratcheted || (!metric.is_minimum() && !metric.is_spill && (excuse[metric.id] || tolerance[metric.id]));
+  return metric.ratcheted ||
+         (!metric.is_minimum() && !metric.is_spill && (excuse[metric.id] || tolerance[metric.id]));
 }
 
 } // namespace kb

@@ -30,7 +30,9 @@ struct Entry {
   const toml::node& node;
   std::int64_t line;
 
-  [[noreturn]] void expected(std::string_view what) const { throw Problem{line, sprint("'{}' should be {}", key, what)}; }
+  [[noreturn]] void expected(std::string_view what) const {
+    throw Problem{line, sprint("'{}' should be {}", key, what)};
+  }
   std::optional<std::string> lower_text() const {
     return node.is_string() ? std::optional(lowercase(trim(node.as_string()->get()))) : std::nullopt;
   }
@@ -66,7 +68,8 @@ std::vector<Entry> entries_of(const toml::table& table, const Words& valid) {
   for (const auto& [line, key] : order) {
     if (std::ranges::count(valid, key) == 0) {
       const std::string home = home_of(key);
-      throw Problem{line, home.empty() ? sprint("unknown key '{}'; did you mean '{}'?", printable(key.substr(0, 80)), nearest(key, valid))
+      throw Problem{line, home.empty() ? sprint("unknown key '{}'; did you mean '{}'?",
+                                                printable(key.substr(0, 80)), nearest(key, valid))
                                        : sprint("unknown key '{}' here; it belongs {}", key, home)};
     }
     entries.push_back({key, *table.get(key), line});
@@ -76,7 +79,8 @@ std::vector<Entry> entries_of(const toml::table& table, const Words& valid) {
 
 const toml::table& table_of(const Entry& entry) {
   if (!entry.node.is_table()) {
-    entry.expected(entry.key == "tolerance" ? "a table, such as { stack = 16 }" : sprint("a table: write [{}]", entry.key));
+    entry.expected(entry.key == "tolerance" ? "a table, such as { stack = 16 }"
+                                            : sprint("a table: write [{}]", entry.key));
   }
   return *entry.node.as_table();
 }
@@ -116,13 +120,16 @@ Level level_of(const Entry& entry, bool may_allow) {
     return Level::warn;
   }
   const std::string_view warn = entry.key == "severity" ? "warning" : "warn";
-  return choice_of(entry, may_allow ? Words{"error", warn, "allow"} : Words{"error", warn}) == 0 ? Level::error : Level::allow;
+  return choice_of(entry, may_allow ? Words{"error", warn, "allow"} : Words{"error", warn}) == 0
+             ? Level::error
+             : Level::allow;
 }
 
 /// A number, and the `suffix` after it.
 Amount leading_number(const std::string& text, std::string& suffix) {
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
+  const auto [end, error] =
+      std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
   suffix = trim(end);
   return error == std::errc{} ? Amount(value) : Amount();
 }
@@ -174,10 +181,12 @@ Amount limit_of(const Entry& entry, Unit unit) {
 
 Condition condition_of(const Entry& entry, Condition::Subject subject) {
   const bool is_arch = subject == Condition::Subject::architecture;
-  const std::string text = entry.node.is_integer() ? std::to_string(entry.node.as_integer()->get()) : entry.lower_text().value_or("");
+  const std::string text = entry.node.is_integer() ? std::to_string(entry.node.as_integer()->get())
+                                                   : entry.lower_text().value_or("");
   const auto condition = Condition::parse(text, subject);
   if (!condition) {
-    entry.expected(is_arch ? R"(like "sm_90", ">=sm_80" or ["sm_80", "sm_90a"])" : R"(a version in quotes, like "12.8" or ">=12.8")");
+    entry.expected(is_arch ? R"(like "sm_90", ">=sm_80" or ["sm_80", "sm_90a"])"
+                           : R"(a version in quotes, like "12.8" or ">=12.8")");
   }
   return *condition;
 }
@@ -218,11 +227,17 @@ Rule read_rule(const toml::table& table, const Words& valid) {
     } else if (entry.key == "symbol") {
       for_each_value(entry, [&](const Entry& value) { rule.symbols.emplace_back(trim(text_of(value))); });
     } else if (entry.key == "source") {
-      for_each_value(entry, [&](const Entry& value) { rule.sources.push_back(replace_all(trim(text_of(value)), "\\", "/")); });
+      for_each_value(entry, [&](const Entry& value) {
+        rule.sources.push_back(replace_all(trim(text_of(value)), "\\", "/"));
+      });
     } else if (entry.key == "arch") {
-      for_each_value(entry, [&](const Entry& value) { rule.architectures.push_back(condition_of(value, Condition::Subject::architecture)); });
+      for_each_value(entry, [&](const Entry& value) {
+        rule.architectures.push_back(condition_of(value, Condition::Subject::architecture));
+      });
     } else if (entry.key == "toolkit") {
-      for_each_value(entry, [&](const Entry& value) { rule.toolkits.push_back(condition_of(value, Condition::Subject::version)); });
+      for_each_value(entry, [&](const Entry& value) {
+        rule.toolkits.push_back(condition_of(value, Condition::Subject::version));
+      });
     } else {
       read_policy_key(entry, reason, rule.policy);
     }
@@ -237,8 +252,11 @@ void read_rules(const Entry& entry, Budget& budget) {
   const Words valid = rule_keys();
   for (const toml::node& node : *entry.node.as_array()) {
     const Rule& rule = budget.rules.emplace_back(read_rule(*node.as_table(), valid));
-    if (rule.names.size() + rule.symbols.size() + rule.sources.size() + rule.architectures.size() + rule.toolkits.size() == 0) {
-      throw Problem{rule.line, "this rule has no 'name', 'symbol', 'source', 'arch' or 'toolkit'; limits for all kernels go under [defaults]"};
+    if (rule.names.size() + rule.symbols.size() + rule.sources.size() + rule.architectures.size() +
+            rule.toolkits.size() ==
+        0) {
+      throw Problem{rule.line, "this rule has no 'name', 'symbol', 'source', 'arch' or 'toolkit'; limits for "
+                               "all kernels go under [defaults]"};
     }
   }
 }
@@ -277,7 +295,8 @@ void read_baseline_key(const Entry& entry, const fs::path& folder, BaselinePolic
     policy.file = (folder / text_of(entry)).lexically_normal();
   } else if (entry.key == "missing") {
     policy.missing = level_of(entry, false);
-  } else if (entry.key == "registers" && (entry.node.is_number() || entry.lower_text().value_or("").ends_with('%'))) {
+  } else if (entry.key == "registers" &&
+             (entry.node.is_number() || entry.lower_text().value_or("").ends_with('%'))) {
     policy.tolerance[MetricId::registers] = tolerance_of(entry, Unit::count);
   } else if (entry.key == "registers") {
     const Words choices{"any", "step", "occupancy"};
@@ -289,13 +308,16 @@ void read_baseline_key(const Entry& entry, const fs::path& folder, BaselinePolic
     for_each_value(entry, [&](const Entry& value) {
       const std::string name = lowercase(trim(text_of(value)));
       if (name != "spills" && find_metric(name) == nullptr) {
-        throw Problem{value.line, sprint("cannot excuse '{}'; did you mean '{}'?", printable(name), nearest(name, metric_names(true)))};
+        throw Problem{value.line, sprint("cannot excuse '{}'; did you mean '{}'?", printable(name),
+                                         nearest(name, metric_names(true)))};
       }
       for_each_metric(name, [&](const Metric& metric) { policy.excuse[metric.id] = true; });
     });
   } else {
     for (const Entry& value : entries_of(table_of(entry), metric_names(false))) {
-      for_each_metric(value.key, [&](const Metric& metric) { policy.tolerance[metric.id] = tolerance_of(value, metric.unit); });
+      for_each_metric(value.key, [&](const Metric& metric) {
+        policy.tolerance[metric.id] = tolerance_of(value, metric.unit);
+      });
     }
   }
 }
@@ -305,12 +327,14 @@ void read_document(const toml::table& document, Budget& budget) {
   if (const toml::node* node = document.get("requires")) {
     const Entry entry{"requires", *node, node->source().begin.line};
     const std::string wanted = text_of(entry);
-    const auto condition = Condition::parse(is_digit(trim(wanted)[0]) ? ">=" + wanted : wanted, Condition::Subject::version);
+    const auto condition =
+        Condition::parse(is_digit(trim(wanted)[0]) ? ">=" + wanted : wanted, Condition::Subject::version);
     if (!condition) {
       entry.expected("a version such as \">=0.1\"");
     }
     if (!condition->holds(tool_version())) {
-      throw Problem{entry.line, sprint("this budget requires kernel-budget {}, and this is {}; upgrade it", wanted, tool_version())};
+      throw Problem{entry.line, sprint("this budget requires kernel-budget {}, and this is {}; upgrade it",
+                                       wanted, tool_version())};
     }
   }
   for (const Entry& entry : entries_of(document, top_level_keys())) {
@@ -335,8 +359,9 @@ void read_document(const toml::table& document, Budget& budget) {
 void refuse_deep_keys(std::string_view text) {
   for (const std::string_view line : split(text, '\n')) {
     if (std::ranges::count(line, '.') > k_max_dots_in_line) {
-      throw Problem{1 + std::count(text.data(), line.data(), '\n'),
-                    sprint("more than {} dots in one line; split a long list over several", k_max_dots_in_line)};
+      throw Problem{
+          1 + std::count(text.data(), line.data(), '\n'),
+          sprint("more than {} dots in one line; split a long list over several", k_max_dots_in_line)};
     }
   }
 }
@@ -363,7 +388,8 @@ Budget parse_budget(std::string_view text, const fs::path& path) {
     read_document(toml::parse(text), budget);
   } catch (const toml::parse_error& error) {
     const std::int64_t line = error.source().begin.line;
-    throw Error("{}:{}: not valid TOML ({}); {}", display_path(path), line, printable(error.description()), syntax_hint(text, line));
+    throw Error("{}:{}: not valid TOML ({}); {}", display_path(path), line, printable(error.description()),
+                syntax_hint(text, line));
   } catch (const Problem& problem) {
     throw Error("{}:{}: {}", display_path(path), problem.line, problem.text);
   }
@@ -399,7 +425,8 @@ Words defaults_keys() {
   for (const Metric& metric : metrics()) {
     keys.push_back(metric.key);
   }
-  keys.insert(keys.end(), {"block_size", "dynamic_shared_memory", "advisories", "severity", "reason", "ignore"});
+  keys.insert(keys.end(),
+              {"block_size", "dynamic_shared_memory", "advisories", "severity", "reason", "ignore"});
   return keys;
 }
 

@@ -14,7 +14,8 @@ std::optional<Version> as_version(std::string_view text, Condition::Subject subj
     return parse_version(text);
   }
   const auto arch = parse_arch(text);
-  return arch ? std::optional(Version{{arch->number, arch->suffix}, arch->suffix == 0 ? 1U : 2U}) : std::nullopt;
+  return arch ? std::optional(Version{{arch->number, arch->suffix}, arch->suffix == 0 ? 1U : 2U})
+              : std::nullopt;
 }
 
 } // namespace

@@ -13,21 +13,26 @@ std::string cost_note(const Demand& now, const Demand& wanted) {
     const std::int64_t largest = largest_block(now);
     return largest == largest_block(wanted)
                ? ""
-               : sprint("the largest block that can launch is {} threads instead of {}", largest, largest_block(wanted));
+               : sprint("the largest block that can launch is {} threads instead of {}", largest,
+                        largest_block(wanted));
   }
   const std::int64_t blocks = occupancy(now).blocks_per_sm;
   const std::int64_t possible = occupancy(wanted).blocks_per_sm;
-  return blocks == possible ? sprint("at {} threads that is still {} per SM", now.block_size, count_of(blocks, "block"))
-                            : sprint("at {} threads that is {} per SM instead of {}", now.block_size, count_of(blocks, "block"), possible);
+  return blocks == possible
+             ? sprint("at {} threads that is still {} per SM", now.block_size, count_of(blocks, "block"))
+             : sprint("at {} threads that is {} per SM instead of {}", now.block_size,
+                      count_of(blocks, "block"), possible);
 }
 
 std::string step_note(const Demand& demand, const Occupancy& now) {
-  std::string note = sprint("at {} threads the limit is {}", demand.block_size, replace_all(now.limiter, "_", " "));
+  std::string note =
+      sprint("at {} threads the limit is {}", demand.block_size, replace_all(now.limiter, "_", " "));
   if (const auto step = register_steps(demand).up) {
     note += sprint("; {} fewer {} a block", demand.registers - step->amount,
                    demand.registers - step->amount == 1 ? "register gains" : "registers gain");
   } else if (const auto shared = shared_memory_steps(demand).up) {
-    note += sprint("; {} bytes less gain a block", demand.static_shared + demand.dynamic_shared - shared->amount);
+    note +=
+        sprint("; {} bytes less gain a block", demand.static_shared + demand.dynamic_shared - shared->amount);
   }
   return note;
 }
@@ -46,11 +51,14 @@ std::vector<std::string> callee_notes(const Kernel& kernel) {
   for (const Callee* callee : spilling) {
     // In a whole program, only a function that needs the calling convention has a frame of its own.
     const bool saves = !kernel.provisional && !kernel.linked && !kernel.debug && callee->stack_frame > 0;
-    notes.push_back(sprint("{} bytes of stores and {} of loads are in {}, which it calls{}", callee->spill_stores.value_or(0),
-                           callee->spill_loads.value_or(0), printable(short_name(demangle(callee->symbol))),
-                           callee->recursive ? "; that function is recursive, and ptxas counts the registers that it saves as spills"
-                           : saves ? "; ptxas counts the registers that a recursive or indirectly called function saves as spills"
-                                   : ""));
+    notes.push_back(sprint(
+        "{} bytes of stores and {} of loads are in {}, which it calls{}", callee->spill_stores.value_or(0),
+        callee->spill_loads.value_or(0), printable(short_name(demangle(callee->symbol))),
+        callee->recursive
+            ? "; that function is recursive, and ptxas counts the registers that it saves as spills"
+        : saves
+            ? "; ptxas counts the registers that a recursive or indirectly called function saves as spills"
+            : ""));
   }
   if (kernel.is_function) {
     notes.emplace_back("it cannot be tied to a kernel here, so it is judged by itself; a rule can name it");
@@ -76,7 +84,8 @@ Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view
           .arch = kernel.arch};
 }
 
-std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment, const Metric& metric, double wanted) {
+std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment,
+                                      const Metric& metric, double wanted) {
   if (metric.is_spill) {
     return callee_notes(kernel);
   }

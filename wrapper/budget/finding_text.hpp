@@ -10,9 +10,10 @@ std::string kernel_label(std::string_view name, std::string_view arch);
 /// A finding about `kernel`, whose message is its label and then `predicate`.
 Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate);
 
-/// What helps to understand that `metric` is not at `wanted`: its cost in resident blocks, the step that would
-/// gain one, or the callees that spill.
-std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment, const Metric& metric, double wanted);
+/// What helps to understand that `metric` is not at `wanted`: its cost in resident blocks, the step that
+/// would gain one, or the callees that spill.
+std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment,
+                                      const Metric& metric, double wanted);
 
 /// Why `metric` is unknown, and what would make it known.
 std::string unknown_cause(const Kernel& kernel, const Assessment& assessment, const Metric& metric);

@@ -39,7 +39,8 @@ std::string Change::text() const {
   return sprint("{} {} -> {}", replace_all(metric->name, "_", " "), show(before), show(after));
 }
 
-std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow& after, const BaselinePolicy& policy) {
+std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow& after,
+                                    const BaselinePolicy& policy) {
   std::vector<Change> changes;
   for (const Metric& metric : metrics()) {
     const Change change{&metric, before.figures[metric.id], after.figures[metric.id]};
@@ -55,13 +56,15 @@ std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow
   return changes;
 }
 
-std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after, const BaselinePolicy& policy,
-                                const std::optional<Demand>& demand) {
+std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after,
+                                const BaselinePolicy& policy, const std::optional<Demand>& demand) {
   std::vector<Change> changes = changes_between(before, after, policy);
   std::erase_if(changes, [&](const Change& change) {
     constexpr MetricId k_total = MetricId::spill_bytes;
-    if (!change.is_growth() || is_tolerated(change.before, change.after, policy.tolerance[change.metric->id]) ||
-        (change.metric->is_spill && is_tolerated(before.figures[k_total], after.figures[k_total], policy.tolerance[k_total]))) {
+    if (!change.is_growth() ||
+        is_tolerated(change.before, change.after, policy.tolerance[change.metric->id]) ||
+        (change.metric->is_spill &&
+         is_tolerated(before.figures[k_total], after.figures[k_total], policy.tolerance[k_total]))) {
       return true;
     }
     if (change.metric->id != MetricId::registers || policy.registers == BaselinePolicy::Registers::any) {

@@ -16,12 +16,13 @@ struct Change {
   std::string text() const;
 };
 
-/// The differences that are certain: a figure that is unknown on either side, or whose bound leaves the direction
-/// open, is none. Provisional figures are never compared with final ones.
-std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow& after, const BaselinePolicy& policy);
+/// The differences that are certain: a figure that is unknown on either side, or whose bound leaves the
+/// direction open, is none. Provisional figures are never compared with final ones.
+std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow& after,
+                                    const BaselinePolicy& policy);
 
 /// The changes that `policy` fails. `demand` is the kernel's as it is now, for registers = "occupancy".
-std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after, const BaselinePolicy& policy,
-                                const std::optional<Demand>& demand = {});
+std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after,
+                                const BaselinePolicy& policy, const std::optional<Demand>& demand = {});
 
 } // namespace kb

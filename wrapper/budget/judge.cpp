@@ -35,13 +35,16 @@ std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePoli
   }
   std::ranges::sort(changed);
   const auto worse = std::ranges::count(changed, false, &std::pair<bool, std::string>::first);
-  std::vector<std::string> notes{sprint("against the nearest that it has ({}): {} worse, {} better, {} new, {} gone",
-                                        scope.nearest.value_or(Scope{}).text(), worse, std::ssize(changed) - worse, added, pairing.vanished.size())};
+  std::vector<std::string> notes{
+      sprint("against the nearest that it has ({}): {} worse, {} better, {} new, {} gone",
+             scope.nearest.value_or(Scope{}).text(), worse, std::ssize(changed) - worse, added,
+             pairing.vanished.size())};
   for (std::size_t i = 0; i < std::min(changed.size(), k_max_change_notes); ++i) {
     notes.push_back(changed[i].second);
   }
   if (changed.size() > k_max_change_notes) {
-    notes.push_back(sprint("  and {} more, which `kernel-budget diff` lists", changed.size() - k_max_change_notes));
+    notes.push_back(
+        sprint("  and {} more, which `kernel-budget diff` lists", changed.size() - k_max_change_notes));
   }
   return notes;
 }
@@ -83,17 +86,20 @@ private:
     for (const ScopeRows& scope : split_into_scopes(baseline, present.rows, m_verdict.merged_rows)) {
       const Pairing pairing = pair_rows(scope.recorded ? scope.earlier : Rows(), scope.present, options);
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
-        standings[static_cast<std::size_t>(scope.present[i] - present.rows.data())] = {pairing.matches[i], !scope.recorded};
+        standings[static_cast<std::size_t>(scope.present[i] - present.rows.data())] = {pairing.matches[i],
+                                                                                       !scope.recorded};
         summary.added += pairing.matches[i].row == nullptr && !scope.present[i]->is_function ? 1 : 0;
       }
       summary.stale += std::ssize(pairing.vanished);
-      if (!scope.recorded && m_options.extent != Extent::command && !std::ranges::all_of(scope.present, &BaselineRow::is_function)) {
-        m_unrecorded.push_back({.kind = Finding::Kind::no_baseline,
-                                .is_error = m_budget.baseline.missing == Level::error,
-                                .message = sprint("the baseline has no rows for {}", scope.scope.text()),
-                                .place = {m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
-                                .arch = scope.scope.arch,
-                                .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
+      if (!scope.recorded && m_options.extent != Extent::command &&
+          !std::ranges::all_of(scope.present, &BaselineRow::is_function)) {
+        m_unrecorded.push_back(
+            {.kind = Finding::Kind::no_baseline,
+             .is_error = m_budget.baseline.missing == Level::error,
+             .message = sprint("the baseline has no rows for {}", scope.scope.text()),
+             .place = {m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
+             .arch = scope.scope.arch,
+             .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
       }
     }
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
@@ -118,12 +124,15 @@ private:
     const Policy& policy = m_resolver.resolve(kernel);
     assessment.policy = &policy;
     assessment.baseline = standing.match.kind == Match::Kind::sure ? standing.match.row : nullptr;
-    assessment.demand = demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size.value,
-                                  m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory : policy.dynamic_shared_memory.value);
+    assessment.demand =
+        demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size.value,
+                  m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory
+                                                  : policy.dynamic_shared_memory.value);
     if (assessment.demand && assessment.demand->block_size > 0) {
       assessment.occupancy = occupancy(*assessment.demand);
     }
-    const bool judged_with_callers = kernel.called || (kernel.is_function && kernel.provisional && m_options.link_follows);
+    const bool judged_with_callers =
+        kernel.called || (kernel.is_function && kernel.provisional && m_options.link_follows);
     if (judged_with_callers || (kernel.debug && !m_budget.check_debug_builds)) {
       assessment.status = Status::skipped;
       return;
@@ -148,22 +157,26 @@ private:
     }
   }
 
-  /// An advisory that names no kernel is held to the strictest level among the kernels that it could be about.
+  /// An advisory that names no kernel is held to the strictest level among the kernels that it could be
+  /// about.
   void check_file_advisories() {
     for (const FileAdvisory& remark : m_measurements.advisories) {
       const Policy* strictest = nullptr;
       for (std::size_t i = 0; i < m_kernels.size(); ++i) {
         const Assessment& assessment = m_verdict.assessments[i];
-        if (m_kernels[i].source == remark.source && (remark.arch.empty() || m_kernels[i].arch == remark.arch) &&
-            assessment.status >= Status::ok && (strictest == nullptr || assessment.policy->advisories.value > strictest->advisories.value)) {
+        if (m_kernels[i].source == remark.source &&
+            (remark.arch.empty() || m_kernels[i].arch == remark.arch) && assessment.status >= Status::ok &&
+            (strictest == nullptr || assessment.policy->advisories.value > strictest->advisories.value)) {
           strictest = assessment.policy;
         }
       }
       if (strictest != nullptr && strictest->advisories.value > Level::allow) {
         add({.kind = Finding::Kind::advisory,
-             .is_error = strictest->advisories.value == Level::error && strictest->severity.value != Level::warn,
-             .message = printable(sprint("ptxas advisory {}{}: {}", remark.advisory.code,
-                                         remark.arch.empty() ? "" : " [" + remark.arch + "]", remark.advisory.text)),
+             .is_error =
+                 strictest->advisories.value == Level::error && strictest->severity.value != Level::warn,
+             .message =
+                 printable(sprint("ptxas advisory {}{}: {}", remark.advisory.code,
+                                  remark.arch.empty() ? "" : " [" + remark.arch + "]", remark.advisory.text)),
              .place = {remark.source},
              .arch = remark.arch,
              .rule_line = strictest->advisories.line,
@@ -180,14 +193,16 @@ private:
         const bool fatal = gap.kind == Gap::no_record && m_options.extent == Extent::whole;
         m_verdict.summary.unmeasured += fatal ? 1 : 0;
         add({.kind = fatal ? Finding::Kind::no_record : Finding::Kind::unmeasured,
-             .message = printable(sprint("unmeasured{}: {}", gap.arch.empty() ? "" : " [" + gap.arch + "]", gap.reason)),
+             .message = printable(
+                 sprint("unmeasured{}: {}", gap.arch.empty() ? "" : " [" + gap.arch + "]", gap.reason)),
              .place = {gap.source},
              .arch = gap.arch});
       }
     }
     for (const auto& [source, kernels] : m_unlinked) {
       const std::string others = kernels.size() > 1 ? sprint(", like {} more here", kernels.size() - 1) : "";
-      add(finding_about(*kernels[0], Finding::Kind::unmeasured, sprint("is unmeasured{}: {}", others, k_unlinked_reason)));
+      add(finding_about(*kernels[0], Finding::Kind::unmeasured,
+                        sprint("is unmeasured{}: {}", others, k_unlinked_reason)));
       m_verdict.summary.unmeasured += std::ssize(kernels) - 1;
     }
   }
@@ -214,7 +229,8 @@ private:
   void report_on_build() {
     const Summary& summary = m_verdict.summary;
     const bool whole = m_options.extent == Extent::whole;
-    for (auto& findings : {m_resolver.undecided(), whole ? m_resolver.unmatched(m_kernels) : std::vector<Finding>(), m_unrecorded}) {
+    for (auto& findings : {m_resolver.undecided(),
+                           whole ? m_resolver.unmatched(m_kernels) : std::vector<Finding>(), m_unrecorded}) {
       for (const Finding& finding : findings) {
         add(finding);
       }
@@ -222,8 +238,10 @@ private:
     if (summary.kernels + summary.ignored == 0) {
       add({.kind = Finding::Kind::no_kernels,
            .message = summary.debug_skipped > 0
-                          ? "no kernels to check: all are debug builds (-G); check a release build, or set debug_builds = \"check\""
-                          : "no kernels to check; give a build that ran through kernel-budget, a binary, or a log of a build with -Xptxas -v"});
+                          ? "no kernels to check: all are debug builds (-G); check a release build, or set "
+                            "debug_builds = \"check\""
+                          : "no kernels to check; give a build that ran through kernel-budget, a binary, or "
+                            "a log of a build with -Xptxas -v"});
     }
   }
 
@@ -240,8 +258,11 @@ private:
 
 } // namespace
 
-std::function<bool(const std::string&)> visible_sources(const Measurements& measurements, const JudgeOptions& options) {
-  const auto is_missing = [](const Unmeasured& gap) { return gap.kind == Gap::not_built || gap.kind == Gap::no_record; };
+std::function<bool(const std::string&)> visible_sources(const Measurements& measurements,
+                                                        const JudgeOptions& options) {
+  const auto is_missing = [](const Unmeasured& gap) {
+    return gap.kind == Gap::not_built || gap.kind == Gap::no_record;
+  };
   if (options.extent == Extent::whole && std::ranges::none_of(measurements.unmeasured, is_missing)) {
     return {};
   }
@@ -255,7 +276,8 @@ std::function<bool(const std::string&)> visible_sources(const Measurements& meas
   };
 }
 
-Verdict judge(const Measurements& measurements, const Budget& budget, const Baseline* baseline, const JudgeOptions& options) {
+Verdict judge(const Measurements& measurements, const Budget& budget, const Baseline* baseline,
+              const JudgeOptions& options) {
   return Judge(measurements, budget, options).run(baseline);
 }
 

@@ -6,7 +6,8 @@ namespace kb {
 
 /// How much of a build the measurements are.
 enum class Extent : std::uint8_t {
-  command, ///< One compile or link: only what is sure fails, and what later steps will settle is left to them.
+  command, ///< One compile or link: only what is sure fails, and what later steps will settle is left to
+           ///< them.
   part,    ///< `--partial`
   whole,
 };
@@ -22,9 +23,11 @@ struct JudgeOptions {
 };
 
 /// Which sources of the baseline the measurements speak for; see PairingOptions::is_visible.
-std::function<bool(const std::string&)> visible_sources(const Measurements& measurements, const JudgeOptions& options);
+std::function<bool(const std::string&)> visible_sources(const Measurements& measurements,
+                                                        const JudgeOptions& options);
 
 /// Checks normalised measurements against the budget and, unless it is null, the baseline. A pure function.
-Verdict judge(const Measurements& measurements, const Budget& budget, const Baseline* baseline, const JudgeOptions& options);
+Verdict judge(const Measurements& measurements, const Budget& budget, const Baseline* baseline,
+              const JudgeOptions& options);
 
 } // namespace kb

@@ -11,7 +11,8 @@ namespace {
 
 class KernelCheck {
 public:
-  KernelCheck(const Kernel& kernel, const Assessment& assessment, const Standing& standing, const Budget& budget, Extent extent)
+  KernelCheck(const Kernel& kernel, const Assessment& assessment, const Standing& standing,
+              const Budget& budget, Extent extent)
       : m_kernel(kernel), m_assessment(assessment), m_policy(*assessment.policy), m_standing(standing),
         m_baseline(budget.baseline), m_extent(extent) {}
 
@@ -48,7 +49,8 @@ private:
 
   void compare_with_baseline() {
     const Match& match = m_standing.match;
-    if (match.kind != Match::Kind::sure && (match.kind != Match::Kind::ambiguous || m_extent == Extent::command)) {
+    if (match.kind != Match::Kind::sure &&
+        (match.kind != Match::Kind::ambiguous || m_extent == Extent::command)) {
       return;
     }
     const BaselineRow now = row_of(m_kernel);
@@ -58,12 +60,14 @@ private:
       m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
     }
     for (const Metric& metric : metrics()) {
-      if (metric.ratcheted && match.row->figures[metric.id].exact() && !now.figures[metric.id].exact() && !now.provisional) {
+      if (metric.ratcheted && match.row->figures[metric.id].exact() && !now.figures[metric.id].exact() &&
+          !now.provisional) {
         m_unknown.push_back(&metric);
       }
     }
     if (match.row->provisional && !now.provisional && m_extent != Extent::command) {
-      add(Kind::unmeasured, "has only provisional figures in the baseline, so it was not compared; run `kernel-budget baseline accept`");
+      add(Kind::unmeasured, "has only provisional figures in the baseline, so it was not compared; run "
+                            "`kernel-budget baseline accept`");
     }
   }
 
@@ -83,20 +87,23 @@ private:
     return metric.read(m_kernel, occupancy(demand)).value;
   }
 
-  /// Whether the baseline covers this breach: it was there already, and either has not grown or is reported as
-  /// a regression.
+  /// Whether the baseline covers this breach: it was there already, and either has not grown or is reported
+  /// as a regression.
   bool is_covered(const Metric& metric, double value, double limit) {
     const Match& match = m_standing.match;
     const Amount before = match.row == nullptr ? Amount() : recorded(metric, *match.row);
     if (!before || !metric.breaks(*before, limit)) {
       return false;
     }
-    const auto related = [&](const Change& change) { return change.metric == &metric || (metric.is_spill && change.metric->is_spill); };
+    const auto related = [&](const Change& change) {
+      return change.metric == &metric || (metric.is_spill && change.metric->is_spill);
+    };
     if (std::ranges::any_of(m_regressions, related)) {
       return true;
     }
     // Spill totals can only have grown within a tolerance here, if the rows were compared at all.
-    const bool compared = match.kind == Match::Kind::sure && match.row->provisional == (m_kernel.provisional && !m_kernel.is_function);
+    const bool compared = match.kind == Match::Kind::sure &&
+                          match.row->provisional == (m_kernel.provisional && !m_kernel.is_function);
     const bool tolerated = compared && metric.is_spill && is_comparable(metric);
     const double allowed = m_baseline.tolerance[metric.id].value_or(Tolerance{}).allowed(*before);
     m_result.excused = m_result.excused || tolerated || !metric.breaks(value, allowed);
@@ -129,7 +136,8 @@ private:
     finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
     if (excusable && m_standing.unrecorded) {
       finding.is_error = false;
-      finding.notes.emplace_back("only a warning, as the baseline has no rows yet for this toolkit, architecture or variant");
+      finding.notes.emplace_back(
+          "only a warning, as the baseline has no rows yet for this toolkit, architecture or variant");
     }
   }
 
@@ -142,7 +150,8 @@ private:
       const double before = change.before.value.value_or(0);
       Finding& finding = add(sure ? Kind::regression : Kind::ambiguous,
                              sprint("{}; {} {}", metric.describe(change.after),
-                                    sure ? "the baseline has" : "the match is ambiguous, but it may be the baseline's kernel with",
+                                    sure ? "the baseline has"
+                                         : "the match is ambiguous, but it may be the baseline's kernel with",
                                     metric.show(before)));
       finding.metric = &metric;
       finding.value = change.after.value;
@@ -152,8 +161,9 @@ private:
       }
       const bool moved = !row->source.empty() && row->source != m_kernel.source;
       if (&change == &m_regressions.back() && (moved || row->name != identity(m_kernel.name))) {
-        finding.notes.push_back(printable(sprint("there it is {}{}", pattern_for(row->name, row->name.size() < 160),
-                                                 moved ? " in " + row->source : "")));
+        finding.notes.push_back(
+            printable(sprint("there it is {}{}", pattern_for(row->name, row->name.size() < 160),
+                             moved ? " in " + row->source : "")));
       }
     }
   }
@@ -171,16 +181,20 @@ private:
     const std::string size = demand.block_size == 0 ? "" : sprint(" with {} threads", demand.block_size);
     demand.block_size = std::max<std::int64_t>(demand.block_size, 1);
     if (const std::string failure = launch_failure(demand); !failure.empty()) {
-      const bool shared = occupancy(demand).limiter == "shared_memory" && m_policy.dynamic_shared_memory.value;
-      cite(add(Kind::launch, sprint("cannot launch{}: {}", size, failure)), shared ? m_policy.dynamic_shared_memory : declared);
+      const bool shared =
+          occupancy(demand).limiter == "shared_memory" && m_policy.dynamic_shared_memory.value;
+      cite(add(Kind::launch, sprint("cannot launch{}: {}", size, failure)),
+           shared ? m_policy.dynamic_shared_memory : declared);
     }
   }
 
   void check_advisories() {
     const Level level = m_policy.advisories.value.value_or(Level::allow);
     for (const Advisory& advisory : level == Level::allow ? std::vector<Advisory>() : m_kernel.advisories) {
-      const std::string text = advisory.text.substr(0, std::min(advisory.text.rfind(" in the function '"), advisory.text.rfind(" in function '")));
-      Finding& finding = add(Kind::advisory, printable(sprint("has the ptxas advisory {}: {}", advisory.code, text)));
+      const std::string text = advisory.text.substr(
+          0, std::min(advisory.text.rfind(" in the function '"), advisory.text.rfind(" in function '")));
+      Finding& finding =
+          add(Kind::advisory, printable(sprint("has the ptxas advisory {}: {}", advisory.code, text)));
       finding.is_error = finding.is_error && level == Level::error;
       cite(finding, m_policy.advisories);
     }
@@ -196,7 +210,8 @@ private:
       names.push_back(replace_all(metric->name, "_", " "));
     }
     const Metric& first = *m_unknown.front();
-    Finding& finding = add(Kind::unmeasured, sprint("is unmeasured in {}: {}", join(names, ", "), unknown_cause(m_kernel, m_assessment, first)));
+    Finding& finding = add(Kind::unmeasured, sprint("is unmeasured in {}: {}", join(names, ", "),
+                                                    unknown_cause(m_kernel, m_assessment, first)));
     finding.metric = &first;
     finding.limit = m_policy.limits[first.id].value;
   }

@@ -7,7 +7,8 @@ namespace kb {
 /// Where a kernel stands towards the baseline.
 struct Standing {
   Match match;
-  bool unrecorded = false; ///< There is a baseline, but it has no rows for this toolkit, architecture or variant.
+  bool unrecorded =
+      false; ///< There is a baseline, but it has no rows for this toolkit, architecture or variant.
 };
 
 struct KernelResult {
@@ -16,8 +17,8 @@ struct KernelResult {
   bool improved = false;
 };
 
-/// Checks one kernel: its limits, its launch, its advisories and its growth. Findings of the kind `unmeasured`
-/// have yet to get their level.
+/// Checks one kernel: its limits, its launch, its advisories and its growth. Findings of the kind
+/// `unmeasured` have yet to get their level.
 KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const Standing& standing,
                           const Budget& budget, Extent extent);
 

@@ -37,15 +37,22 @@ KeyOf in_same_source(const KeyOf& key) {
 class Pairer {
 public:
   Pairer(const Rows& earlier, const Rows& present, const PairingOptions& options)
-      : m_earlier(earlier), m_present(present), m_options(options), m_used(earlier.size()), m_matches(present.size()) {}
+      : m_earlier(earlier), m_present(present), m_options(options), m_used(earlier.size()),
+        m_matches(present.size()) {}
 
   Pairing run() {
     const auto has_source = [&](std::size_t i) { return !m_earlier[i]->source.empty(); };
-    const auto visible = [&](std::size_t i) { return !m_options.is_visible || m_options.is_visible(m_earlier[i]->source); };
+    const auto visible = [&](std::size_t i) {
+      return !m_options.is_visible || m_options.is_visible(m_earlier[i]->source);
+    };
     pair_by(in_same_source(group_of), has_source);
     pair_with_logged_rows();
     pair_by(in_same_source(family_of), has_source);
-    pair_by([](const BaselineRow& row) { return group_of(row) + '\n' + fs::path(row.source).filename().native(); }, visible);
+    pair_by(
+        [](const BaselineRow& row) {
+          return group_of(row) + '\n' + fs::path(row.source).filename().native();
+        },
+        visible);
     pair_by(group_of, visible);
     pair_by(family_of, visible);
     if (m_options.loose) {
@@ -63,7 +70,8 @@ public:
       }
     }
     for (std::size_t i = 0; i < m_present.size() && !namesakes.empty(); ++i) {
-      if (const auto found = m_matches[i].row != nullptr ? namesakes.end() : namesakes.find(family_of(*m_present[i]));
+      if (const auto found =
+              m_matches[i].row != nullptr ? namesakes.end() : namesakes.find(family_of(*m_present[i]));
           found != namesakes.end()) {
         m_matches[i] = {Match::Kind::possible, found->second};
       }
@@ -99,16 +107,20 @@ private:
     m_used[earlier] = true;
   }
 
-  std::unordered_map<std::string, Bucket> buckets(const KeyOf& key, const std::function<bool(std::size_t)>& eligible) const {
+  std::unordered_map<std::string, Bucket> buckets(const KeyOf& key,
+                                                  const std::function<bool(std::size_t)>& eligible) const {
     std::unordered_map<std::string, Bucket> all;
-    const auto key_of = [&](const BaselineRow& row) { return key(row).append(1, row.is_function ? 'f' : 'k'); };
+    const auto key_of = [&](const BaselineRow& row) {
+      return key(row).append(1, row.is_function ? 'f' : 'k');
+    };
     for (std::size_t i = 0; i < m_present.size(); ++i) {
       if (m_matches[i].row == nullptr) {
         all[key_of(*m_present[i])].present.push_back(i);
       }
     }
     for (std::size_t i = 0; i < m_earlier.size() && !all.empty(); ++i) {
-      if (const auto found = m_used[i] || !eligible(i) ? all.end() : all.find(key_of(*m_earlier[i])); found != all.end()) {
+      if (const auto found = m_used[i] || !eligible(i) ? all.end() : all.find(key_of(*m_earlier[i]));
+          found != all.end()) {
         found->second.earlier.push_back(i);
       }
     }
@@ -127,7 +139,8 @@ private:
 
   /// A row made from a log stands for its namesake in every source.
   void pair_with_logged_rows() {
-    for (const auto& [name, bucket] : buckets(group_of, [&](std::size_t i) { return m_earlier[i]->source.empty(); })) {
+    for (const auto& [name, bucket] :
+         buckets(group_of, [&](std::size_t i) { return m_earlier[i]->source.empty(); })) {
       std::map<std::string_view, Indices> by_source;
       for (const std::size_t i : bucket.earlier.empty() ? Indices() : bucket.present) {
         by_source[m_present[i]->source].push_back(i);
@@ -164,13 +177,15 @@ private:
     pair_unchanged(bucket, true);
     pair_unchanged(bucket, false);
     const auto sort = [](Indices& indices, const Rows& rows) {
-      std::ranges::stable_sort(indices, natural_less, [&](std::size_t i) { return std::string_view(rows[i]->name); });
+      std::ranges::stable_sort(indices, natural_less,
+                               [&](std::size_t i) { return std::string_view(rows[i]->name); });
     };
     sort(bucket.earlier, m_earlier);
     sort(bucket.present, m_present);
     const std::size_t pairs = std::min(bucket.earlier.size(), bucket.present.size());
     const bool as_many = bucket.earlier.size() == bucket.present.size();
-    const bool in_order = pairs > 0 && as_many && (pairs == 1 || contains(m_present[bucket.present[0]]->name, "#"));
+    const bool in_order =
+        pairs > 0 && as_many && (pairs == 1 || contains(m_present[bucket.present[0]]->name, "#"));
     if (in_order || std::max(bucket.earlier.size(), bucket.present.size()) > k_max_search) {
       for (std::size_t i = 0; i < pairs; ++i) {
         link(bucket.present[i], bucket.earlier[i]);
@@ -187,7 +202,8 @@ private:
     std::vector<std::vector<bool>> worse;
     for (const std::size_t p : bucket.present) {
       worse.emplace_back();
-      std::ranges::transform(bucket.earlier, std::back_inserter(worse.back()), [&](std::size_t e) { return is_worse(p, e); });
+      std::ranges::transform(bucket.earlier, std::back_inserter(worse.back()),
+                             [&](std::size_t e) { return is_worse(p, e); });
     }
     Indices partner(bucket.earlier.size(), none);
     std::vector<bool> tried;
@@ -223,7 +239,9 @@ private:
     }
     for (std::size_t p = 0; p < none && !surely_worse; ++p) {
       if (const auto e = std::find(worse[p].begin(), worse[p].end(), true); e != worse[p].end()) {
-        m_matches[bucket.present[p]] = {Match::Kind::ambiguous, m_earlier[bucket.earlier[static_cast<std::size_t>(e - worse[p].begin())]]};
+        m_matches[bucket.present[p]] = {
+            Match::Kind::ambiguous,
+            m_earlier[bucket.earlier[static_cast<std::size_t>(e - worse[p].begin())]]};
       }
     }
   }

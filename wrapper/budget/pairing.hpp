@@ -23,7 +23,8 @@ struct PairingOptions {
   const BaselinePolicy& policy;
   /// Whether a row's kernel is known to have left that source if nothing in it matches. Empty means always.
   std::function<bool(const std::string& source)> is_visible;
-  /// Also pairs kernels whose template arguments or whole name changed: good for showing, too bold for failing.
+  /// Also pairs kernels whose template arguments or whole name changed: good for showing, too bold for
+  /// failing.
   bool loose = false;
 };
 
@@ -34,9 +35,9 @@ struct Pairing {
 
 /// Pairs the rows of one variant, toolkit and architecture. No two of `present` may have one key.
 ///
-/// It goes from the surest evidence to the weakest: the same name in the same source; the same but for parameter
-/// types; the same in another source. The lambdas of one function are a group, as their numbers shift. Wherever
-/// several rows fit, those with unchanged figures pair first.
+/// It goes from the surest evidence to the weakest: the same name in the same source; the same but for
+/// parameter types; the same in another source. The lambdas of one function are a group, as their numbers
+/// shift. Wherever several rows fit, those with unchanged figures pair first.
 Pairing pair_rows(const Rows& earlier, const Rows& present, const PairingOptions& options);
 
 } // namespace kb

@@ -28,7 +28,8 @@ std::string nearest_kernel(const std::string& pattern, const std::vector<Kernel>
 
 } // namespace
 
-PolicyResolver::PolicyResolver(const Budget& budget, std::deque<Policy>& policies) : m_budget(budget), m_policies(policies) {
+PolicyResolver::PolicyResolver(const Budget& budget, std::deque<Policy>& policies)
+    : m_budget(budget), m_policies(policies) {
   for (const Rule& rule : budget.rules) {
     m_matched.emplace_back(std::max<std::size_t>(rule.names.size() + rule.symbols.size(), 1));
   }
@@ -43,7 +44,9 @@ const std::vector<PolicyResolver::Hit>& PolicyResolver::hits_for(const Kernel& k
   for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
     const Rule& rule = m_budget.rules[r];
     for (std::size_t n = 0; n < m_matched[r].size(); ++n) {
-      const auto is_symbol = [&](const std::string& symbol) { return plain_symbol(symbol) == plain_symbol(kernel.symbol); };
+      const auto is_symbol = [&](const std::string& symbol) {
+        return plain_symbol(symbol) == plain_symbol(kernel.symbol);
+      };
       if (n < rule.names.size() ? rule.names[n].matches(name)
                                 : rule.symbols.empty() || is_symbol(rule.symbols[n - rule.names.size()])) {
         entry->second.emplace_back(r, n);
@@ -84,19 +87,23 @@ std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernel
   for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
     const Rule& rule = m_budget.rules[r];
     for (std::size_t n = 0; n < m_matched[r].size(); ++n) {
-      if (m_matched[r][n] || std::ranges::none_of(kernels, [&](const Kernel& k) { return rule.covers_build(k); })) {
+      if (m_matched[r][n] ||
+          std::ranges::none_of(kernels, [&](const Kernel& k) { return rule.covers_build(k); })) {
         continue;
       }
       const bool by_name = n < rule.names.size();
-      const std::string what = by_name                ? sprint("the pattern '{}'", rule.names[n].text())
-                               : rule.symbols.empty() ? "this rule"
-                                                      : sprint("the symbol '{}'", rule.symbols[n - rule.names.size()]);
+      const std::string what = by_name ? sprint("the pattern '{}'", rule.names[n].text())
+                               : rule.symbols.empty()
+                                   ? "this rule"
+                                   : sprint("the symbol '{}'", rule.symbols[n - rule.names.size()]);
       const std::string where = rule.sources.empty() ? "" : " in " + join(rule.sources, " or ");
-      Finding& finding = findings.emplace_back(Finding{.kind = Finding::Kind::unmatched,
-                                                       .message = printable(sprint("{} matches no kernel{}", what, where)),
-                                                       .place = {m_budget.path.filename(), rule.line}});
+      Finding& finding =
+          findings.emplace_back(Finding{.kind = Finding::Kind::unmatched,
+                                        .message = printable(sprint("{} matches no kernel{}", what, where)),
+                                        .place = {m_budget.path.filename(), rule.line}});
       if (by_name && findings.size() <= 20) {
-        finding.notes.push_back(sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), kernels)));
+        finding.notes.push_back(
+            sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), kernels)));
       }
       finding.notes.emplace_back("mend or remove the rule; for part of a build, use --partial");
     }
@@ -107,10 +114,12 @@ std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernel
 std::vector<Finding> PolicyResolver::undecided() const {
   std::vector<Finding> findings;
   for (const auto& [rule, count] : m_undecided) {
-    findings.push_back({.kind = Finding::Kind::unmeasured,
-                        .message = sprint("this rule was not applied to {}: the input does not say which source, "
-                                          "architecture or toolkit; a wrapped build does", count_of(count, "kernel")),
-                        .place = {m_budget.path.filename(), m_budget.rules[rule].line}});
+    findings.push_back(
+        {.kind = Finding::Kind::unmeasured,
+         .message = sprint("this rule was not applied to {}: the input does not say which source, "
+                           "architecture or toolkit; a wrapped build does",
+                           count_of(count, "kernel")),
+         .place = {m_budget.path.filename(), m_budget.rules[rule].line}});
   }
   return findings;
 }

@@ -17,7 +17,9 @@ public:
   void accept(const ScopeRows& scope, const Pairing& pairing) {
     // Lambdas are compared as a group, so they are recorded as one.
     std::set<std::pair<std::string, std::string>> groups;
-    const auto group_of = [](const BaselineRow& row) { return std::pair(row.source, without_lambda_numbers(row.name)); };
+    const auto group_of = [](const BaselineRow& row) {
+      return std::pair(row.source, without_lambda_numbers(row.name));
+    };
     for (const BaselineRow* row : scope.present) {
       if (is_selected(*row) || (row->is_function && m_callees.contains(row->name))) {
         groups.insert(group_of(*row));
@@ -37,7 +39,8 @@ public:
         fresh = renamed(*before, row);
         for (const Metric& metric : metrics()) {
           Reading& figure = fresh.figures[metric.id];
-          figure.value = metric.is_spill ? std::max(figure.value, row.figures[metric.id].value) : figure.value;
+          figure.value =
+              metric.is_spill ? std::max(figure.value, row.figures[metric.id].value) : figure.value;
         }
       }
       // A function's row is only there to excuse its spills while its file is compiled alone.
@@ -61,7 +64,9 @@ public:
       }
       // Fewer registers with more spills is no improvement, and lowering one would fail the way back.
       const std::vector<Change> changes = changes_between(*before, row, m_policy);
-      const auto more_spills = [](const Change& change) { return change.metric->is_spill && change.is_growth(); };
+      const auto more_spills = [](const Change& change) {
+        return change.metric->is_spill && change.is_growth();
+      };
       BaselineRow lowered = *before;
       for (const Change& change : changes) {
         if (!change.is_growth() && std::ranges::none_of(changes, more_spills)) {
@@ -106,21 +111,27 @@ public:
     for (const BaselineRow& row : update.rows) {
       const auto twin = std::ranges::lower_bound(before, row, row_less);
       const bool known = twin != before.end() && same_key(*twin, row);
-      const auto same = [&](const Metric& m) { return m.id == MetricId::spill_bytes || twin->figures[m.id] == row.figures[m.id]; };
+      const auto same = [&](const Metric& m) {
+        return m.id == MetricId::spill_bytes || twin->figures[m.id] == row.figures[m.id];
+      };
       update.added += known ? 0 : 1;
-      update.changed += known && !(std::ranges::all_of(metrics(), same) && twin->provisional == row.provisional) ? 1 : 0;
+      update.changed +=
+          known && !(std::ranges::all_of(metrics(), same) && twin->provisional == row.provisional) ? 1 : 0;
     }
     update.removed = std::ssize(before) + update.added - std::ssize(update.rows);
     return update;
   }
 
 private:
-  bool is_selected(const BaselineRow& row) const { return !m_only || m_only->matches(MatchableName(row.name)); }
+  bool is_selected(const BaselineRow& row) const {
+    return !m_only || m_only->matches(MatchableName(row.name));
+  }
 
   /// A log or a binary may be compared with the rows of a real build, but never changes them.
   bool owns(const BaselineRow* row, const ScopeRows& scope) const {
     const std::less<> before;
-    const bool stored = row != nullptr && !before(row, m_baseline.data()) && before(row, m_baseline.data() + m_baseline.size());
+    const bool stored = row != nullptr && !before(row, m_baseline.data()) &&
+                        before(row, m_baseline.data() + m_baseline.size());
     return stored && (scope_of(*row) == scope.scope || row->source.empty());
   }
 
@@ -132,7 +143,8 @@ private:
 
   BaselineRow tracked(BaselineRow row) const {
     for (const Metric& metric : metrics()) {
-      row.figures[metric.id] = metric.is_spill || m_policy.tracks(metric) ? row.figures[metric.id] : Reading{};
+      row.figures[metric.id] =
+          metric.is_spill || m_policy.tracks(metric) ? row.figures[metric.id] : Reading{};
     }
     return row;
   }
@@ -153,8 +165,9 @@ private:
 
 } // namespace
 
-BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements, const Budget& budget,
-                               Ratchet action, const std::optional<Pattern>& only, const JudgeOptions& options) {
+BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements,
+                               const Budget& budget, Ratchet action, const std::optional<Pattern>& only,
+                               const JudgeOptions& options) {
   const PresentRows present = present_rows(measurements.kernels, budget.check_debug_builds);
   const PairingOptions pairing_options{budget.baseline, visible_sources(measurements, options)};
   std::deque<BaselineRow> merged;
@@ -163,7 +176,9 @@ BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& mea
   for (ScopeRows& scope : split_into_scopes(baseline, present.rows, merged)) {
     scope.earlier.resize(scope.recorded ? scope.earlier.size() : 0);
     const Pairing pairing = pair_rows(scope.earlier, scope.present, pairing_options);
-    const auto step = action == Ratchet::accept ? &Updater::accept : action == Ratchet::tighten ? &Updater::tighten : &Updater::prune;
+    const auto step = action == Ratchet::accept    ? &Updater::accept
+                      : action == Ratchet::tighten ? &Updater::tighten
+                                                   : &Updater::prune;
     (updater.*step)(scope, pairing);
   }
   return updater.finish();

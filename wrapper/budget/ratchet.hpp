@@ -17,9 +17,10 @@ struct BaselineUpdate {
   std::int64_t removed = 0;
 };
 
-/// The baseline after `action`. Rows of a variant, toolkit or architecture that the measurements lack stay as they
-/// are, and so do those whose name `only` does not match. A pure function.
-BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements, const Budget& budget,
-                               Ratchet action, const std::optional<Pattern>& only, const JudgeOptions& options);
+/// The baseline after `action`. Rows of a variant, toolkit or architecture that the measurements lack stay as
+/// they are, and so do those whose name `only` does not match. A pure function.
+BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements,
+                               const Budget& budget, Ratchet action, const std::optional<Pattern>& only,
+                               const JudgeOptions& options);
 
 } // namespace kb

@@ -27,8 +27,11 @@ RowsByScope group_by_scope(const Baseline& rows) {
 }
 
 bool fits(const Scope& a, const Scope& b) {
-  const auto agree = [](const std::string& x, const std::string& y, std::string_view any) { return x == y || x == any || y == any; };
-  return agree(a.variant, b.variant, k_any_variant) && agree(a.toolkit, b.toolkit, "") && agree(a.arch, b.arch, "");
+  const auto agree = [](const std::string& x, const std::string& y, std::string_view any) {
+    return x == y || x == any || y == any;
+  };
+  return agree(a.variant, b.variant, k_any_variant) && agree(a.toolkit, b.toolkit, "") &&
+         agree(a.arch, b.arch, "");
 }
 
 bool is_open(const Scope& scope) {
@@ -82,7 +85,8 @@ Rows merge_sources(const Rows& rows, std::deque<BaselineRow>& merged) {
 } // namespace
 
 std::string Scope::text() const {
-  return printable(sprint("{}{}{}", arch.empty() ? "an unknown architecture" : arch, toolkit.empty() ? "" : ", CUDA " + toolkit,
+  return printable(sprint("{}{}{}", arch.empty() ? "an unknown architecture" : arch,
+                          toolkit.empty() ? "" : ", CUDA " + toolkit,
                           variant.empty() || variant == k_any_variant ? "" : ", " + variant));
 }
 
@@ -90,24 +94,29 @@ Scope scope_of(const BaselineRow& row) {
   return {row.variant, row.toolkit, row.arch};
 }
 
-std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline& present, std::deque<BaselineRow>& merged) {
+std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline& present,
+                                         std::deque<BaselineRow>& merged) {
   const RowsByScope recorded = group_by_scope(earlier);
   std::vector<ScopeRows> result;
   for (auto& entry : group_by_scope(present)) {
     ScopeRows& rows = result.emplace_back(ScopeRows{entry.first, std::move(entry.second)});
     const Scope& scope = rows.scope;
-    const auto* exact = nearest_of(recorded, scope, [&](const Scope& s) { return !is_open(s) && fits(s, scope); });
+    const auto* exact =
+        nearest_of(recorded, scope, [&](const Scope& s) { return !is_open(s) && fits(s, scope); });
     // Once real builds have rows, leftovers from a log must not make a new toolkit look recorded.
-    const bool superseded = exact == nullptr && !is_open(scope) && nearest_of(recorded, scope, [&](const Scope& s) {
+    const bool superseded = exact == nullptr && !is_open(scope) &&
+                            nearest_of(recorded, scope, [&](const Scope& s) {
                               return !is_open(s) && s.arch == scope.arch && s.variant == scope.variant;
                             }) != nullptr;
     for (const auto& [other, group] : recorded) {
-      if (!superseded && fits(other, scope) && (is_open(other) || (exact != nullptr && other == exact->first))) {
+      if (!superseded && fits(other, scope) &&
+          (is_open(other) || (exact != nullptr && other == exact->first))) {
         rows.earlier.insert(rows.earlier.end(), group.begin(), group.end());
       }
     }
     rows.recorded = !rows.earlier.empty();
-    if (const auto* nearest = rows.recorded ? nullptr : nearest_of(recorded, scope, [](const Scope&) { return true; })) {
+    if (const auto* nearest =
+            rows.recorded ? nullptr : nearest_of(recorded, scope, [](const Scope&) { return true; })) {
       rows.nearest = nearest->first;
       rows.earlier = nearest->second;
     }

@@ -24,13 +24,14 @@ struct ScopeRows {
   Scope scope;
   Rows present;
   Rows earlier;
-  bool recorded = false;        ///< If not, `earlier` is from the nearest scope that is, if there is any.
+  bool recorded = false; ///< If not, `earlier` is from the nearest scope that is, if there is any.
   std::optional<Scope> nearest;
 };
 
 /// Sorts the rows of both sides into scopes. What either side does not know fits anything. Present rows of no
 /// known source are compared with the worst of their namesakes; such merged rows are kept in `merged`.
-std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline& present, std::deque<BaselineRow>& merged);
+std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline& present,
+                                         std::deque<BaselineRow>& merged);
 
 /// The rows of some kernels, one for each key.
 struct PresentRows {

@@ -18,7 +18,8 @@ std::string starter_budget(const Measurements& measurements, const std::string& 
   };
   const std::string_view version = tool_version();
   const bool all_debug = std::ranges::all_of(measurements.kernels, &Kernel::debug);
-  return sprint(R"({}# Limits for this project's CUDA kernels. `kernel-budget report` shows how each one stands.
+  return sprint(
+      R"({}# Limits for this project's CUDA kernels. `kernel-budget report` shows how each one stands.
 requires = ">={}"
 {}
 [defaults]
@@ -38,9 +39,9 @@ file = "kernel-budget.lock"  # today's figures; a kernel that grows past them fa
 registers = "any"            # or "step", "occupancy", 4, "5%"
 excuse = ["spills"]          # kernels in it may keep their spills, but not add to them
 )",
-                schema.empty() ? "" : "#:schema " + schema + "\n", version.substr(0, version.rfind('.')),
-                all_debug ? "debug_builds = \"check\"       # the build that this was made from has -G\n" : "",
-                most(MetricId::registers), most(MetricId::shared_memory));
+      schema.empty() ? "" : "#:schema " + schema + "\n", version.substr(0, version.rfind('.')),
+      all_debug ? "debug_builds = \"check\"       # the build that this was made from has -G\n" : "",
+      most(MetricId::registers), most(MetricId::shared_memory));
 }
 
 } // namespace kb

@@ -7,8 +7,9 @@
 namespace kb {
 
 std::string_view Finding::kind_name() const {
-  constexpr std::string_view k_names[] = {"budget",    "regression", "ambiguous", "launch",      "advisory",
-                                          "unmatched", "unmeasured", "no_record", "no_baseline", "no_kernels"};
+  constexpr std::string_view k_names[] = {"budget",      "regression", "ambiguous",  "launch",
+                                          "advisory",    "unmatched",  "unmeasured", "no_record",
+                                          "no_baseline", "no_kernels"};
   return k_names[static_cast<std::size_t>(kind)];
 }
 
@@ -33,8 +34,9 @@ std::optional<Headroom> tightest_limit(const Kernel& kernel, const Assessment& a
 }
 
 std::string Summary::text() const {
-  std::string line = sprint("{}, {}, {}, {} unmeasured", count_of(kernels, "kernel"), count_of(architectures, "architecture"),
-                            count_of(violations, "violation"), unmeasured);
+  std::string line =
+      sprint("{}, {}, {}, {} unmeasured", count_of(kernels, "kernel"),
+             count_of(architectures, "architecture"), count_of(violations, "violation"), unmeasured);
   line += warnings > 0 ? ", " + count_of(warnings, "warning") : "";
   line += ignored > 0 ? sprint(", {} ignored", ignored) : "";
   line += debug_skipped > 0 ? sprint(", {} skipped as debug builds", debug_skipped) : "";
@@ -46,7 +48,8 @@ std::string Summary::text() const {
 }
 
 int Verdict::exit_status() const {
-  if (std::ranges::any_of(findings, [](const Finding& finding) { return finding.is_error && !finding.is_violation(); })) {
+  if (std::ranges::any_of(
+          findings, [](const Finding& finding) { return finding.is_error && !finding.is_violation(); })) {
     return 2;
   }
   return summary.violations > 0 ? 1 : 0;

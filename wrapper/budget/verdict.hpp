@@ -6,12 +6,12 @@ namespace kb {
 
 struct Finding {
   enum class Kind : std::uint8_t {
-    budget,      ///< Over a limit.
-    regression,  ///< Worse than the baseline.
-    ambiguous,   ///< Worse than one of the baseline rows that it could be.
-    launch,      ///< Cannot launch as the budget says that it is launched.
+    budget,     ///< Over a limit.
+    regression, ///< Worse than the baseline.
+    ambiguous,  ///< Worse than one of the baseline rows that it could be.
+    launch,     ///< Cannot launch as the budget says that it is launched.
     advisory,
-    unmatched,   ///< A pattern that matches no kernel.
+    unmatched, ///< A pattern that matches no kernel.
     unmeasured,
     no_record,   ///< An object that was built without the wrapper.
     no_baseline, ///< A toolkit, architecture or variant with no rows.

@@ -14,7 +14,8 @@ Ratchet action_named(const std::string& name) {
   constexpr std::array<std::string_view, 3> k_actions{"accept", "tighten", "prune"};
   const auto* found = std::ranges::find(k_actions, name);
   if (found == k_actions.end()) {
-    throw Error("'baseline {}' is not a command; did you mean 'baseline {}'?", printable(name), nearest(name, k_actions));
+    throw Error("'baseline {}' is not a command; did you mean 'baseline {}'?", printable(name),
+                nearest(name, k_actions));
   }
   return static_cast<Ratchet>(found - k_actions.begin());
 }
@@ -24,8 +25,10 @@ std::optional<Pattern> selection(const Options& options, const std::vector<Kerne
     return std::nullopt;
   }
   const Pattern pattern(*options.kernel);
-  if (action != Ratchet::prune && std::ranges::none_of(kernels, [&](const Kernel& kernel) { return pattern.matches(kernel); })) {
-    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names", printable(*options.kernel));
+  if (action != Ratchet::prune &&
+      std::ranges::none_of(kernels, [&](const Kernel& kernel) { return pattern.matches(kernel); })) {
+    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names",
+                printable(*options.kernel));
   }
   return pattern;
 }
@@ -35,12 +38,14 @@ std::string uncured(const Session& session, const std::optional<Baseline>& rows,
   Verdict verdict = session.verdict(rows, how);
   std::erase_if(verdict.findings, [](const Finding& finding) {
     using enum Finding::Kind;
-    return !finding.is_error || (finding.kind != budget && finding.kind != launch && finding.kind != advisory);
+    return !finding.is_error ||
+           (finding.kind != budget && finding.kind != launch && finding.kind != advisory);
   });
-  return verdict.findings.empty() ? ""
-                                  : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
-                                           count_of(std::ssize(verdict.findings), "violation"),
-                                           render_diagnostics(verdict.findings, session.context));
+  return verdict.findings.empty()
+             ? ""
+             : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
+                      count_of(std::ssize(verdict.findings), "violation"),
+                      render_diagnostics(verdict.findings, session.context));
 }
 
 } // namespace
@@ -53,31 +58,38 @@ int run_baseline(const Options& options) {
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
   const std::string old_text = is_file(file) ? read_file(file, k_max_baseline_bytes) : "";
   if (action != Ratchet::accept && !is_file(file)) {
-    throw Error("{}: there is no baseline yet; `kernel-budget baseline accept` writes one", display_path(file));
+    throw Error("{}: there is no baseline yet; `kernel-budget baseline accept` writes one",
+                display_path(file));
   }
   // A conflict stops the build, so it must be possible to mend one with nothing built.
   const bool mending = action == Ratchet::accept && contains(old_text, "<<<<<<<");
-  if (!mending && std::ranges::none_of(kernels, [&](const Kernel& k) { return !k.debug || budget.check_debug_builds; })) {
-    throw Error("no kernels in the input{}, so the baseline is unchanged", kernels.empty() ? "" : " but debug builds (-G)");
+  if (!mending &&
+      std::ranges::none_of(kernels, [&](const Kernel& k) { return !k.debug || budget.check_debug_builds; })) {
+    throw Error("no kernels in the input{}, so the baseline is unchanged",
+                kernels.empty() ? "" : " but debug builds (-G)");
   }
-  // A failed compile leaves an old object without a record, and that must not keep the rest from being accepted.
+  // A failed compile leaves an old object without a record, and that must not keep the rest from being
+  // accepted.
   if (action == Ratchet::prune) {
     require_whole_build(session, options, false);
   }
   JudgeOptions how = session.judge_options(options);
   how.extent = session.only_records ? Extent::part : how.extent;
-  BaselineUpdate update = update_baseline(parse_baseline(old_text, display_path(file), mending), session.inputs.measurements,
-                                          budget, action, selection(options, kernels, action), how);
+  BaselineUpdate update =
+      update_baseline(parse_baseline(old_text, display_path(file), mending), session.inputs.measurements,
+                      budget, action, selection(options, kernels, action), how);
   const bool changed = mending || update.added + update.changed + update.removed > 0 || !is_file(file);
   if (changed) {
     fs::create_directories(file.parent_path());
     write_file(file, baseline_text(update.rows));
   }
-  std::string text = sprint("{}: {}{} added, {} changed, {} removed\n", display_path(file), mending ? "conflict mended, " : "",
-                            count_of(update.added, "row"), update.changed, update.removed);
+  std::string text = sprint("{}: {}{} added, {} changed, {} removed\n", display_path(file),
+                            mending ? "conflict mended, " : "", count_of(update.added, "row"), update.changed,
+                            update.removed);
   const auto& gaps = session.inputs.measurements.unmeasured;
   if (!gaps.empty()) {
-    text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n", count_of(std::ssize(gaps), "part"));
+    text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",
+                   count_of(std::ssize(gaps), "part"));
   }
   emit(options, action == Ratchet::accept ? text + uncured(session, std::move(update.rows), how) : text);
   return k_within_budget;

@@ -16,7 +16,12 @@ int run_check(const Options& options) {
   }
   const std::optional<Baseline> baseline = session.read_baseline();
   const Verdict verdict = session.verdict(baseline, session.judge_options(options));
-  View view{session.inputs.measurements, verdict, std::vector<std::size_t>(verdict.assessments.size()), true, nullptr, session.context};
+  View view{session.inputs.measurements,
+            verdict,
+            std::vector<std::size_t>(verdict.assessments.size()),
+            true,
+            nullptr,
+            session.context};
   std::iota(view.order.begin(), view.order.end(), 0);
   emit(options, format.render(view));
   // Whoever reads a CI log should see the verdict there, wherever the result went.

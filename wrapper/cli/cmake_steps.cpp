@@ -13,9 +13,10 @@
 #include <algorithm>
 #include <set>
 
-// The re-check runs before any target, whenever the budget, the baseline or the mode has changed. It judges the
-// records that are there, and touches the trigger of each target with a violation. It does not fail for one,
-// because the record may be of code that has since been fixed: the target's own commands run again, and they fail.
+// The re-check runs before any target, whenever the budget, the baseline or the mode has changed. It judges
+// the records that are there, and touches the trigger of each target with a violation. It does not fail for
+// one, because the record may be of code that has since been fixed: the target's own commands run again, and
+// they fail.
 
 namespace kb {
 
@@ -58,14 +59,16 @@ std::vector<Built> read_built(const std::vector<ModuleTarget>& targets) {
 }
 
 /// The indices of the targets whose commands must run again.
-std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, const ModuleSettings& module, Gate& gate) {
+std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, const ModuleSettings& module,
+                                  Gate& gate) {
   std::set<std::size_t> failing;
   std::vector<Built> built = read_built(targets);
   gate.load_baseline();
   for (Built& item : built) {
     if (!item.record) {
       failing.insert(item.target);
-      // Built before us, it does not depend on the trigger. Ninja sees that its command has changed; make does not.
+      // Built before us, it does not depend on the trigger. Ninja sees that its command has changed; make
+      // does not.
       if (module.makefiles) {
         remove_file(item.path);
       }
@@ -79,7 +82,8 @@ std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, cons
     }
     failing.insert(item.target);
     // Under Ninja, a static library's device link runs again only if one of its objects is newer.
-    for (const LinkInput& input : targets[item.target].objects.empty() ? item.record->link_inputs : std::vector<LinkInput>()) {
+    for (const LinkInput& input :
+         targets[item.target].objects.empty() ? item.record->link_inputs : std::vector<LinkInput>()) {
       if (const auto owner = std::ranges::find(built, input.output, &Built::path); owner != built.end()) {
         failing.insert(owner->target);
         break;
@@ -112,9 +116,11 @@ int run_cmake_recheck(const Options& options) {
   log_line("recheck " + module.build.native());
   remove_file(stamp);
   Gate gate(module.budget, mode, module);
-  const std::set<std::size_t> failing = mode == Mode::off ? std::set<std::size_t>() : judge_built(targets, module, gate);
+  const std::set<std::size_t> failing =
+      mode == Mode::off ? std::set<std::size_t>() : judge_built(targets, module, gate);
   for (std::size_t t = 0; t < targets.size(); ++t) {
-    if (const fs::path trigger = module.trigger(targets[t].name, configuration); failing.contains(t) || !is_file(trigger)) {
+    if (const fs::path trigger = module.trigger(targets[t].name, configuration);
+        failing.contains(t) || !is_file(trigger)) {
       write_file(trigger, "");
     }
   }
@@ -139,7 +145,8 @@ int run_cmake_finish(const Options& options) {
   Verdict verdict = session.verdict(baseline, session.judge_options(plain));
   // All else was said when it was compiled. A function waited for a device link, and none has taken it in.
   std::erase_if(verdict.findings, [](const Finding& finding) {
-    const bool waited = finding.kernel != nullptr && finding.kernel->is_function && finding.kernel->provisional;
+    const bool waited =
+        finding.kernel != nullptr && finding.kernel->is_function && finding.kernel->provisional;
     return !waited && finding.kind != Finding::Kind::unmatched;
   });
   for (Finding& finding : verdict.findings) {

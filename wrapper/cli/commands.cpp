@@ -32,25 +32,28 @@ constexpr Command k_commands[] = {
      "  kernel-budget check --format json -o kernels.json build\n"
      "  make 2>&1 | kernel-budget check -\n",
      run_check},
-    {"report", "INPUT...", 1, k_many, "budget variant format output kernel arch sort block-size dynamic-shared-memory",
+    {"report", "INPUT...", 1, k_many,
+     "budget variant format output kernel arch sort block-size dynamic-shared-memory",
      "list each kernel's figures and its headroom",
      "  kernel-budget report build\n"
      "  kernel-budget report --sort registers --arch sm_90 --block-size 256 libfoo.so\n",
      run_report},
     {"init", "INPUT...", 1, k_many, "budget variant output partial",
-     "write a first budget and baseline, under which the build passes", "  kernel-budget init build\n", run_init},
+     "write a first budget and baseline, under which the build passes", "  kernel-budget init build\n",
+     run_init},
     {"baseline", "accept|tighten|prune INPUT...", 2, k_many, "budget variant output partial kernel",
      "record today's figures, lower them, or drop kernels that are gone",
      "  kernel-budget baseline accept --kernel 'attention::fwd' build\n"
      "  kernel-budget baseline accept kernels.json\n"
      "  kernel-budget baseline tighten build\n",
      run_baseline},
-    {"diff", "OLD NEW", 2, 2, "budget variant format output", "compare two inputs or baselines, worst change first",
+    {"diff", "OLD NEW", 2, 2, "budget variant format output",
+     "compare two inputs or baselines, worst change first",
      "  kernel-budget diff kernel-budget.lock build\n"
      "  kernel-budget diff old/libfoo.so new/libfoo.so\n",
      run_diff},
-    {"doctor", "[BUILD_DIR]", 0, 1, "budget mode variant output", "say what would be used and why, and find wrong set-ups",
-     "  kernel-budget doctor build\n", run_doctor},
+    {"doctor", "[BUILD_DIR]", 0, 1, "budget mode variant output",
+     "say what would be used and why, and find wrong set-ups", "  kernel-budget doctor build\n", run_doctor},
     {"cmake-recheck", "", 0, 0, "cmake-build cmake-target", "", "", run_cmake_recheck},
     {"cmake-finish", "", 0, 0, "cmake-build cmake-target", "", "", run_cmake_finish},
 };
@@ -92,18 +95,19 @@ int run_named(const Command& command, const Argv& words) {
   parse_options(words, command.options, options);
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
-    print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name, command.summary, usage,
-                 k_input_help, describe_options(command.options), command.examples));
+    print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,
+                 command.summary, usage, k_input_help, describe_options(command.options), command.examples));
     return k_within_budget;
   }
   if (options.operands.size() < command.least_operands || options.operands.size() > command.most_operands) {
-    throw Error("usage: {}\nfor example:\n{}", usage, command.examples.substr(0, command.examples.find('\n')));
+    throw Error("usage: {}\nfor example:\n{}", usage,
+                command.examples.substr(0, command.examples.find('\n')));
   }
   return command.run(options);
 }
 
-/// The CMake module puts us before a project's RULE_LAUNCH_COMPILE as well as after it. Only the outer one runs,
-/// with the options of the inner.
+/// The CMake module puts us before a project's RULE_LAUNCH_COMPILE as well as after it. Only the outer one
+/// runs, with the options of the inner.
 void absorb_inner_wrappers(Argv& command, Options& options) {
   for (std::size_t i = 0; i + 1 < command.size() && i < split_launch(command).launchers.size() + 1;) {
     if (fs::path(command[i]).filename() != "kernel-budget" || (i > 0 && command[i - 1].starts_with("-o"))) {
@@ -111,7 +115,8 @@ void absorb_inner_wrappers(Argv& command, Options& options) {
       continue;
     }
     const auto first = command.begin() + static_cast<std::ptrdiff_t>(i);
-    const auto last = first + 1 + static_cast<std::ptrdiff_t>(count_leading_options(std::span(command).subspan(i + 1)));
+    const auto last =
+        first + 1 + static_cast<std::ptrdiff_t>(count_leading_options(std::span(command).subspan(i + 1)));
     parse_options({first + 1, last}, k_wrap_options, options);
     command.erase(first, last);
   }
@@ -127,7 +132,8 @@ void absorb_inner_wrappers(Argv& command, Options& options) {
   if (contains(word, "/") || split_launch({word}).tool != Tool::other || is_cache(word)) {
     throw Error("cannot find the program '{}'; check its path, or add its folder to PATH", printable(word));
   }
-  throw Error("'{}' is neither a command nor a program on PATH; did you mean '{}'? See --help", printable(word), nearest(word, names));
+  throw Error("'{}' is neither a command nor a program on PATH; did you mean '{}'? See --help",
+              printable(word), nearest(word, names));
 }
 
 } // namespace
@@ -144,7 +150,8 @@ int run_command_line(const Argv& argv) {
     print(sprint("kernel-budget {}\n", tool_version()));
     return k_within_budget;
   }
-  if (const auto* command = first == words.end() ? std::end(k_commands) : std::ranges::find(k_commands, *first, &Command::name);
+  if (const auto* command =
+          first == words.end() ? std::end(k_commands) : std::ranges::find(k_commands, *first, &Command::name);
       command != std::end(k_commands)) {
     words.erase(first);
     return run_named(*command, words);

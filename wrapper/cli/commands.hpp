@@ -8,7 +8,8 @@ constexpr int k_within_budget = 0;
 constexpr int k_violation = 1;
 constexpr int k_could_not_tell = 2;
 
-/// All of the program; `argv` starts with its own name. Each command returns the exit status or throws an Error.
+/// All of the program; `argv` starts with its own name. Each command returns the exit status or throws an
+/// Error.
 int run_command_line(const Argv& argv);
 
 int run_wrap(const Options& options, const Argv& command);

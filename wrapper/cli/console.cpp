@@ -37,12 +37,14 @@ Terminal terminal_of(int fd) {
     terminal.width = static_cast<std::size_t>(std::clamp<std::int64_t>(width, 20, 10000));
   }
   const std::string forced = environment("CLICOLOR_FORCE");
-  terminal.colour = environment("NO_COLOR").empty() && (is_capable_terminal(fd) || (!forced.empty() && forced != "0"));
+  terminal.colour =
+      environment("NO_COLOR").empty() && (is_capable_terminal(fd) || (!forced.empty() && forced != "0"));
   return terminal;
 }
 
 ProgressBar::ProgressBar(std::string label)
-    : m_label(std::move(label)), m_next_draw(std::chrono::steady_clock::now() + std::chrono::milliseconds(150)) {}
+    : m_label(std::move(label)),
+      m_next_draw(std::chrono::steady_clock::now() + std::chrono::milliseconds(150)) {}
 
 ProgressBar::~ProgressBar() {
   if (m_drawn) {
@@ -58,8 +60,8 @@ Progress ProgressBar::callback() {
     constexpr std::size_t k_cells = 24;
     if (const auto time = std::chrono::steady_clock::now(); time >= m_next_draw && total > 0) {
       const std::size_t filled = k_cells * done / total;
-      print_error(sprint("\r{} [{}{}] {}%\x1b[K", m_label, std::string(filled, '#'), std::string(k_cells - filled, '.'),
-                         100 * done / total));
+      print_error(sprint("\r{} [{}{}] {}%\x1b[K", m_label, std::string(filled, '#'),
+                         std::string(k_cells - filled, '.'), 100 * done / total));
       m_next_draw = time + std::chrono::milliseconds(80);
       m_drawn = true;
     }

@@ -12,7 +12,8 @@ namespace kb {
 void print(std::string_view text);
 void print_error(std::string_view text);
 
-/// The width and colours for what goes to that descriptor, going by NO_COLOR, CLICOLOR_FORCE, TERM and COLUMNS.
+/// The width and colours for what goes to that descriptor, going by NO_COLOR, CLICOLOR_FORCE, TERM and
+/// COLUMNS.
 Terminal terminal_of(int fd);
 
 /// A bar on standard error, if that is a terminal and the work turns out to be long. It is erased at the end.

@@ -14,7 +14,8 @@ struct Side {
 
 Side read_side(const Options& options, const std::string& name, Context& context) {
   if (is_file(name)) {
-    if (const MappedFile file(name); looks_like_baseline(file.bytes().substr(0, 256)) || name.ends_with(".lock")) {
+    if (const MappedFile file(name);
+        looks_like_baseline(file.bytes().substr(0, 256)) || name.ends_with(".lock")) {
       Side side{parse_baseline(file.bytes(), name)};
       normalise(side.rows);
       return side;
@@ -24,13 +25,15 @@ Side read_side(const Options& options, const std::string& name, Context& context
   const Session session = open_session(options, {name});
   const Measurements& measurements = session.inputs.measurements;
   if (measurements.kernels.empty()) {
-    throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log of a build with -Xptxas -v", name);
+    throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log "
+                "of a build with -Xptxas -v",
+                name);
   }
   context = session.context;
   Side side{present_rows(measurements.kernels, true).rows};
   if (!measurements.unmeasured.empty()) {
-    side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them", name,
-                                          count_of(std::ssize(measurements.unmeasured), "part"))));
+    side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them",
+                                          name, count_of(std::ssize(measurements.unmeasured), "part"))));
   }
   return side;
 }

@@ -36,11 +36,13 @@ public:
     if (variant.origin.empty() && m_module && m_module->variants != std::vector<std::string>{""}) {
       fact("variant", join(m_module->variants, ", "), "the CMake module");
     } else {
-      fact("variant", variant.value.empty() ? "none" : variant.value, variant.origin.empty() ? "the default" : variant.origin);
+      fact("variant", variant.value.empty() ? "none" : variant.value,
+           variant.origin.empty() ? "the default" : variant.origin);
     }
     if (contains(environment("CCACHE_PREFIX"), "kernel-budget")) {
-      m_problems.emplace_back("CCACHE_PREFIX puts ccache outside kernel-budget, so its hits are never checked. Unset it, "
-                              "and run kernel-budget ccache nvcc");
+      m_problems.emplace_back(
+          "CCACHE_PREFIX puts ccache outside kernel-budget, so its hits are never checked. Unset it, "
+          "and run kernel-budget ccache nvcc");
     }
     if (!m_build.empty()) {
       attempt([&] { describe_build(); });
@@ -73,7 +75,8 @@ private:
       why = environment("KERNEL_BUDGET_NVCC").empty() ? "the first real nvcc on PATH" : "KERNEL_BUDGET_NVCC";
     }
     const std::string toolkit = ask_toolkit(split_launch({launch.compiler}));
-    fact("compiler", toolkit.empty() ? launch.compiler : sprint("{}, CUDA {}", launch.compiler, toolkit), why);
+    fact("compiler", toolkit.empty() ? launch.compiler : sprint("{}, CUDA {}", launch.compiler, toolkit),
+         why);
   }
 
   void describe_budget() {
@@ -86,8 +89,10 @@ private:
       budget.origin = named ? "named by the build's records" : nearest_budget(m_inputs.first_source).origin;
     }
     if (!is_file(budget.value)) {
-      fact("budget", "none", sprint("no {}, so compiles only record; `kernel-budget init` writes one",
-                                    budget.value.empty() ? sprint("{} in or above this folder", k_budget_name) : display_path(budget.value)));
+      fact("budget", "none",
+           sprint("no {}, so compiles only record; `kernel-budget init` writes one",
+                  budget.value.empty() ? sprint("{} in or above this folder", k_budget_name)
+                                       : display_path(budget.value)));
       return;
     }
     fact("budget", display_path(budget.value), budget.origin);
@@ -99,9 +104,14 @@ private:
   }
 
   void describe_build() {
-    const auto records = std::ranges::count_if(m_inputs.records, [](const Record& record) { return !record.output.empty(); });
-    const Measurements measurements = combine(std::move(m_inputs.records), {fs::current_path(), {}, false}).measurements;
-    fact("build", sprint("{}, {} not built", count_of(records, "record"), count_of(std::ranges::count(measurements.unmeasured, Gap::not_built, &Unmeasured::kind), "object")),
+    const auto records =
+        std::ranges::count_if(m_inputs.records, [](const Record& record) { return !record.output.empty(); });
+    const Measurements measurements =
+        combine(std::move(m_inputs.records), {fs::current_path(), {}, false}).measurements;
+    fact("build",
+         sprint("{}, {} not built", count_of(records, "record"),
+                count_of(std::ranges::count(measurements.unmeasured, Gap::not_built, &Unmeasured::kind),
+                         "object")),
          m_module ? "managed by the CMake module" : "not managed by the CMake module");
     std::ranges::move(setup_problems(absolute_path(m_build), measurements), std::back_inserter(m_problems));
   }

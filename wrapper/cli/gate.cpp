@@ -11,7 +11,8 @@
 namespace kb {
 
 Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings>& module)
-    : m_mode(mode), m_link_follows(module.has_value()), m_roots{budget.parent_path(), module ? module->build : ""} {
+    : m_mode(mode),
+      m_link_follows(module.has_value()), m_roots{budget.parent_path(), module ? module->build : ""} {
   const auto watch = [&](const fs::path& file) {
     m_files.push_back(file);
     m_states.push_back(file_state(file.c_str()));
@@ -28,7 +29,8 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
 }
 
 bool Gate::is_outdated() const {
-  return !std::ranges::equal(m_files, m_states, {}, [](const fs::path& file) { return file_state(file.c_str()); });
+  return !std::ranges::equal(m_files, m_states, {},
+                             [](const fs::path& file) { return file_state(file.c_str()); });
 }
 
 void Gate::load_baseline() {
@@ -51,7 +53,8 @@ Baseline Gate::rows_for(const Measurements& measurements) {
   Baseline rows;
   for (const std::string& source : sources) {
     if (m_baseline) {
-      std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source), std::back_inserter(rows));
+      std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source),
+                        std::back_inserter(rows));
     } else if (m_blocks) {
       m_blocks->read_block(source, rows);
     }
@@ -65,11 +68,14 @@ Gate::Result Gate::judge_record(const Record& record, const fs::path& inputs) {
   }
   const JudgeOptions options{.extent = Extent::command, .link_follows = m_link_follows && !record.is_link};
   const Baseline rows = rows_for(record.measurements);
-  Verdict verdict = judge(record.measurements, *m_budget, m_baseline_file || m_budget->baseline.declared ? &rows : nullptr, options);
-  // Other sources' rows matter too: one may excuse a kernel that has moved, or show that this toolkit is recorded.
+  Verdict verdict = judge(record.measurements, *m_budget,
+                          m_baseline_file || m_budget->baseline.declared ? &rows : nullptr, options);
+  // Other sources' rows matter too: one may excuse a kernel that has moved, or show that this toolkit is
+  // recorded.
   const auto lacks_row = [&](const Finding& finding) {
     const auto& kernels = record.measurements.kernels;
-    return finding.kernel != nullptr && verdict.assessments[static_cast<std::size_t>(finding.kernel - kernels.data())].baseline == nullptr;
+    return finding.kernel != nullptr &&
+           verdict.assessments[static_cast<std::size_t>(finding.kernel - kernels.data())].baseline == nullptr;
   };
   if (m_baseline_file && std::ranges::any_of(verdict.findings, lacks_row)) {
     load_baseline();
@@ -81,7 +87,8 @@ Gate::Result Gate::judge_record(const Record& record, const fs::path& inputs) {
   for (Finding& finding : verdict.findings) {
     finding.is_error = finding.is_error && m_mode == Mode::error;
   }
-  const Context context{m_roots, m_budget->path, inputs.empty() ? "" : shell_quote(inputs.native()), false, terminal_of(STDERR_FILENO)};
+  const Context context{m_roots, m_budget->path, inputs.empty() ? "" : shell_quote(inputs.native()), false,
+                        terminal_of(STDERR_FILENO)};
   const bool violated = verdict.summary.violations > 0;
   return {violated && m_mode == Mode::error, render_diagnostics(verdict.findings, context)};
 }

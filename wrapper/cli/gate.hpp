@@ -8,8 +8,8 @@
 
 namespace kb {
 
-/// Judges one command's record at a time, as the build does. With no budget, or in a mode that only records, it
-/// finds nothing.
+/// Judges one command's record at a time, as the build does. With no budget, or in a mode that only records,
+/// it finds nothing.
 class Gate {
 public:
   /// Reads the budget, and refuses a bad one. `budget` may be empty, or the module's and not there yet.
@@ -21,12 +21,13 @@ public:
   /// Whether one of them has changed since it was read.
   bool is_outdated() const;
 
-  /// Reads all of the baseline now. Otherwise only the blocks that a record needs are read, while they suffice.
+  /// Reads all of the baseline now. Otherwise only the blocks that a record needs are read, while they
+  /// suffice.
   void load_baseline();
 
   struct Result {
-    bool fails = false;     ///< The build must stop.
-    std::string text;       ///< For standard error.
+    bool fails = false; ///< The build must stop.
+    std::string text;   ///< For standard error.
   };
   /// `record` has paths relative to roots(). `inputs` is what suggested commands should read.
   Result judge_record(const Record& record, const fs::path& inputs);

@@ -27,7 +27,8 @@ and have CI pass -DCHECK_KERNEL_BUDGET=ON. With Make: make NVCC="kernel-budget n
 /// Where the option says, else where the CMake module will look, else here.
 fs::path new_budget_path(const Options& options, const RawInputs& inputs) {
   const fs::path named = named_budget(options, true).value;
-  if (named.empty() && !inputs.budgets.empty() && !inputs.build.empty() && is_folder(inputs.budgets[0].parent_path())) {
+  if (named.empty() && !inputs.budgets.empty() && !inputs.build.empty() &&
+      is_folder(inputs.budgets[0].parent_path())) {
     return inputs.budgets[0];
   }
   return named.empty() ? absolute_path(k_budget_name) : named;
@@ -41,16 +42,20 @@ int run_init(const Options& options) {
   const fs::path lock = path.parent_path() / k_baseline_name;
   for (const fs::path& file : {path, lock}) {
     if (std::error_code ignored; fs::exists(fs::symlink_status(file, ignored))) {
-      throw Error("{} exists already, and init overwrites nothing; `kernel-budget baseline accept` updates a baseline", display_path(file));
+      throw Error("{} exists already, and init overwrites nothing; `kernel-budget baseline accept` updates a "
+                  "baseline",
+                  display_path(file));
     }
   }
   const Session session = make_session(options, options.operands, std::move(inputs), path);
   const Measurements& measurements = session.inputs.measurements;
   require_whole_build(session, options, false);
   if (std::ranges::all_of(measurements.kernels, &Kernel::is_function)) {
-    throw Error("no kernels in the input; give a build that ran through kernel-budget, a binary, or a log of a build with -Xptxas -v");
+    throw Error("no kernels in the input; give a build that ran through kernel-budget, a binary, or a log of "
+                "a build with -Xptxas -v");
   }
-  const std::string text = starter_budget(measurements, printable((data_folder() / "kernel-budget.schema.json").native()));
+  const std::string text =
+      starter_budget(measurements, printable((data_folder() / "kernel-budget.schema.json").native()));
   const Budget budget = parse_budget(text, path);
   const JudgeOptions how = session.judge_options(options);
   const Baseline rows = update_baseline({}, measurements, budget, Ratchet::accept, {}, how).rows;
@@ -62,9 +67,10 @@ int run_init(const Options& options) {
     remove_file(lock); // Or the next attempt would be refused.
     throw;
   }
-  emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}", display_path(path), display_path(lock),
-                       count_of(summary.kernels, "kernel"), count_of(summary.architectures, "architecture"),
-                       count_of(summary.excused, "row"), k_wiring));
+  emit(options,
+       sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}", display_path(path), display_path(lock),
+              count_of(summary.kernels, "kernel"), count_of(summary.architectures, "architecture"),
+              count_of(summary.excused, "row"), k_wiring));
   return k_within_budget;
 }
 

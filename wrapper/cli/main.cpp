@@ -5,8 +5,8 @@
 
 namespace {
 
-/// A closed pipe or a file-size limit should be an error that we handle, not our death. Unlike an ignored signal,
-/// a caught one is back at its default in the compiler.
+/// A closed pipe or a file-size limit should be an error that we handle, not our death. Unlike an ignored
+/// signal, a caught one is back at its default in the compiler.
 void survive(int signal) {
   if (std::signal(signal, [](int) {}) == SIG_IGN) {
     std::signal(signal, SIG_IGN);

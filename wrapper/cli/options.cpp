@@ -26,7 +26,8 @@ constexpr OptionSpec k_option_specs[] = {
     {"budget", "", "FILE", "the budget file (default: the build's, or the nearest)", &Options::budget},
     {"mode", "", "MODE", "error (default), warn, record or off", &Options::mode},
     {"variant", "", "NAME", "the build configuration, such as Release", &Options::variant},
-    {"format", "f", "FORMAT", "table (default), json, csv, markdown, github, sarif, junit or html", &Options::format},
+    {"format", "f", "FORMAT", "table (default), json, csv, markdown, github, sarif, junit or html",
+     &Options::format},
     {"output", "o", "FILE", "write the result there, not to standard output", &Options::output},
     {"kernel", "", "PATTERN", "only the kernels that match", &Options::kernel},
     {"arch", "", "ARCH", "only this architecture, such as sm_90 or '>=sm_80'", &Options::arch},
@@ -61,7 +62,8 @@ void store_option(const OptionSpec& spec, const std::string& value, Options& opt
   } else if (spec.name == "dynamic-shared-memory") {
     options.dynamic_shared_memory = parse_size(value);
     if (!options.dynamic_shared_memory) {
-      throw Error("--dynamic-shared-memory should be bytes, or a size such as 32KiB, not '{}'", printable(value));
+      throw Error("--dynamic-shared-memory should be bytes, or a size such as 32KiB, not '{}'",
+                  printable(value));
     }
   } else {
     (spec.name == "help" ? options.help : options.partial) = true;
@@ -85,14 +87,16 @@ void parse_options(const Argv& words, std::string_view allowed, Options& options
   try {
     // No abbreviations: one that works today would break when an option is added.
     const int style = po::command_line_style::default_style & ~po::command_line_style::allow_guessing;
-    for (const po::option& option : po::command_line_parser(words).options(description).style(style).run().options) {
+    for (const po::option& option :
+         po::command_line_parser(words).options(description).style(style).run().options) {
       const std::string value = option.value.empty() ? "" : option.value.front();
       const auto spec = std::ranges::find(specs, option.string_key, &OptionSpec::name);
       spec == specs.end() ? options.operands.push_back(value) : store_option(**spec, value, options);
     }
   } catch (const po::unknown_option& error) {
     const std::string given = error.get_option_name();
-    throw Error("unknown option '{}'; did you mean --{}? See --help", printable(given), nearest(given.substr(0, given.find('=')), names));
+    throw Error("unknown option '{}'; did you mean --{}? See --help", printable(given),
+                nearest(given.substr(0, given.find('=')), names));
   } catch (const po::error& error) {
     throw Error("{}; see --help", error.what());
   }
@@ -102,7 +106,9 @@ std::string describe_options(std::string_view allowed) {
   std::string text;
   for (const OptionSpec* spec : specs_for(allowed)) {
     const std::string letter = spec->letter.empty() ? "" : sprint("-{}, ", spec->letter);
-    text += spec->help.empty() ? "" : sprint("  {:<29} {}\n", sprint("{}--{} {}", letter, spec->name, spec->value), spec->help);
+    text += spec->help.empty()
+                ? ""
+                : sprint("  {:<29} {}\n", sprint("{}--{} {}", letter, spec->name, spec->value), spec->help);
   }
   return text;
 }

@@ -9,12 +9,15 @@ namespace kb {
 
 namespace {
 
-/// Whether a line that starts so may be part of a report. A compiler's diagnostic can quote anything, so a tool's
-/// name further on does not count.
+/// Whether a line that starts so may be part of a report. A compiler's diagnostic can quote anything, so a
+/// tool's name further on does not count.
 bool may_be_report(std::string_view start) {
-  const auto starts_like = [&](std::string_view word) { return word.starts_with(start.substr(0, word.size())); };
+  const auto starts_like = [&](std::string_view word) {
+    return word.starts_with(start.substr(0, word.size()));
+  };
   const std::string_view rest = trim(start.substr(0, 16));
-  return starts_like("ptxas") || starts_like("nvlink") || (starts_like("    ") && (rest.empty() || is_digit(rest[0])));
+  return starts_like("ptxas") || starts_like("nvlink") ||
+         (starts_like("    ") && (rest.empty() || is_digit(rest[0])));
 }
 
 Exit start(Argv argv, const Guardian& guardian, const std::function<void(std::string_view)>& observe) {
@@ -38,7 +41,8 @@ CompilerRun run_compiler(const Invocation& invocation, const Guardian& guardian)
   const auto is_hidden = [&](std::string_view text) {
     const DiagnosticLine line = parse_diagnostic_line(text);
     try {
-      const bool caused = line.kind != DiagnosticLine::Kind::foreign && line.prefix.empty() && reader.read(line);
+      const bool caused =
+          line.kind != DiagnosticLine::Kind::foreign && line.prefix.empty() && reader.read(line);
       return caused && !(line.from_linker ? invocation.shows_nvlink : invocation.shows_ptxas);
     } catch (const Error& error) {
       log_line(error.what());

@@ -10,8 +10,8 @@ struct CompilerRun {
   std::vector<Report> reports;
 };
 
-/// Runs the compiler with its report switched on, and passes on all of its standard error, as it comes, but for
-/// the lines that this caused.
+/// Runs the compiler with its report switched on, and passes on all of its standard error, as it comes, but
+/// for the lines that this caused.
 CompilerRun run_compiler(const Invocation& invocation, const Guardian& guardian);
 
 /// Runs the command exactly as it was given.

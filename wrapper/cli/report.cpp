@@ -30,7 +30,8 @@ const Metric* sort_metric(const std::optional<std::string>& given) {
 void sort_by(const Metric& metric, View& view) {
   std::vector<Amount> badness;
   for (std::size_t i = 0; i < view.order.size(); ++i) {
-    const Amount value = metric.read(view.measurements.kernels[i], view.verdict.assessments[i].occupancy).value;
+    const Amount value =
+        metric.read(view.measurements.kernels[i], view.verdict.assessments[i].occupancy).value;
     badness.push_back(value && metric.is_minimum() ? -*value : value);
   }
   std::ranges::stable_sort(view.order, [&](std::size_t a, std::size_t b) { return badness[a] > badness[b]; });
@@ -52,7 +53,12 @@ int run_report(const Options& options) {
   const std::optional<Baseline> baseline = session.read_baseline();
   Verdict verdict = session.verdict(baseline, how);
   verdict.summary.has_baseline = verdict.summary.has_baseline && !narrowed;
-  View view{session.inputs.measurements, verdict, std::vector<std::size_t>(verdict.assessments.size()), false, sorted_by, session.context};
+  View view{session.inputs.measurements,
+            verdict,
+            std::vector<std::size_t>(verdict.assessments.size()),
+            false,
+            sorted_by,
+            session.context};
   std::iota(view.order.begin(), view.order.end(), 0);
   if (sorted_by != nullptr) {
     sort_by(*sorted_by, view);

@@ -19,7 +19,8 @@ fs::path only_budget(std::vector<fs::path> budgets) {
   std::erase_if(budgets, [](const fs::path& path) { return !is_file(path); });
   for (const fs::path& other : budgets) {
     if (other != budgets[0] && file_hash(other) != file_hash(budgets[0])) {
-      throw Error("the inputs were built under two budgets, {} and {}; pick one with --budget", display_path(budgets[0]), display_path(other));
+      throw Error("the inputs were built under two budgets, {} and {}; pick one with --budget",
+                  display_path(budgets[0]), display_path(other));
     }
   }
   return budgets.empty() ? "" : budgets[0];
@@ -33,7 +34,9 @@ bool goes_to_file(const Options& options) {
 
 const Budget& Session::required_budget() const {
   if (!budget) {
-    throw Error("no {} in or above this folder; `kernel-budget init {}` writes one, or name one with --budget", k_budget_name, context.inputs);
+    throw Error(
+        "no {} in or above this folder; `kernel-budget init {}` writes one, or name one with --budget",
+        k_budget_name, context.inputs);
   }
   return *budget;
 }
@@ -49,7 +52,9 @@ JudgeOptions Session::judge_options(const Options& options) const {
   return {.extent = options.partial ? Extent::part : Extent::whole,
           .block_size = options.block_size,
           .dynamic_shared_memory = options.dynamic_shared_memory,
-          .is_gone = [roots = context.roots](const std::string& source) { return !is_file(roots.locate(source)); }};
+          .is_gone = [roots = context.roots](const std::string& source) {
+            return !is_file(roots.locate(source));
+          }};
 }
 
 Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
@@ -86,7 +91,8 @@ fs::path budget_of(const Options& options, const RawInputs& inputs) {
   return budget.empty() ? nearest_budget(inputs.first_source).value : budget;
 }
 
-Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs, const fs::path& budget) {
+Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs,
+                     const fs::path& budget) {
   Session session{.only_records = inputs.only_records};
   Context& context = session.context;
   context.roots = {budget.empty() ? fs::current_path() : budget.parent_path(), inputs.build, !budget.empty()};
@@ -95,7 +101,8 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
     context.budget = budget;
   }
   Argv words = names;
-  for (const auto& [flag, value] : {std::pair("--variant", options.variant), std::pair("--budget", options.budget)}) {
+  for (const auto& [flag, value] :
+       {std::pair("--variant", options.variant), std::pair("--budget", options.budget)}) {
     if (value && !value->empty()) {
       words.insert(words.begin(), {flag, *value});
     }
@@ -116,7 +123,9 @@ Session open_session(const Options& options, const std::vector<std::string>& nam
 
 void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt) {
   std::vector<Unmeasured> gaps = session.inputs.measurements.unmeasured;
-  std::erase_if(gaps, [&](const Unmeasured& gap) { return gap.kind != Gap::no_record && (gap.kind != Gap::not_built || may_be_unbuilt); });
+  std::erase_if(gaps, [&](const Unmeasured& gap) {
+    return gap.kind != Gap::no_record && (gap.kind != Gap::not_built || may_be_unbuilt);
+  });
   if (!gaps.empty() && !options.partial) {
     throw Error("{}: {}{}. Finish the build first (KERNEL_BUDGET_MODE=record lets it pass), or use --partial",
                 session.context.roots.display(gaps[0].source), gaps[0].reason,

@@ -29,7 +29,8 @@ RawInputs read_named_inputs(const Options& options, const std::vector<std::strin
 /// The option, else the environment, else what the inputs name, else the nearest; empty if there is none.
 fs::path budget_of(const Options& options, const RawInputs& inputs);
 /// `budget` need not exist; paths are made relative to it all the same.
-Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs, const fs::path& budget);
+Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs,
+                     const fs::path& budget);
 /// The three above in a row.
 Session open_session(const Options& options, const std::vector<std::string>& names);
 

@@ -12,7 +12,8 @@ namespace {
 
 constexpr std::array<std::string_view, 4> k_mode_names{"error", "warn", "record", "off"};
 
-Chosen<std::string> first_given(const std::optional<std::string>& option, const char* flag, const char* variable) {
+Chosen<std::string> first_given(const std::optional<std::string>& option, const char* flag,
+                                const char* variable) {
   if (option) {
     return {*option, flag};
   }
@@ -25,18 +26,22 @@ Chosen<std::string> first_given(const std::optional<std::string>& option, const 
 Chosen<Mode> choose_mode(const Options& options, const std::optional<ModuleSettings>& module) {
   Chosen<std::string> given = first_given(options.mode, "--mode", "KERNEL_BUDGET_MODE");
   if (given.origin.empty()) {
-    given = module ? Chosen<std::string>{module->mode, "the CMake module"} : Chosen<std::string>{"error", "the default"};
+    given = module ? Chosen<std::string>{module->mode, "the CMake module"}
+                   : Chosen<std::string>{"error", "the default"};
   }
   const auto* name = std::ranges::find(k_mode_names, lowercase(trim(given.value)));
   if (name == k_mode_names.end()) {
-    throw Error("the mode '{}' (from {}) should be error, warn, record or off", printable(given.value), given.origin);
+    throw Error("the mode '{}' (from {}) should be error, warn, record or off", printable(given.value),
+                given.origin);
   }
   return {static_cast<Mode>(name - k_mode_names.begin()), given.origin};
 }
 
 Chosen<std::string> choose_variant(const Options& options) {
   const Chosen<std::string> given = first_given(options.variant, "--variant", "KERNEL_BUDGET_VARIANT");
-  return given.origin.empty() && options.cmake_target ? Chosen<std::string>{module_configuration(options), "the CMake module"} : given;
+  return given.origin.empty() && options.cmake_target
+             ? Chosen<std::string>{module_configuration(options), "the CMake module"}
+             : given;
 }
 
 std::string_view mode_name(Mode mode) {
@@ -49,8 +54,8 @@ Chosen<fs::path> named_budget(const Options& options, bool may_be_new) {
     return {};
   }
   if (!may_be_new && (!file_state(given.value.c_str()) || is_folder(given.value))) {
-    throw Error("{}: no such budget file (from {}); mend the path, which is relative to {}", given.value, given.origin,
-                fs::current_path().native());
+    throw Error("{}: no such budget file (from {}); mend the path, which is relative to {}", given.value,
+                given.origin, fs::current_path().native());
   }
   return {absolute_path(given.value), given.origin};
 }

@@ -21,7 +21,8 @@ Chosen<Mode> choose_mode(const Options& options, const std::optional<ModuleSetti
 Chosen<std::string> choose_variant(const Options& options);
 std::string_view mode_name(Mode mode);
 
-/// The budget that the option or the environment names; an Error if there is no such file, unless `may_be_new`.
+/// The budget that the option or the environment names; an Error if there is no such file, unless
+/// `may_be_new`.
 Chosen<fs::path> named_budget(const Options& options, bool may_be_new = false);
 /// The nearest budget above `source`, else above the working directory; empty if there is none.
 Chosen<fs::path> nearest_budget(const fs::path& source);

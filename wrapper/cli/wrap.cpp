@@ -25,20 +25,23 @@ std::int64_t wrapper_depth() {
   return parse_integer(environment(k_depth_variable)).value_or(0);
 }
 
-fs::path budget_for(const Options& options, const Invocation& invocation, const std::optional<ModuleSettings>& module, Mode mode) {
+fs::path budget_for(const Options& options, const Invocation& invocation,
+                    const std::optional<ModuleSettings>& module, Mode mode) {
   if (module && !options.budget) {
     return module->budget;
   }
   const fs::path named = named_budget(options, mode == Mode::off).value;
   const std::vector<fs::path>& sources = invocation.outputs[0].sources;
   // An object lies near its source often enough, and a link has nothing better.
-  return named.empty() ? nearest_budget(sources.empty() ? invocation.outputs[0].path : sources[0]).value : named;
+  return named.empty() ? nearest_budget(sources.empty() ? invocation.outputs[0].path : sources[0]).value
+                       : named;
 }
 
 /// One compile or link that can produce figures.
 class Wrapper {
 public:
-  Wrapper(const Options& options, const Invocation& invocation, const std::optional<ModuleSettings>& module, Mode mode)
+  Wrapper(const Options& options, const Invocation& invocation, const std::optional<ModuleSettings>& module,
+          Mode mode)
       : m_options(options), m_invocation(invocation), m_module(module), m_mode(mode),
         m_budget(budget_for(options, invocation, module, mode)), m_variant(choose_variant(options).value),
         m_gate(m_budget, mode, module) {}
@@ -46,7 +49,8 @@ public:
   Exit run() {
     // A mode from the environment is gone by the next build, which must then look at everything again.
     if (m_module && mode_name(m_mode) != m_module->mode) {
-      std::ranges::for_each(m_module->variants, [&](const std::string& v) { remove_file(m_module->stamp(v)); });
+      std::ranges::for_each(m_module->variants,
+                            [&](const std::string& v) { remove_file(m_module->stamp(v)); });
     }
     if (m_mode != Mode::off && is_reusable(m_invocation)) {
       auto earlier = find_reusable(m_invocation, policy_files());
@@ -103,9 +107,11 @@ private:
     }
     const Guardian guardian(outputs);
     const std::int64_t started = now();
-    CompilerRun run = m_mode == Mode::off ? CompilerRun{run_unmeasured(m_invocation, guardian)} : run_compiler(m_invocation, guardian);
+    CompilerRun run = m_mode == Mode::off ? CompilerRun{run_unmeasured(m_invocation, guardian)}
+                                          : run_compiler(m_invocation, guardian);
     if (!run.exit.ok()) {
-      // Of several sources, one may have compiled; unchecked, it must not stay. With --run, the program failed.
+      // Of several sources, one may have compiled; unchecked, it must not stay. With --run, the program
+      // failed.
       if (m_invocation.has(Role::run)) {
         guardian.dismiss();
       }
@@ -114,7 +120,8 @@ private:
     if (m_gate.is_outdated()) {
       m_gate = Gate(m_budget, m_mode, m_module);
     }
-    std::vector<Measurements> results = m_mode == Mode::off ? std::vector<Measurements>() : measure(m_invocation, std::move(run.reports));
+    std::vector<Measurements> results =
+        m_mode == Mode::off ? std::vector<Measurements>() : measure(m_invocation, std::move(run.reports));
     bool passes = true;
     for (std::size_t i = 0; i < m_invocation.outputs.size(); ++i) {
       const Output& output = m_invocation.outputs[i];
@@ -131,11 +138,12 @@ private:
     return {passes ? k_within_budget : k_violation};
   }
 
-  bool keep_and_check(Measurements measurements, const Output& output, const std::string& depfile, std::int64_t started) {
+  bool keep_and_check(Measurements measurements, const Output& output, const std::string& depfile,
+                      std::int64_t started) {
     const Record record = make_record(std::move(measurements), output);
     // An ordinary host link is none of our business.
-    if (record.is_link && record.sources.empty() && record.link_inputs.empty() && record.measurements == Measurements{} &&
-        !m_invocation.has(Role::device_link)) {
+    if (record.is_link && record.sources.empty() && record.link_inputs.empty() &&
+        record.measurements == Measurements{} && !m_invocation.has(Role::device_link)) {
       return true;
     }
     const bool passes = check(record, output);
@@ -170,7 +178,8 @@ private:
     for (Kernel& kernel : record.measurements.kernels) {
       kernel.variant = m_variant;
     }
-    record.is_link ? complete_link(record, find_link_inputs(m_invocation, m_module)) : settle(record.measurements);
+    record.is_link ? complete_link(record, find_link_inputs(m_invocation, m_module))
+                   : settle(record.measurements);
     normalise(record.measurements);
     return record;
   }
@@ -181,7 +190,8 @@ private:
     return !result.fails;
   }
 
-  /// Leaves nothing that a second `make` would take as done. The object is kept aside if it can be used again.
+  /// Leaves nothing that a second `make` would take as done. The object is kept aside if it can be used
+  /// again.
   static void withhold(const Output& output) {
     std::error_code ignored;
     if (is_special_output(output.path)) {
@@ -205,7 +215,8 @@ private:
 int wrap(const Options& options, Launch launch) {
   const std::int64_t depth = wrapper_depth();
   if (depth >= k_max_depth) {
-    throw Error("{} leads back to kernel-budget; set KERNEL_BUDGET_NVCC to the toolkit's own bin/nvcc", launch.compiler);
+    throw Error("{} leads back to kernel-budget; set KERNEL_BUDGET_NVCC to the toolkit's own bin/nvcc",
+                launch.compiler);
   }
   if (launch.tool == Tool::other) {
     become(launch.argv());

@@ -211,8 +211,9 @@ struct Expansion {
     // Each file counts for at least a block, or empty files that name each other could go on for ever.
     bytes += std::max<std::size_t>(text.size(), 4096);
     if (depth >= k_max_options_depth || bytes > k_max_options_bytes) {
-      throw Error("{}: options files nest more than {} deep or add up to more than {} MiB; does one name itself?",
-                  name, k_max_options_depth, k_max_options_bytes / k_mib);
+      throw Error(
+          "{}: options files nest more than {} deep or add up to more than {} MiB; does one name itself?",
+          name, k_max_options_depth, k_max_options_bytes / k_mib);
     }
     add(split_options(text, tool == Tool::clang), depth + 1);
   }

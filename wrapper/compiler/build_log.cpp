@@ -66,7 +66,8 @@ void make_key(const Kernel& kernel, std::string& key) {
 } // namespace
 
 LogReader::LogReader(std::string name)
-    : m_name(std::move(name)), m_lines(k_max_line, [this](std::string_view text, bool whole) { read_line(text, whole); }) {}
+    : m_name(std::move(name)),
+      m_lines(k_max_line, [this](std::string_view text, bool whole) { read_line(text, whole); }) {}
 
 void LogReader::feed(std::string_view bytes) {
   if (std::exchange(m_at_start, false)) {

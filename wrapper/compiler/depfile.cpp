@@ -55,7 +55,8 @@ std::string depfile_with(std::string_view text, const std::vector<fs::path>& fil
 }
 
 std::string depfile_escaped(const fs::path& path) {
-  // make would read these as a recipe, an assignment, a pattern or a wildcard; Ninja ends a name at the others.
+  // make would read these as a recipe, an assignment, a pattern or a wildcard; Ninja ends a name at the
+  // others.
   if (path.native().find_first_of("\n\r\t\\;=%|*?<>\"`^") != std::string::npos) {
     return "";
   }

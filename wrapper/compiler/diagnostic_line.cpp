@@ -41,7 +41,9 @@ std::string_view without_suffixes(std::string_view message, DiagnosticLine& line
   }
   for (const std::string_view marker : {" (TaskId:", " (target: "}) {
     if (const std::size_t at = message.ends_with(')') ? message.rfind(marker) : k_npos; at != k_npos) {
-      line.arch = marker == " (target: " ? message.substr(at + marker.size(), message.size() - at - marker.size() - 1) : "";
+      line.arch = marker == " (target: "
+                      ? message.substr(at + marker.size(), message.size() - at - marker.size() - 1)
+                      : "";
       message = trim_end(message.substr(0, at));
     }
   }
@@ -134,7 +136,8 @@ Figure read_sum(std::string_view& field) {
 DiagnosticLine parse_diagnostic_line(std::string_view text) {
   DiagnosticLine line;
   for (std::size_t colon = text.find(':'); colon != k_npos; colon = text.find(':', colon + 1)) {
-    // Most colons in a log follow a digit or another word: only "info", "warning", "error" and "fatal" matter.
+    // Most colons in a log follow a digit or another word: only "info", "warning", "error" and "fatal"
+    // matter.
     const char last = colon == 0 ? '\0' : text[colon - 1];
     if ((last == ' ' || last == 'o' || last == 'g' || last == 'r' || last == 'l' || last == '\t') &&
         read_tagged(text.substr(0, colon), text.substr(colon + 1), line)) {
@@ -146,10 +149,10 @@ DiagnosticLine parse_diagnostic_line(std::string_view text) {
 
 void read_fields(std::string_view fields, Kernel& kernel) {
   static constexpr std::pair<std::string_view, Figure Kernel::*> k_fields[] = {
-      {"register", &Kernel::registers},        {"barrier", &Kernel::barriers},
-      {"stack frame", &Kernel::stack_frame},   {"spill stores", &Kernel::spill_stores},
-      {"spill loads", &Kernel::spill_loads},   {"cumulative stack", &Kernel::cumulative_stack},
-      {"stack", &Kernel::cumulative_stack},    {"smem", &Kernel::shared_memory},
+      {"register", &Kernel::registers},      {"barrier", &Kernel::barriers},
+      {"stack frame", &Kernel::stack_frame}, {"spill stores", &Kernel::spill_stores},
+      {"spill loads", &Kernel::spill_loads}, {"cumulative stack", &Kernel::cumulative_stack},
+      {"stack", &Kernel::cumulative_stack},  {"smem", &Kernel::shared_memory},
       {"lmem", &Kernel::local_memory},
   };
   while (!fields.empty()) {
@@ -164,14 +167,16 @@ void read_fields(std::string_view fields, Kernel& kernel) {
     field = trim(field);
     if (consume(field, "cmem[")) {
       const Figure bank = consume_integer(field);
-      if (figure && bank >= 0 && bank < 256 && kernel.constant_memory && kernel.constant_memory->size() < 256) {
+      if (figure && bank >= 0 && bank < 256 && kernel.constant_memory &&
+          kernel.constant_memory->size() < 256) {
         const std::pair entry(static_cast<int>(*bank), *figure);
         kernel.constant_memory->insert(std::ranges::lower_bound(*kernel.constant_memory, entry), entry);
       }
       continue;
     }
     for (const auto& [name, member] : k_fields) {
-      if (std::string_view rest = field; consume(rest, name) && (rest.empty() || rest == "s" || rest == " size")) {
+      if (std::string_view rest = field;
+          consume(rest, name) && (rest.empty() || rest == "s" || rest == " size")) {
         kernel.*member = figure;
         break;
       }

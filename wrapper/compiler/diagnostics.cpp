@@ -14,15 +14,17 @@ namespace kb {
 namespace {
 
 Error mixed_output() {
-  return Error("the output of two compiles is mixed here, and a 'Used' line does not say whose it is; build with "
-               "Ninja, `make --output-sync` or one job");
+  return Error(
+      "the output of two compiles is mixed here, and a 'Used' line does not say whose it is; build with "
+      "Ninja, `make --output-sync` or one job");
 }
 
-/// ptxas leaves out the cumulative stack when it is zero or unknown, and always before 12.4. A whole program's
-/// frame already holds its callees', unless they recurse and so have frames of their own.
+/// ptxas leaves out the cumulative stack when it is zero or unknown, and always before 12.4. A whole
+/// program's frame already holds its callees', unless they recurse and so have frames of their own.
 void infer_stack(Kernel& kernel, bool separate) {
   const auto has_frame = [](const Callee& callee) { return callee.stack_frame != 0; };
-  if (!kernel.cumulative_stack && !kernel.linked && !separate && std::ranges::none_of(kernel.callees, has_frame)) {
+  if (!kernel.cumulative_stack && !kernel.linked && !separate &&
+      std::ranges::none_of(kernel.callees, has_frame)) {
     kernel.cumulative_stack = kernel.stack_frame;
   }
 }
@@ -179,8 +181,9 @@ bool ReportReader::read_usage(const DiagnosticLine& line) {
 void ReportReader::abandon_entry() {
   if (m_entry) {
     const Kernel& kernel = m_report.functions[*m_entry];
-    m_report.unmeasured.push_back(
-        {"", kernel.arch, sprint("the report on {} is cut off or in a form that we do not know", short_name(demangle(kernel.symbol)))});
+    m_report.unmeasured.push_back({"", kernel.arch,
+                                   sprint("the report on {} is cut off or in a form that we do not know",
+                                          short_name(demangle(kernel.symbol)))});
     m_report.functions.resize(*m_entry);
     m_entry.reset();
     m_function.reset();
@@ -190,7 +193,8 @@ void ReportReader::abandon_entry() {
 
 void ReportReader::flush() {
   abandon_entry();
-  if (m_started || !m_report.functions.empty() || !m_report.unmeasured.empty() || !m_report.advisories.empty()) {
+  if (m_started || !m_report.functions.empty() || !m_report.unmeasured.empty() ||
+      !m_report.advisories.empty()) {
     m_sink(std::move(m_report));
   }
   m_report = {};
@@ -208,7 +212,8 @@ void ReportReader::finish() {
 
 Measurements resolve_report(Report&& report, bool separate) {
   Measurements result{.kernels = std::move(report.functions), .unmeasured = std::move(report.unmeasured)};
-  separate = separate || std::ranges::any_of(result.kernels, [](const Kernel& k) { return k.is_function && !k.called; });
+  separate = separate ||
+             std::ranges::any_of(result.kernels, [](const Kernel& k) { return k.is_function && !k.called; });
   const auto first_kernel = std::ranges::find(result.kernels, false, &Kernel::is_function);
   Kernel* caller = nullptr;
   for (Kernel& function : result.kernels) {
@@ -218,7 +223,8 @@ Measurements resolve_report(Report&& report, bool separate) {
     }
     function.called = function.called && !separate && caller != nullptr;
     if (function.called) {
-      caller->callees.push_back({function.symbol, function.spill_stores, function.spill_loads, function.stack_frame});
+      caller->callees.push_back(
+          {function.symbol, function.spill_stores, function.spill_loads, function.stack_frame});
     } else if (first_kernel != result.kernels.end()) {
       function.arch = first_kernel->arch;
     }

@@ -11,7 +11,8 @@ constexpr std::size_t k_max_line = std::size_t{4} << 20;
 
 /// What one run of ptxas or nvlink printed: one source or link, one architecture.
 struct Report {
-  /// In the order printed. A function that ptxas seems to have compiled into the kernel before it is `called`.
+  /// In the order printed. A function that ptxas seems to have compiled into the kernel before it is
+  /// `called`.
   std::vector<Kernel> functions;
   std::vector<std::pair<std::string, Advisory>> advisories; ///< With the symbol that each names, if any.
   std::vector<Unmeasured> unmeasured;
@@ -49,7 +50,8 @@ private:
   bool m_frame_missed = false;
 };
 
-/// Gives each kernel its callees and advisories. With `separate`, no function is tied to a kernel by position.
+/// Gives each kernel its callees and advisories. With `separate`, no function is tied to a kernel by
+/// position.
 Measurements resolve_report(Report&& report, bool separate);
 
 } // namespace kb

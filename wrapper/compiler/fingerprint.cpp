@@ -20,14 +20,15 @@ bool changed_since(const FileState& state, std::int64_t time) {
 }
 
 /// The variables that nvcc, its profile, the host compilers and the caches read, and those that nvcc's shell
-/// expands in the arguments. The rest differ from one terminal to the next, and would cost a rebuild each time.
+/// expands in the arguments. The rest differ from one terminal to the next, and would cost a rebuild each
+/// time.
 bool affects_compile(std::string_view name, std::string_view arguments) {
   const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  const auto prefixes = {"NVCC", "NVVM", "CUDA", "CICC", "PTX", "GCC", "CCC", "CLANG", "LD_", "LC_", "CCACHE",
-                         "SCCACHE", "CONDA_BUILD", "SOURCE_DATE", "NIX_"};
+  const auto prefixes = {"NVCC", "NVVM", "CUDA",   "CICC",    "PTX",         "GCC",         "CCC", "CLANG",
+                         "LD_",  "LC_",  "CCACHE", "SCCACHE", "CONDA_BUILD", "SOURCE_DATE", "NIX_"};
   return std::ranges::any_of(prefixes, starts) || name.ends_with("PATH") || name.ends_with("INCLUDES") ||
-         (name.ends_with("FLAGS") && name != "MAKEFLAGS" && name != "MFLAGS") || name == "LANG" || name == "CC" ||
-         name == "CXX" || name == "LIBRARIES" || name == "KERNEL_BUDGET_NVCC" ||
+         (name.ends_with("FLAGS") && name != "MAKEFLAGS" && name != "MFLAGS") || name == "LANG" ||
+         name == "CC" || name == "CXX" || name == "LIBRARIES" || name == "KERNEL_BUDGET_NVCC" ||
          (contains(arguments, "$") && contains(arguments, name));
 }
 
@@ -80,7 +81,8 @@ std::set<std::string> included_names(const std::vector<std::string>& inputs) {
     add(input);
     const MappedFile file(input);
     std::string_view text = file.bytes();
-    while (const void* found = text.empty() ? nullptr : memmem(text.data(), text.size(), "__has_include", 13)) {
+    while (const void* found =
+               text.empty() ? nullptr : memmem(text.data(), text.size(), "__has_include", 13)) {
       text.remove_prefix(static_cast<std::size_t>(static_cast<const char*>(found) - text.data()) + 13);
       std::string_view name = text.substr(0, 256);
       name.remove_prefix(name.find_first_of("<\"") + 1);
@@ -92,7 +94,8 @@ std::set<std::string> included_names(const std::vector<std::string>& inputs) {
 
 } // namespace
 
-std::string fingerprint(const Invocation& invocation, const std::vector<std::string>& inputs, std::int64_t started) {
+std::string fingerprint(const Invocation& invocation, const std::vector<std::string>& inputs,
+                        std::int64_t started) {
   std::string arguments;
   for (const auto* list : {&invocation.arguments, &invocation.ptxas_arguments}) {
     for (const Argument& argument : *list) {
@@ -100,7 +103,9 @@ std::string fingerprint(const Invocation& invocation, const std::vector<std::str
     }
   }
   // A host compiler's @file is an input that no depfile lists.
-  const auto names_file = [](const std::string& value) { return value.starts_with('@') || contains(value, " @"); };
+  const auto names_file = [](const std::string& value) {
+    return value.starts_with('@') || contains(value, " @");
+  };
   if (inputs.empty() || contains(arguments, "`") || contains(arguments, "$(") ||
       std::ranges::any_of(invocation.values(Role::host_options), names_file)) {
     return "";
@@ -111,7 +116,8 @@ std::string fingerprint(const Invocation& invocation, const std::vector<std::str
       variables.emplace(*entry);
     }
   }
-  std::string text = sprint("{}\n{}\n{}", invocation.directory.native(), command_text(invocation.launch.argv()), arguments);
+  std::string text =
+      sprint("{}\n{}\n{}", invocation.directory.native(), command_text(invocation.launch.argv()), arguments);
   for (const std::string_view variable : variables) {
     text.append(variable).push_back('\0');
   }
@@ -132,15 +138,19 @@ std::string fingerprint(const Invocation& invocation, const std::vector<std::str
   return hash_hex(text);
 }
 
-bool unlisted_header_changed(const Invocation& invocation, const std::vector<std::string>& inputs, std::int64_t started) {
+bool unlisted_header_changed(const Invocation& invocation, const std::vector<std::string>& inputs,
+                             std::int64_t started) {
   std::set<fs::path> system_folders{"/usr/include", "/usr/local/include"};
   std::set<fs::path> folders{invocation.directory};
-  const auto add_all = [](std::set<fs::path>& set, const auto& names) { set.insert(names.begin(), names.end()); };
+  const auto add_all = [](std::set<fs::path>& set, const auto& names) {
+    set.insert(names.begin(), names.end());
+  };
   add_all(folders, invocation.values(Role::include));
   add_all(system_folders, invocation.values(Role::system_include));
   add_all(folders, split(environment("CPATH"), ':'));
   add_all(system_folders, split(environment("CPLUS_INCLUDE_PATH"), ':'));
-  const std::vector<std::string> host_options = split_command(join(invocation.values(Role::host_options), " "));
+  const std::vector<std::string> host_options =
+      split_command(join(invocation.values(Role::host_options), " "));
   for (const Argument& argument : read_arguments(Tool::clang, host_options, invocation.directory)) {
     if (argument.role == Role::include || argument.role == Role::system_include) {
       (argument.role == Role::include ? folders : system_folders).insert(argument.value);
@@ -156,7 +166,8 @@ bool unlisted_header_changed(const Invocation& invocation, const std::vector<std
     const auto state = file_state(file.c_str());
     changed = changed || (state && changed_since(*state, started));
   };
-  // The inputs themselves are older than the compile, so a newer file with one of their names is another file.
+  // The inputs themselves are older than the compile, so a newer file with one of their names is another
+  // file.
   const std::set<std::string> names = included_names(inputs);
   std::set<std::uint64_t> visited;
   const auto first_visit = [&](const fs::path& folder) {
@@ -166,17 +177,19 @@ bool unlisted_header_changed(const Invocation& invocation, const std::vector<std
   const auto included = [&](const fs::path& path) { return names.contains(path.filename()); };
   for (const fs::path& folder : folders) {
     if (first_visit(folder)) {
-      walk_files(folder, [&](const fs::path& path) { return included(path) && first_visit(path); },
-                 [&](const fs::path& file) {
-                   if (included(file)) {
-                     inspect(file);
-                   }
-                 });
+      walk_files(
+          folder, [&](const fs::path& path) { return included(path) && first_visit(path); },
+          [&](const fs::path& file) {
+            if (included(file)) {
+              inspect(file);
+            }
+          });
     }
   }
   if (!invocation.has(Role::all_dependencies)) {
     for (const fs::path& folder : system_folders) {
-      walk_files(folder, [&](const fs::path&) { return !changed; }, inspect);
+      walk_files(
+          folder, [&](const fs::path&) { return !changed; }, inspect);
     }
   }
   return changed;

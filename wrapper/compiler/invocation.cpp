@@ -14,7 +14,8 @@ bool any_in_role(const std::vector<Argument>& arguments, Role role) {
 }
 
 std::string last_value(const std::vector<Argument>& arguments, Role role) {
-  const auto found = std::find_if(arguments.rbegin(), arguments.rend(), [&](const Argument& a) { return a.role == role; });
+  const auto found =
+      std::find_if(arguments.rbegin(), arguments.rend(), [&](const Argument& a) { return a.role == role; });
   return found == arguments.rend() ? "" : found->value;
 }
 
@@ -47,9 +48,11 @@ std::vector<fs::path> sort_inputs(Invocation& invocation) {
     const fs::path path = argument.value == "-" ? fs::path() : located(invocation, argument.value);
     const std::string type = path.extension();
     const bool as_cuda = language == "cu" || language == "cuda" || tool == Tool::ptxas;
-    if (type == ".o" || type == ".obj" || type == ".a" || type == ".cubin" || type == ".fatbin" || type == ".lo") {
+    if (type == ".o" || type == ".obj" || type == ".a" || type == ".cubin" || type == ".fatbin" ||
+        type == ".lo") {
       invocation.link_inputs.push_back(path);
-    } else if (language.empty() && !as_cuda ? type == ".cu" || type == ".ptx" : as_cuda && (path.empty() || is_file(path))) {
+    } else if (language.empty() && !as_cuda ? type == ".cu" || type == ".ptx"
+                                            : as_cuda && (path.empty() || is_file(path))) {
       sources.push_back(path);
     }
   }
@@ -70,8 +73,8 @@ std::string_view suffix_per_source(const Invocation& invocation) {
     return "";
   }
   for (const auto& [role, suffix] : {std::pair(Role::cubin, ".cubin"), std::pair(Role::fatbin, ".fatbin"),
-                                     std::pair(Role::host_source, ".cu.cpp.ii"), std::pair(Role::intermediate, ".ptx"),
-                                     std::pair(Role::compile, ".o")}) {
+                                     std::pair(Role::host_source, ".cu.cpp.ii"),
+                                     std::pair(Role::intermediate, ".ptx"), std::pair(Role::compile, ".o")}) {
     if (invocation.has(role)) {
       return suffix;
     }
@@ -84,7 +87,9 @@ std::string_view joint_output_name(const Invocation& invocation) {
     return "elf.o";
   }
   if (invocation.has(Role::device_link)) {
-    return invocation.has(Role::cubin) ? "a_dlink.cubin" : invocation.has(Role::fatbin) ? "a_dlink.fatbin" : "a_dlink.o";
+    return invocation.has(Role::cubin)    ? "a_dlink.cubin"
+           : invocation.has(Role::fatbin) ? "a_dlink.fatbin"
+                                          : "a_dlink.o";
   }
   return invocation.has(Role::library) ? "a.a" : "a.out";
 }
@@ -92,10 +97,12 @@ std::string_view joint_output_name(const Invocation& invocation) {
 Output output_for(const Invocation& invocation, const fs::path& default_name, std::vector<fs::path> sources) {
   const std::string named = last_value(invocation.arguments, Role::output);
   const fs::path folder = last_value(invocation.arguments, Role::output_directory);
-  Output output{located(invocation, named.empty() ? folder / default_name : fs::path(named)), std::move(sources)};
+  Output output{located(invocation, named.empty() ? folder / default_name : fs::path(named)),
+                std::move(sources)};
   if (invocation.has(Role::all_dependencies) || invocation.has(Role::user_dependencies)) {
     const std::string depfile = last_value(invocation.arguments, Role::dependency_file);
-    output.depfile = depfile.empty() ? fs::path(output.path).replace_extension(".d") : located(invocation, depfile);
+    output.depfile =
+        depfile.empty() ? fs::path(output.path).replace_extension(".d") : located(invocation, depfile);
   }
   return output;
 }
@@ -125,17 +132,22 @@ void read_modes(Invocation& invocation) {
     return (a.role == Role::generate_code || a.role == Role::code || a.role == Role::architecture) &&
            contains(a.value, "lto_");
   };
-  const std::string fast = last_value(invocation.arguments, Role::fast_compile) + last_value(ptxas, Role::fast_compile);
+  const std::string fast =
+      last_value(invocation.arguments, Role::fast_compile) + last_value(ptxas, Role::fast_compile);
   invocation.intermediate = invocation.has(Role::intermediate);
   invocation.lto = invocation.has(Role::lto) || std::ranges::any_of(invocation.arguments, names_lto);
-  invocation.relocatable = anywhere(Role::compile_relocatable) || invocation.lto || invocation.has(Role::device_link) ||
+  invocation.relocatable = anywhere(Role::compile_relocatable) || invocation.lto ||
+                           invocation.has(Role::device_link) ||
                            last_value(invocation.arguments, Role::relocatable) == "true";
   invocation.debug = anywhere(Role::debug);
-  invocation.separate_functions = invocation.relocatable || invocation.debug || (!fast.empty() && fast != "0");
+  invocation.separate_functions =
+      invocation.relocatable || invocation.debug || (!fast.empty() && fast != "0");
   // With relocatable code, --resource-usage speaks at the link only.
   const bool usage = invocation.has(Role::resource_usage);
   invocation.shows_ptxas = anywhere(Role::verbose) || (usage && !invocation.relocatable);
-  invocation.shows_nvlink = usage || (tool == Tool::nvcc && any_in_role(passed_on(invocation, Role::nvlink_options), Role::verbose));
+  invocation.shows_nvlink =
+      usage ||
+      (tool == Tool::nvcc && any_in_role(passed_on(invocation, Role::nvlink_options), Role::verbose));
 }
 
 } // namespace
@@ -198,9 +210,9 @@ Argv measuring_command(const Invocation& invocation) {
 
 bool is_probe_path(const fs::path& path) {
   const auto within = [&](std::string_view part) { return contains(path.native(), part); };
-  return within("/CMakeFiles/CMakeScratch/") || within("/CMakeFiles/CMakeTmp/") || within("/CompilerIdCUDA/") ||
-         within("/CMakeFiles/cmTC_") || within("/CMakeFiles/CheckCUDA/") || within("/_CMakeLTOTest-") ||
-         within("/CMakeCUDACompilerId.") || within("/meson-private/");
+  return within("/CMakeFiles/CMakeScratch/") || within("/CMakeFiles/CMakeTmp/") ||
+         within("/CompilerIdCUDA/") || within("/CMakeFiles/cmTC_") || within("/CMakeFiles/CheckCUDA/") ||
+         within("/_CMakeLTOTest-") || within("/CMakeCUDACompilerId.") || within("/meson-private/");
 }
 
 } // namespace kb

@@ -28,7 +28,8 @@ Tool tool_named(const fs::path& program) {
 
 bool is_host_compiler(const fs::path& program) {
   const std::string name = program.filename();
-  return contains(name, "g++") || contains(name, "gcc") || name.ends_with("c++") || name == "cc" || name.ends_with("-cc");
+  return contains(name, "g++") || contains(name, "gcc") || name.ends_with("c++") || name == "cc" ||
+         name.ends_with("-cc");
 }
 
 } // namespace
@@ -51,7 +52,8 @@ Launch split_launch(const Argv& argv) {
   if (compiler == argv.end()) {
     compiler = std::find_if_not(argv.begin(), argv.end() - 1, is_cache);
     const std::string name = fs::path(*compiler).filename();
-    const auto first_option = std::find_if(compiler, argv.end(), [](const std::string& word) { return word.starts_with('-'); });
+    const auto first_option =
+        std::find_if(compiler, argv.end(), [](const std::string& word) { return word.starts_with('-'); });
     const bool host_tool = std::any_of(compiler, first_option, is_host_compiler);
     const auto is_cuda = [](const std::string& word) { return word.ends_with(".cu") || word == "-dlink"; };
     if (contains(name, "nvcc") || (!host_tool && std::any_of(compiler, argv.end(), is_cuda))) {
@@ -68,7 +70,8 @@ bool is_cache(const fs::path& program) {
 
 bool is_wrapper(const fs::path& program) {
   std::error_code ignored;
-  return resolved(program).filename() == "kernel-budget" || fs::equivalent(program, "/proc/self/exe", ignored);
+  return resolved(program).filename() == "kernel-budget" ||
+         fs::equivalent(program, "/proc/self/exe", ignored);
 }
 
 fs::path real_nvcc(bool nested) {
@@ -79,7 +82,8 @@ fs::path real_nvcc(bool nested) {
     }
   }
   if (!chosen.empty()) {
-    throw Error("KERNEL_BUDGET_NVCC is '{}', which is not a real compiler; set it to the toolkit's bin/nvcc", chosen);
+    throw Error("KERNEL_BUDGET_NVCC is '{}', which is not a real compiler; set it to the toolkit's bin/nvcc",
+                chosen);
   }
   throw Error("no real nvcc on PATH; add the toolkit's bin folder to PATH, or set KERNEL_BUDGET_NVCC");
 }

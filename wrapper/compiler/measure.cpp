@@ -27,7 +27,8 @@ struct Cubin {
 
   const Kernel* find(const Kernel& kernel) const {
     const auto found = by_symbol.find(kernel.symbol);
-    const bool fits = found != by_symbol.end() && (kernel.arch.empty() || same_chip(kernel.arch, image->arch));
+    const bool fits =
+        found != by_symbol.end() && (kernel.arch.empty() || same_chip(kernel.arch, image->arch));
     return fits ? found->second : nullptr;
   }
 };
@@ -51,7 +52,8 @@ Cubin* cubin_for(const Measurements& report, std::vector<Cubin>& cubins) {
     for (const Kernel& kernel : report.kernels) {
       if (const Kernel* twin = cubin.find(kernel)) {
         score += 8;
-        for (const auto field : {&Kernel::registers, &Kernel::stack_frame, &Kernel::shared_memory, &Kernel::spill_stores}) {
+        for (const auto field :
+             {&Kernel::registers, &Kernel::stack_frame, &Kernel::shared_memory, &Kernel::spill_stores}) {
           score += kernel.*field == twin->*field ? 1 : 0;
         }
       }
@@ -119,7 +121,9 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
         (alone ? image.may_have_kernels : siblings->second)) {
       const bool awaits_link = image.relocatable && alone;
       gaps.push_back({"", image.arch, awaits_link ? k_unlinked_reason : k_ptx_only_reason,
-                      awaits_link ? Gap::awaiting_link : alone ? Gap::no_figures : Gap::partial});
+                      awaits_link ? Gap::awaiting_link
+                      : alone     ? Gap::no_figures
+                                  : Gap::partial});
     }
   }
   return gaps;
@@ -138,7 +142,8 @@ void set_source(Measurements& measurements, const std::string& source) {
 
 class Measurer {
 public:
-  explicit Measurer(const Invocation& invocation) : m_invocation(invocation), m_results(invocation.outputs.size()) {
+  explicit Measurer(const Invocation& invocation)
+      : m_invocation(invocation), m_results(invocation.outputs.size()) {
     for (std::size_t i = 0; i < invocation.outputs.size(); ++i) {
       for (const fs::path& source : invocation.outputs[i].sources) {
         m_sources.emplace_back(i, source);
@@ -158,7 +163,8 @@ public:
   }
 
   std::vector<Measurements> run(std::vector<Report> reports) {
-    m_linker_spoke = std::ranges::any_of(reports, [](const Report& r) { return r.from_linker && !r.functions.empty(); });
+    m_linker_spoke =
+        std::ranges::any_of(reports, [](const Report& r) { return r.from_linker && !r.functions.empty(); });
     m_ptxas_runs = static_cast<std::size_t>(std::ranges::count(reports, false, &Report::from_linker));
     std::size_t position = 0;
     for (Report& report : reports) {
@@ -193,7 +199,8 @@ private:
   }
 
   void add_report(Report&& report, std::size_t position) {
-    const bool at_link = m_invocation.device_links && (report.from_linker || m_invocation.lto || m_sources.empty());
+    const bool at_link =
+        m_invocation.device_links && (report.from_linker || m_invocation.lto || m_sources.empty());
     // Link-time optimisation hands ptxas the whole program, and nvlink then prints nothing.
     const bool whole_link = at_link && !m_linker_spoke;
     const bool separate = whole_link ? m_invocation.debug : at_link || m_invocation.separate_functions;
@@ -217,8 +224,10 @@ private:
     if (source) {
       set_source(found, m_sources[*source].second);
     } else if (!at_link && !found.kernels.empty()) {
-      found.unmeasured.push_back({"", "", "cannot tell which source these kernels are from, so rules with `source` "
-                                          "miss them; compile one source at a time or drop --threads", Gap::partial});
+      found.unmeasured.push_back({"", "",
+                                  "cannot tell which source these kernels are from, so rules with `source` "
+                                  "miss them; compile one source at a time or drop --threads",
+                                  Gap::partial});
     }
     append(m_results[source ? m_sources[*source].first : 0], std::move(found));
   }
@@ -241,7 +250,8 @@ private:
     Measurements missed;
     for (const Cubin& cubin : m_cubins) {
       // A program also holds the cubins of objects that were measured when they were compiled.
-      const bool ours = !m_invocation.device_links || std::ranges::any_of(cubin.image->kernels, &Kernel::linked);
+      const bool ours =
+          !m_invocation.device_links || std::ranges::any_of(cubin.image->kernels, &Kernel::linked);
       if (cubin.output == index && ours && !cubin.reported && !cubin.image->kernels.empty()) {
         missed.kernels.insert(missed.kernels.end(), cubin.image->kernels.begin(), cubin.image->kernels.end());
         missed.unmeasured.push_back({"", cubin.image->arch, k_no_report});
@@ -252,7 +262,8 @@ private:
     }
     const bool at_link = m_invocation.device_links && m_invocation.relocatable;
     if (m_ptxas_runs == 0 && m_images[index].empty() && !output.sources.empty() && !at_link) {
-      missed.unmeasured.push_back({"", "", k_no_report, m_invocation.relocatable ? Gap::awaiting_link : Gap::no_figures});
+      missed.unmeasured.push_back(
+          {"", "", k_no_report, m_invocation.relocatable ? Gap::awaiting_link : Gap::no_figures});
     }
     const bool one_source = output.sources.size() == 1 && !m_invocation.device_links;
     set_source(missed, one_source ? output.sources[0].native() : "");
@@ -271,9 +282,9 @@ private:
     }
   }
 
-  static constexpr const char* k_no_report =
-      "ptxas printed no report that we understand; the code is PTX only, a cache replayed none, or this toolkit "
-      "needs a newer kernel-budget";
+  static constexpr const char* k_no_report = "ptxas printed no report that we understand; the code is PTX "
+                                             "only, a cache replayed none, or this toolkit "
+                                             "needs a newer kernel-budget";
 
   const Invocation& m_invocation;
   std::vector<Measurements> m_results;

@@ -113,9 +113,9 @@ struct Unmeasured {
 
 constexpr const char* k_ptx_only_reason =
     "built as PTX only, so the driver picks its registers at run time; add a real architecture (code=sm_XX)";
-constexpr const char* k_unlinked_reason =
-    "no device link has settled its figures; run the link (nvcc -dlink) through kernel-budget too, as the CMake "
-    "module does, and check after it";
+constexpr const char* k_unlinked_reason = "no device link has settled its figures; run the link (nvcc "
+                                          "-dlink) through kernel-budget too, as the CMake "
+                                          "module does, and check after it";
 
 /// An advisory that names no kernel.
 struct FileAdvisory {

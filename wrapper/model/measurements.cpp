@@ -23,12 +23,14 @@ void move_to_end(std::vector<T>& to, std::vector<T>& from) {
 }
 
 auto build_of(const Kernel& k) {
-  return std::tie(k.source, k.name, k.symbol, k.arch, k.variant, k.toolkit, k.debug, k.provisional, k.is_function);
+  return std::tie(k.source, k.name, k.symbol, k.arch, k.variant, k.toolkit, k.debug, k.provisional,
+                  k.is_function);
 }
 
 auto figures_of(const Kernel& k) {
-  return std::tie(k.registers, k.spill_stores, k.spill_loads, k.stack_frame, k.cumulative_stack, k.shared_memory,
-                  k.local_memory, k.barriers, k.code_size, k.launch_bound, k.constant_memory);
+  return std::tie(k.registers, k.spill_stores, k.spill_loads, k.stack_frame, k.cumulative_stack,
+                  k.shared_memory, k.local_memory, k.barriers, k.code_size, k.launch_bound,
+                  k.constant_memory);
 }
 
 Amount total(const Kernel& kernel, MetricId id) {
@@ -36,7 +38,8 @@ Amount total(const Kernel& kernel, MetricId id) {
 }
 
 bool comes_before(const Kernel& a, const Kernel& b) {
-  if (const auto order = std::tie(a.source, a.name, a.symbol) <=> std::tie(b.source, b.name, b.symbol); order != 0) {
+  if (const auto order = std::tie(a.source, a.name, a.symbol) <=> std::tie(b.source, b.name, b.symbol);
+      order != 0) {
     return order < 0;
   }
   if (a.arch != b.arch) {
@@ -57,8 +60,9 @@ void take_worst(Kernel& kept, Kernel&& other) {
       kept.*field = (kept.*field).value_or(0) + static_cast<std::int64_t>(more);
     }
   }
-  for (const auto field : {&Kernel::registers, &Kernel::stack_frame, &Kernel::cumulative_stack, &Kernel::shared_memory,
-                           &Kernel::local_memory, &Kernel::barriers, &Kernel::code_size}) {
+  for (const auto field :
+       {&Kernel::registers, &Kernel::stack_frame, &Kernel::cumulative_stack, &Kernel::shared_memory,
+        &Kernel::local_memory, &Kernel::barriers, &Kernel::code_size}) {
     kept.*field = std::max(kept.*field, other.*field);
   }
   if (total(other, MetricId::constant_memory) > total(kept, MetricId::constant_memory)) {
@@ -76,7 +80,8 @@ void take_worst(Kernel& kept, Kernel&& other) {
 void sort_kernels(std::vector<Kernel>& kernels) {
   std::vector<std::size_t> order(kernels.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, [&](std::size_t a, std::size_t b) { return comes_before(kernels[a], kernels[b]); });
+  std::ranges::stable_sort(
+      order, [&](std::size_t a, std::size_t b) { return comes_before(kernels[a], kernels[b]); });
   for (std::size_t start = 0; start < order.size(); ++start) {
     if (order[start] == start) {
       continue;
@@ -132,7 +137,8 @@ void normalise(Measurements& measurements) {
     }
   }
   kernels.resize(kept);
-  sort_unique(measurements.unmeasured, [](const Unmeasured& u) { return std::tie(u.source, u.arch, u.reason); });
+  sort_unique(measurements.unmeasured,
+              [](const Unmeasured& u) { return std::tie(u.source, u.arch, u.reason); });
   sort_unique(measurements.advisories,
               [](const FileAdvisory& a) { return std::tie(a.source, a.arch, a.advisory.text); });
 }

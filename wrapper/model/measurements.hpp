@@ -12,8 +12,8 @@ void append(Measurements& to, Measurements&& from);
 void name_kernels(Measurements& measurements);
 
 /// Sorts everything, so that the order of the inputs never shows, and leaves one entry for a kernel that was
-/// built or linked more than once, with the worst of each figure. Where the source is unknown, two entries may
-/// be two kernels, so only equal ones are merged.
+/// built or linked more than once, with the worst of each figure. Where the source is unknown, two entries
+/// may be two kernels, so only equal ones are merged.
 void normalise(Measurements& measurements);
 
 /// Orders "sm_90" before "sm_100", and "12.9" before "12.10".

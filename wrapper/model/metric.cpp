@@ -33,7 +33,9 @@ Reading read_spills(const Kernel& kernel, const MaybeOccupancy&) {
 
 Reading read_stack(const Kernel& kernel, const MaybeOccupancy&) {
   if (kernel.cumulative_stack || !kernel.stack_frame) {
-    return {kernel.cumulative_stack ? kernel.cumulative_stack : kernel.linked ? Figure() : kernel.local_memory};
+    return {kernel.cumulative_stack ? kernel.cumulative_stack
+            : kernel.linked         ? Figure()
+                                    : kernel.local_memory};
   }
   // Recursion, or calls that no link has resolved: at least the kernel's frame and its largest callee's.
   std::int64_t deepest = 0;
@@ -67,8 +69,8 @@ constexpr std::array<Metric, k_metric_count> k_metrics{{
     {MetricId::registers, "registers", "max_registers", "regs", "uses {} registers", "Registers per thread.",
      Unit::count, false, true, read_field<&Kernel::registers>},
     {MetricId::spill_bytes, "spill_bytes", "max_spill_bytes", "spills", "spills {} bytes",
-     "Spill stores plus spill loads, with those of the functions that the kernel calls.", Unit::bytes, true, false,
-     read_spills<true, true>},
+     "Spill stores plus spill loads, with those of the functions that the kernel calls.", Unit::bytes, true,
+     false, read_spills<true, true>},
     {MetricId::spill_stores, "spill_stores", "max_spill_stores", "stores", "has {} bytes of spill stores",
      "Spill stores, with those of the functions that the kernel calls.", Unit::bytes, true, true,
      read_spills<true, false>},
@@ -77,8 +79,9 @@ constexpr std::array<Metric, k_metric_count> k_metrics{{
      read_spills<false, true>},
     {MetricId::stack, "stack", "max_stack", "stack", "uses {} bytes of stack",
      "Cumulative stack per thread (lmem in old logs).", Unit::bytes, false, true, read_stack},
-    {MetricId::shared_memory, "shared_memory", "max_shared_memory", "shared", "uses {} bytes of shared memory",
-     "Static shared memory per block.", Unit::bytes, false, true, read_field<&Kernel::shared_memory>},
+    {MetricId::shared_memory, "shared_memory", "max_shared_memory", "shared",
+     "uses {} bytes of shared memory", "Static shared memory per block.", Unit::bytes, false, true,
+     read_field<&Kernel::shared_memory>},
     {MetricId::constant_memory, "constant_memory", "max_constant_memory", "const",
      "uses {} bytes of constant memory", "The kernel's constant banks, without bank 0 (the arguments).",
      Unit::bytes, false, false, read_constants},
@@ -96,7 +99,8 @@ constexpr std::array<Metric, k_metric_count> k_metrics{{
 } // namespace
 
 std::string Metric::describe(const Reading& reading) const {
-  const std::string value = sprint("{}{}", reading.at_least ? "at least " : "", show(reading.value.value_or(0)));
+  const std::string value =
+      sprint("{}{}", reading.at_least ? "at least " : "", show(reading.value.value_or(0)));
   std::string text(phrase);
   if (reading.value == 1 && unit == Unit::count) {
     text.erase(text.rfind('s'), 1);
@@ -117,7 +121,8 @@ const Metric& metric(MetricId id) {
 }
 
 const Metric* find_metric(std::string_view name) {
-  const auto* found = std::ranges::find_if(k_metrics, [&](const Metric& m) { return m.name == name || m.key == name; });
+  const auto* found =
+      std::ranges::find_if(k_metrics, [&](const Metric& m) { return m.name == name || m.key == name; });
   return found == k_metrics.end() ? nullptr : found;
 }
 

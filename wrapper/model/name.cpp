@@ -40,13 +40,15 @@ std::string tidy(std::string_view text) {
   int depth = 0;
   while (!text.empty()) {
     if (is_word(text[0])) {
-      const auto word = text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, is_word) - text.begin()));
+      const auto word =
+          text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, is_word) - text.begin()));
       text.remove_prefix(word.size());
       if (!(text.starts_with("::") && is_volatile_namespace(word, name) && consume(text, "::"))) {
         name += word;
       }
     } else if (consume(text, "'lambda")) {
-      lambdas.emplace_back(depth, std::clamp<std::int64_t>(consume_integer(text).value_or(-1), -1, k_max_figure) + 2);
+      lambdas.emplace_back(
+          depth, std::clamp<std::int64_t>(consume_integer(text).value_or(-1), -1, k_max_figure) + 2);
       consume(text, "'");
       name += "{lambda";
     } else {
@@ -128,7 +130,8 @@ std::string demangle(std::string_view symbol) {
 }
 
 NameParts split_name(std::string_view name) {
-  const std::size_t arguments_end = name.ends_with(')') ? opening_bracket(name, name.size() - 1) : name.size();
+  const std::size_t arguments_end =
+      name.ends_with(')') ? opening_bracket(name, name.size() - 1) : name.size();
   const bool templated = name.substr(0, arguments_end).ends_with('>');
   return {templated ? opening_bracket(name, arguments_end - 1) : arguments_end, arguments_end};
 }
@@ -167,7 +170,9 @@ std::string kernel_id(const Kernel& kernel) {
 
 std::string short_name(std::string_view name, std::size_t width) {
   const std::string whole = identity(name.substr(0, split_name(name).arguments_end));
-  const auto fits = [&](const std::string& text) { return replace_all(text, k_ellipsis, ".").size() <= width; };
+  const auto fits = [&](const std::string& text) {
+    return replace_all(text, k_ellipsis, ".").size() <= width;
+  };
   std::string text = whole;
   for (int depth = 4; depth >= 1 && !fits(text); --depth) {
     text = fold_below(whole, depth);

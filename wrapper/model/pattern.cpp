@@ -48,7 +48,8 @@ std::string with_const_last(std::string_view text) {
   std::vector<bool> owed{false}; // For each open bracket: is a "const" waiting for the end of its type?
   while (!text.empty()) {
     const std::string_view before = trim(result);
-    if ((before.ends_with('(') || before.ends_with(',') || before.ends_with('<')) && consume(text, "const ")) {
+    if ((before.ends_with('(') || before.ends_with(',') || before.ends_with('<')) &&
+        consume(text, "const ")) {
       owed.back() = true;
       continue;
     }
@@ -125,7 +126,8 @@ bool Pattern::matches(const MatchableName& name) const {
       }
       at = static_cast<std::size_t>(static_cast<const char*>(found) - text.data()) + piece.size();
     }
-    return may_end([&](std::size_t end) { return end >= at && text.substr(at, end - at).ends_with(m_pieces.back()); });
+    return may_end(
+        [&](std::size_t end) { return end >= at && text.substr(at, end - at).ends_with(m_pieces.back()); });
   }
   return false;
 }
@@ -144,8 +146,9 @@ bool matches_path(std::string_view glob, std::string_view path) {
       std::fill(std::find(reached.begin(), reached.end(), true), reached.end(), true);
     } else if (part != ".") {
       for (std::size_t i = folders.size(); i > 0; --i) {
-        reached[i] = reached[i - 1] && (part == folders[i - 1] || fnmatch(std::string(part).c_str(),
-                                                                          std::string(folders[i - 1]).c_str(), 0) == 0);
+        reached[i] = reached[i - 1] &&
+                     (part == folders[i - 1] ||
+                      fnmatch(std::string(part).c_str(), std::string(folders[i - 1]).c_str(), 0) == 0);
       }
       reached[0] = false;
     }

@@ -32,8 +32,8 @@ private:
   std::vector<std::string> m_pieces; ///< The literal text between the wildcards.
 };
 
-/// Matches a source path: `*` and `?` stay within one folder, `**` spans any number, and a folder's name covers
-/// all that is in it.
+/// Matches a source path: `*` and `?` stay within one folder, `**` spans any number, and a folder's name
+/// covers all that is in it.
 bool matches_path(std::string_view glob, std::string_view path);
 
 } // namespace kb

@@ -29,8 +29,8 @@ Kernel joined(Kernel link, const Kernel& compile) {
   for (const auto field : {&Kernel::arch, &Kernel::variant, &Kernel::toolkit}) {
     link.*field = (compile.*field).empty() ? link.*field : compile.*field;
   }
-  for (const auto field : {&Kernel::spill_stores, &Kernel::spill_loads, &Kernel::stack_frame, &Kernel::launch_bound,
-                           &Kernel::register_cap}) {
+  for (const auto field : {&Kernel::spill_stores, &Kernel::spill_loads, &Kernel::stack_frame,
+                           &Kernel::launch_bound, &Kernel::register_cap}) {
     link.*field = compile.*field ? compile.*field : link.*field;
   }
   link.spills_lower_bound = compile.spills_lower_bound;
@@ -61,7 +61,9 @@ void replace_compiled(std::vector<Kernel>& kernels) {
         partners.push_back(it->second);
       }
     }
-    const auto other_chip = [&](std::size_t p) { return !same_chip(kernels[p].arch, kernels[partners[0]].arch); };
+    const auto other_chip = [&](std::size_t p) {
+      return !same_chip(kernels[p].arch, kernels[partners[0]].arch);
+    };
     if (std::ranges::any_of(partners, other_chip)) {
       continue; // The link names no architecture, and there are several that it could be for.
     }
@@ -73,11 +75,14 @@ void replace_compiled(std::vector<Kernel>& kernels) {
       }
     }
   }
-  std::erase_if(kernels, [&](const Kernel& kernel) { return replaced[static_cast<std::size_t>(&kernel - kernels.data())]; });
+  std::erase_if(kernels, [&](const Kernel& kernel) {
+    return replaced[static_cast<std::size_t>(&kernel - kernels.data())];
+  });
   std::ranges::move(settled, std::back_inserter(kernels));
 }
 
-/// Gives callees the exact spills that their own compiles printed, and marks those functions as accounted for.
+/// Gives callees the exact spills that their own compiles printed, and marks those functions as accounted
+/// for.
 void tie_functions(std::vector<Kernel>& kernels) {
   std::unordered_multimap<std::string_view, Kernel*> functions;
   for (Kernel& kernel : kernels) {
@@ -89,12 +94,14 @@ void tie_functions(std::vector<Kernel>& kernels) {
     for (Callee& callee : kernel.callees) {
       const Kernel* best = nullptr;
       const auto rank = [&](const Kernel* f) {
-        return std::tuple(f->symbol == callee.symbol, f->source == kernel.source, f->spill_stores, f->spill_loads);
+        return std::tuple(f->symbol == callee.symbol, f->source == kernel.source, f->spill_stores,
+                          f->spill_loads);
       };
       for (auto [it, end] = functions.equal_range(plain_symbol(callee.symbol)); it != end; ++it) {
         Kernel& function = *it->second;
         // A whole program's kernel can only call its own file's functions.
-        if (!kernel.is_function && same_build(kernel, function) && (kernel.linked || function.source == kernel.source)) {
+        if (!kernel.is_function && same_build(kernel, function) &&
+            (kernel.linked || function.source == kernel.source)) {
           function.called = true;
           best = best == nullptr || rank(&function) > rank(best) ? &function : best;
         }

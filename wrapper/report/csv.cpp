@@ -12,7 +12,8 @@ public:
     // A spreadsheet would run a cell that starts like a formula.
     const bool formula = !value.empty() && contains("=+-@\t\r", value.substr(0, 1));
     const bool plain = !formula && value.find_first_of(",\"\r\n") == std::string_view::npos;
-    return cell(plain ? std::string(value) : sprint("\"{}{}\"", formula ? "'" : "", replace_all(value, "\"", "\"\"")));
+    return cell(plain ? std::string(value)
+                      : sprint("\"{}{}\"", formula ? "'" : "", replace_all(value, "\"", "\"\"")));
   }
   CsvWriter& texts(std::initializer_list<std::string_view> values) {
     for (const std::string_view value : values) {
@@ -35,12 +36,16 @@ private:
 
 std::string findings_csv(const Verdict& verdict) {
   CsvWriter csv;
-  csv.texts({"severity", "kind", "file", "line", "name", "arch", "metric", "value", "limit", "message", "reason"}).end_row();
+  csv.texts({"severity", "kind", "file", "line", "name", "arch", "metric", "value", "limit", "message",
+             "reason"})
+      .end_row();
   for (const Finding& finding : verdict.findings) {
     csv.texts({finding.is_error ? "error" : "warning", finding.kind_name(), finding.place.file});
     csv.number(finding.place.line > 0 ? finding.place.line : Figure());
     csv.text(finding.kernel == nullptr ? "" : finding.kernel->name).text(finding.arch);
-    csv.text(finding.metric == nullptr ? "" : finding.metric->name).number(finding.value).number(finding.limit);
+    csv.text(finding.metric == nullptr ? "" : finding.metric->name)
+        .number(finding.value)
+        .number(finding.limit);
     csv.texts({finding.message, finding.reason}).end_row();
   }
   return csv.take();
@@ -76,7 +81,8 @@ std::string render_csv(const View& view) {
     csv.number(assessment.occupancy ? assessment.occupancy->block_size : Figure());
     csv.number(assessment.demand ? largest_block(*assessment.demand) : Figure());
     csv.texts({join(lower_bounds, " "), kernel.provisional ? "true" : "false",
-               view.context.budget.empty() ? "" : assessment.status_name()}).end_row();
+               view.context.budget.empty() ? "" : assessment.status_name()})
+        .end_row();
   }
   return csv.take();
 }
@@ -94,7 +100,8 @@ std::string render_csv_diff(const Diff& diff, const Context&) {
   for (const DiffEntry& entry : diff.entries) {
     const BaselineRow& before = entry.before == nullptr ? absent : *entry.before;
     const BaselineRow& after = entry.after == nullptr ? absent : *entry.after;
-    csv.texts({entry.kind_name(), entry.row().name, entry.row().arch, entry.row().source, before.name, before.source});
+    csv.texts({entry.kind_name(), entry.row().name, entry.row().arch, entry.row().source, before.name,
+               before.source});
     for (const Metric& metric : metrics()) {
       if (metric.ratcheted) {
         csv.number(before.figures[metric.id].value).number(after.figures[metric.id].value);

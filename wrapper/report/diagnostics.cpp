@@ -21,9 +21,11 @@ public:
   void add(const Finding& finding, const Finding* previous, const Finding* next) {
     const std::string where = place(finding.place);
     m_text += sprint("{} {} {}\n", paint(Ink::bold, where.empty() ? "kernel-budget:" : where),
-                     finding.is_error ? paint(Ink::red, "error:") : paint(Ink::yellow, "warning:"), finding.message);
+                     finding.is_error ? paint(Ink::red, "error:") : paint(Ink::yellow, "warning:"),
+                     finding.message);
     if (finding.rule_line != 0) {
-      note({m_context.budget.filename(), finding.rule_line}, finding.reason.empty() ? "set here" : "set here: " + finding.reason);
+      note({m_context.budget.filename(), finding.rule_line},
+           finding.reason.empty() ? "set here" : "set here: " + finding.reason);
     }
     for (const std::string& text : finding.notes) {
       note({}, text);
@@ -33,9 +35,11 @@ public:
     }
     remember(m_explain, explain_command(finding, m_context));
     remember(m_accept, accept_command(finding, m_context));
-    m_lacks_lines = m_lacks_lines || (!m_explain.empty() && finding.kernel != nullptr && !finding.kernel->location && finding.kernel->code_size);
+    m_lacks_lines = m_lacks_lines || (!m_explain.empty() && finding.kernel != nullptr &&
+                                      !finding.kernel->location && finding.kernel->code_size);
     // One kernel's findings, for all its architectures, share their commands.
-    if (next == nullptr || next->kernel == nullptr || finding.kernel == nullptr || next->kernel->name != finding.kernel->name) {
+    if (next == nullptr || next->kernel == nullptr || finding.kernel == nullptr ||
+        next->kernel->name != finding.kernel->name) {
       suggest("see", std::exchange(m_explain, {}));
       suggest("if this is intended, run", std::exchange(m_accept, {}));
     }
@@ -53,18 +57,23 @@ private:
     return finding != nullptr && finding->metric != nullptr && finding->metric->is_spill && finding->value;
   }
 
-  static void remember(std::string& kept, std::string command) { kept = command.empty() ? kept : std::move(command); }
+  static void remember(std::string& kept, std::string command) {
+    kept = command.empty() ? kept : std::move(command);
+  }
 
   std::string paint(Ink ink, std::string_view text) const { return m_context.terminal.paint(ink, text); }
 
   std::string place(const Location& location) {
     const auto [shown, is_new] = m_shown_paths.try_emplace(location.file);
     shown->second = is_new ? m_context.roots.display(location.file) : shown->second;
-    return location.file.empty() ? "" : location.line > 0 ? sprint("{}:{}:", shown->second, location.line) : shown->second + ":";
+    return location.file.empty() ? ""
+           : location.line > 0   ? sprint("{}:{}:", shown->second, location.line)
+                                 : shown->second + ":";
   }
 
   void note(const Location& location, std::string_view text) {
-    m_text += sprint("{}{} {}\n", location.file.empty() ? "" : paint(Ink::bold, place(location)) + " ", paint(Ink::cyan, "note:"), printable(text));
+    m_text += sprint("{}{} {}\n", location.file.empty() ? "" : paint(Ink::bold, place(location)) + " ",
+                     paint(Ink::cyan, "note:"), printable(text));
   }
 
   void suggest(std::string_view lead, const std::string& command) {
@@ -74,9 +83,10 @@ private:
   }
 
   void add_spill_sites(const Kernel& kernel) {
-    for (const SpillSite& site : std::span(kernel.spill_sites).first(std::min(kernel.spill_sites.size(), k_max_spill_sites))) {
-      note({site.file, site.line}, sprint("spills here: {} bytes of stores, {} of loads{}", site.stores, site.loads,
-                                          site.in_loop == true ? ", in a loop" : ""));
+    for (const SpillSite& site :
+         std::span(kernel.spill_sites).first(std::min(kernel.spill_sites.size(), k_max_spill_sites))) {
+      note({site.file, site.line}, sprint("spills here: {} bytes of stores, {} of loads{}", site.stores,
+                                          site.loads, site.in_loop == true ? ", in a loop" : ""));
     }
   }
 
@@ -98,15 +108,18 @@ std::string explain_command(const Finding& finding, const Context& context) {
   if (finding.kernel == nullptr || finding.kind == Finding::Kind::unmeasured || context.inputs.empty()) {
     return "";
   }
-  return sprint("kernel-budget explain {} {}", quoted_pattern(pattern_for(finding.kernel->name)), context.inputs);
+  return sprint("kernel-budget explain {} {}", quoted_pattern(pattern_for(finding.kernel->name)),
+                context.inputs);
 }
 
 std::string accept_command(const Finding& finding, const Context& context) {
   using enum Finding::Kind;
-  if (context.inputs.empty() || (finding.kind != regression && finding.kind != ambiguous && finding.kind != no_baseline)) {
+  if (context.inputs.empty() ||
+      (finding.kind != regression && finding.kind != ambiguous && finding.kind != no_baseline)) {
     return "";
   }
-  // It must not accept an overload or another instantiation too, so it is shortened only if it would fill a screen.
+  // It must not accept an overload or another instantiation too, so it is shortened only if it would fill a
+  // screen.
   const std::string name = finding.kernel == nullptr ? "" : finding.kernel->name;
   const std::string exact = pattern_for(name, true);
   const std::string bare = pattern_for(name.substr(0, split_name(name).arguments_end), true);
@@ -118,7 +131,8 @@ std::string accept_command(const Finding& finding, const Context& context) {
 std::string render_diagnostics(const std::vector<Finding>& findings, const Context& context) {
   Writer writer(context);
   for (std::size_t i = 0; i < findings.size(); ++i) {
-    writer.add(findings[i], i > 0 ? &findings[i - 1] : nullptr, i + 1 < findings.size() ? &findings[i + 1] : nullptr);
+    writer.add(findings[i], i > 0 ? &findings[i - 1] : nullptr,
+               i + 1 < findings.size() ? &findings[i + 1] : nullptr);
   }
   return writer.finish();
 }

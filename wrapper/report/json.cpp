@@ -8,7 +8,12 @@ namespace {
 void write_step(JsonWriter& json, std::string_view key, const std::optional<Step>& step) {
   json.key(key);
   if (step) {
-    json.begin_object().key("at").number(step->amount).key("blocks_per_sm").number(step->blocks_per_sm).end_object();
+    json.begin_object()
+        .key("at")
+        .number(step->amount)
+        .key("blocks_per_sm")
+        .number(step->blocks_per_sm)
+        .end_object();
   } else {
     json.null();
   }
@@ -23,7 +28,10 @@ void write_launch(JsonWriter& json, const Kernel& kernel, const Assessment& asse
   }
   const Occupancy& now = *assessment.occupancy;
   json.begin_object().key("block_size").number(now.block_size).key("blocks_per_sm").number(now.blocks_per_sm);
-  json.key("percent").number(metric(MetricId::occupancy).read(kernel, now).value).key("limiter").text(now.limiter);
+  json.key("percent")
+      .number(metric(MetricId::occupancy).read(kernel, now).value)
+      .key("limiter")
+      .text(now.limiter);
   json.key("dynamic_shared_memory").number(assessment.demand->dynamic_shared);
   const Steps registers = register_steps(*assessment.demand);
   const Steps shared = shared_memory_steps(*assessment.demand);
@@ -40,10 +48,16 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
     json.new_line().begin_object().key("kind").text(finding.kind_name());
     json.key("id").text_or_null(finding.kernel == nullptr ? "" : kernel_id(*finding.kernel));
     json.key("name").text_or_null(finding.kernel == nullptr ? "" : finding.kernel->name);
-    json.key("arch").text_or_null(finding.arch).key("metric").text_or_null(finding.metric == nullptr ? "" : finding.metric->name);
+    json.key("arch")
+        .text_or_null(finding.arch)
+        .key("metric")
+        .text_or_null(finding.metric == nullptr ? "" : finding.metric->name);
     json.key("value").number(finding.value).key("limit").number(finding.limit);
     json.key("severity").text(finding.is_error ? "error" : "warning").key("message").text(finding.message);
-    json.key("file").text_or_null(finding.place.file).key("line").number(finding.place.line > 0 ? finding.place.line : Figure());
+    json.key("file")
+        .text_or_null(finding.place.file)
+        .key("line")
+        .number(finding.place.line > 0 ? finding.place.line : Figure());
     json.key("reason").text_or_null(finding.reason).key("notes").begin_array();
     for (const std::string& note : finding.notes) {
       json.text(note);
@@ -51,12 +65,18 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
     json.end_array().end_object();
   }
   json.new_line().end_array().key("summary").begin_object();
-  for (const auto& [key, field] : {std::pair("kernels", &Summary::kernels), {"architectures", &Summary::architectures},
-                                   {"violations", &Summary::violations}, {"warnings", &Summary::warnings},
-                                   {"unmeasured", &Summary::unmeasured}, {"ignored", &Summary::ignored},
-                                   {"debug_skipped", &Summary::debug_skipped}, {"not_built", &Summary::not_built},
-                                   {"excused", &Summary::excused}, {"improved", &Summary::improved},
-                                   {"stale", &Summary::stale}, {"new", &Summary::added}}) {
+  for (const auto& [key, field] : {std::pair("kernels", &Summary::kernels),
+                                   {"architectures", &Summary::architectures},
+                                   {"violations", &Summary::violations},
+                                   {"warnings", &Summary::warnings},
+                                   {"unmeasured", &Summary::unmeasured},
+                                   {"ignored", &Summary::ignored},
+                                   {"debug_skipped", &Summary::debug_skipped},
+                                   {"not_built", &Summary::not_built},
+                                   {"excused", &Summary::excused},
+                                   {"improved", &Summary::improved},
+                                   {"stale", &Summary::stale},
+                                   {"new", &Summary::added}}) {
     json.key(key).number(verdict.summary.*field);
   }
   json.end_object();
@@ -68,8 +88,17 @@ void write_row(JsonWriter& json, std::string_view key, const BaselineRow* row) {
     json.null();
     return;
   }
-  json.begin_object().key("name").text(row->name).key("source").text_or_null(row->source).key("arch").text_or_null(row->arch);
-  json.key("toolkit").text_or_null(row->toolkit).key("variant").text_or_null(row->variant == k_any_variant ? "" : row->variant);
+  json.begin_object()
+      .key("name")
+      .text(row->name)
+      .key("source")
+      .text_or_null(row->source)
+      .key("arch")
+      .text_or_null(row->arch);
+  json.key("toolkit")
+      .text_or_null(row->toolkit)
+      .key("variant")
+      .text_or_null(row->variant == k_any_variant ? "" : row->variant);
   for (const Metric& metric : metrics()) {
     if (metric.ratcheted) {
       json.key(metric.name).number(row->figures[metric.id].value);
@@ -82,9 +111,10 @@ void write_row(JsonWriter& json, std::string_view key, const BaselineRow* row) {
 
 std::string render_json(const View& view) {
   JsonWriter json;
-  write_measurements(json.begin_object(), view.measurements, view.order, [&](JsonWriter& writer, std::size_t i) {
-    write_launch(writer, view.measurements.kernels[i], view.verdict.assessments[i]);
-  });
+  write_measurements(json.begin_object(), view.measurements, view.order,
+                     [&](JsonWriter& writer, std::size_t i) {
+                       write_launch(writer, view.measurements.kernels[i], view.verdict.assessments[i]);
+                     });
   if (view.is_check) {
     write_findings(json, view.verdict);
   }
@@ -95,13 +125,23 @@ std::string render_json_diff(const Diff& diff, const Context&) {
   JsonWriter json;
   json.begin_object().key("schema").number(k_schema).key("changes").begin_array();
   for (const DiffEntry& entry : diff.entries) {
-    json.new_line().begin_object().key("kind").text(entry.kind_name()).key("ambiguous").boolean(entry.ambiguous);
+    json.new_line()
+        .begin_object()
+        .key("kind")
+        .text(entry.kind_name())
+        .key("ambiguous")
+        .boolean(entry.ambiguous);
     json.key("message").text(entry.detail());
     write_row(json, "old", entry.before);
     write_row(json, "new", entry.after);
     json.end_object();
   }
-  json.new_line().end_array().key("unchanged").number(diff.unchanged).key("incomparable").number(diff.incomparable);
+  json.new_line()
+      .end_array()
+      .key("unchanged")
+      .number(diff.unchanged)
+      .key("incomparable")
+      .number(diff.incomparable);
   json.key("notes").begin_array();
   for (const std::string& note : diff.notes) {
     json.text(note);

@@ -28,14 +28,15 @@ struct Column {
 
 /// "40", or "40/128" under a limit; "?" if unknown and "40+" for a lower bound.
 Column metric_column(const Metric& metric, int priority) {
-  return {std::string(metric.heading), priority, [&metric](const Kernel& kernel, const Assessment& assessment) {
+  return {std::string(metric.heading), priority,
+          [&metric](const Kernel& kernel, const Assessment& assessment) {
             const Reading reading = metric.read(kernel, assessment.occupancy);
             const Amount limit = assessment.policy->limits[metric.id].value;
             if (kernel.is_function ? !metric.is_spill : metric.is_minimum() && !reading.value && !limit) {
               return std::string();
             }
-            return sprint("{}{}{}", reading.value ? metric.show(*reading.value) : "?", reading.at_least ? "+" : "",
-                          limit ? "/" + metric.show(*limit) : "");
+            return sprint("{}{}{}", reading.value ? metric.show(*reading.value) : "?",
+                          reading.at_least ? "+" : "", limit ? "/" + metric.show(*limit) : "");
           }};
 }
 
@@ -76,18 +77,24 @@ std::string status_cell(const Kernel& kernel, const Assessment& assessment) {
   if (assessment.status == Status::skipped) {
     return "debug";
   }
-  return std::string(assessment.status == Status::ok && kernel.provisional ? "provisional" : assessment.status_name());
+  return std::string(assessment.status == Status::ok && kernel.provisional ? "provisional"
+                                                                           : assessment.status_name());
 }
 
 std::vector<Column> choose_columns(const View& view) {
-  std::vector<Column> columns{{"arch", 9, [](const Kernel& k, const Assessment&) { return k.arch.empty() ? "?" : printable(k.arch); }, true}};
+  std::vector<Column> columns{
+      {"arch", 9, [](const Kernel& k, const Assessment&) { return k.arch.empty() ? "?" : printable(k.arch); },
+       true}};
   const auto varies = [&](std::string Kernel::*field) {
     const auto& kernels = view.measurements.kernels;
     return std::ranges::any_of(kernels, [&](const Kernel& k) { return k.*field != kernels[0].*field; });
   };
-  for (const auto& [heading, field] : {std::pair("variant", &Kernel::variant), std::pair("CUDA", &Kernel::toolkit)}) {
+  for (const auto& [heading, field] :
+       {std::pair("variant", &Kernel::variant), std::pair("CUDA", &Kernel::toolkit)}) {
     if (varies(field)) {
-      columns.push_back({heading, 7, [field = field](const Kernel& k, const Assessment&) { return printable(k.*field); }, true});
+      columns.push_back({heading, 7,
+                         [field = field](const Kernel& k, const Assessment&) { return printable(k.*field); },
+                         true});
     }
   }
   for (const Metric& metric : metrics()) {
@@ -97,7 +104,9 @@ std::vector<Column> choose_columns(const View& view) {
     if (metric.id == MetricId::occupancy) {
       columns.push_back({"threads", 3, block_cell});
     }
-    if (const bool wanted = &metric == view.sorted_by || std::ranges::any_of(view.verdict.policies, limits_it); vital || usual || wanted) {
+    if (const bool wanted =
+            &metric == view.sorted_by || std::ranges::any_of(view.verdict.policies, limits_it);
+        vital || usual || wanted) {
       columns.push_back(metric_column(metric, vital ? 9 : wanted ? 6 : metric.is_minimum() ? 3 : 4));
     }
   }
@@ -112,7 +121,8 @@ std::vector<Column> choose_columns(const View& view) {
 }
 
 /// Fills the columns, drops those that are empty or do not fit, and returns the room left for the names.
-std::size_t fit_columns(std::vector<Column>& columns, const View& view, const std::vector<std::size_t>& rows) {
+std::size_t fit_columns(std::vector<Column>& columns, const View& view,
+                        const std::vector<std::size_t>& rows) {
   for (Column& column : columns) {
     for (const std::size_t i : rows) {
       column.cells.push_back(column.cell_of(view.measurements.kernels[i], view.verdict.assessments[i]));
@@ -125,10 +135,15 @@ std::size_t fit_columns(std::vector<Column>& columns, const View& view, const st
     column.width = std::max(column.width, column.heading.size());
     used += column.width + 2;
   }
+  std::size_t name_width = 0;
+  for (const std::size_t i : rows) {
+    name_width = std::max(name_width, split_name(view.measurements.kernels[i].name).arguments_end + 2);
+  }
+  name_width = std::clamp(name_width, k_least_name_width / 2, k_least_name_width);
   const std::size_t width = view.context.terminal.width;
   while (!columns.empty()) {
     const auto least = std::ranges::min_element(columns, {}, &Column::priority);
-    if (used + (least->priority >= 7 ? k_least_name_width / 2 : k_least_name_width) <= width) {
+    if (used + (least->priority >= 7 ? k_least_name_width / 2 : name_width) <= width) {
       break;
     }
     used -= least->width + 2;
@@ -143,11 +158,14 @@ std::string padded(std::string_view text, std::size_t width, bool left_aligned) 
 }
 
 /// Overloads keep their parameters, as nothing else tells them apart.
-std::vector<std::string> row_names(const View& view, const std::vector<std::size_t>& rows, std::size_t width) {
+std::vector<std::string> row_names(const View& view, const std::vector<std::size_t>& rows,
+                                   std::size_t width) {
   const auto& kernels = view.measurements.kernels;
   std::map<std::string_view, std::string_view> first_overload;
   std::set<std::string_view> overloaded;
-  const auto stem = [&](std::size_t i) { return std::string_view(kernels[i].name).substr(0, split_name(kernels[i].name).arguments_end); };
+  const auto stem = [&](std::size_t i) {
+    return std::string_view(kernels[i].name).substr(0, split_name(kernels[i].name).arguments_end);
+  };
   for (const std::size_t i : rows) {
     if (first_overload.emplace(stem(i), kernels[i].name).first->second != kernels[i].name) {
       overloaded.insert(stem(i));
@@ -157,13 +175,17 @@ std::vector<std::string> row_names(const View& view, const std::vector<std::size
   for (const std::size_t i : rows) {
     const std::string_view suffix = kernels[i].is_function ? " (function)" : "";
     const bool whole = overloaded.contains(stem(i)) && kernels[i].name.size() <= width;
-    names.push_back(last_columns(printable(whole ? kernels[i].name : short_name(kernels[i].name, width)) += suffix, width));
+    names.push_back(last_columns(
+        printable(whole ? kernels[i].name : short_name(kernels[i].name, width)) += suffix, width));
   }
   return names;
 }
 
 Ink ink_of(Status status) {
-  return status == Status::violation ? Ink::red : status == Status::warning ? Ink::yellow : status < Status::ok ? Ink::faint : Ink::plain;
+  return status == Status::violation ? Ink::red
+         : status == Status::warning ? Ink::yellow
+         : status < Status::ok       ? Ink::faint
+                                     : Ink::plain;
 }
 
 std::string kernel_table(const View& view) {
@@ -171,7 +193,8 @@ std::string kernel_table(const View& view) {
   const Terminal& terminal = view.context.terminal;
   std::vector<std::size_t> rows = view.order;
   std::erase_if(rows, [&](std::size_t i) {
-    return kernels[i].is_function && (kernels[i].called || !(metric(MetricId::spill_bytes).read(kernels[i], {}).value > 0));
+    return kernels[i].is_function &&
+           (kernels[i].called || !(metric(MetricId::spill_bytes).read(kernels[i], {}).value > 0));
   });
   if (rows.empty()) {
     return "";
@@ -179,8 +202,10 @@ std::string kernel_table(const View& view) {
   std::vector<Column> columns = choose_columns(view);
   const bool grouped = view.sorted_by == nullptr && !kernels[rows.back()].source.empty();
   const std::string indent = grouped ? "  " : "";
-  const std::vector<std::string> names = row_names(view, rows, fit_columns(columns, view, rows) - indent.size());
-  const std::size_t name_width = std::max<std::size_t>(columns_of(std::ranges::max(names, {}, columns_of)) + indent.size(), 6);
+  const std::vector<std::string> names =
+      row_names(view, rows, fit_columns(columns, view, rows) - indent.size());
+  const std::size_t name_width =
+      std::max<std::size_t>(columns_of(std::ranges::max(names, {}, columns_of)) + indent.size(), 6);
   const auto line = [&](const std::string& name, const std::function<std::string(const Column&)>& cell) {
     std::string text = padded(name, name_width, true);
     for (const Column& column : columns) {
@@ -228,7 +253,8 @@ std::string render_table(const View& view) {
       text += wrapped(printable(sprint("{}unmeasured: {}", where, gap.reason)), context.terminal.width);
     }
   }
-  return text + wrapped(context.budget.empty() ? summary + " (no budget file)" : summary, context.terminal.width);
+  return text +
+         wrapped(context.budget.empty() ? summary + " (no budget file)" : summary, context.terminal.width);
 }
 
 std::string render_table_diff(const Diff& diff, const Context& context) {
@@ -238,9 +264,12 @@ std::string render_table_diff(const Diff& diff, const Context& context) {
   }
   for (const DiffEntry& entry : diff.entries) {
     const BaselineRow& row = entry.row();
-    const Ink ink = entry.kind == DiffEntry::Kind::worse ? Ink::red : entry.kind == DiffEntry::Kind::better ? Ink::green : Ink::plain;
-    text += sprint("{} {}{}: {}\n", context.terminal.paint(ink, padded(entry.kind_name(), 7, true)), kernel_label(row.name, row.arch),
-                   row.source.empty() ? "" : " in " + printable(row.source), entry.detail());
+    const Ink ink = entry.kind == DiffEntry::Kind::worse    ? Ink::red
+                    : entry.kind == DiffEntry::Kind::better ? Ink::green
+                                                            : Ink::plain;
+    text += sprint("{} {}{}: {}\n", context.terminal.paint(ink, padded(entry.kind_name(), 7, true)),
+                   kernel_label(row.name, row.arch), row.source.empty() ? "" : " in " + printable(row.source),
+                   entry.detail());
   }
   return text + diff.summary() + "\n";
 }

@@ -16,8 +16,9 @@ bool starts_character(char c) {
 
 std::string Terminal::paint(Ink ink, std::string_view text) const {
   constexpr std::string_view k_codes[] = {"", "1", "2", "1;31", "1;33", "32", "36"};
-  return colour && ink != Ink::plain ? sprint("\x1b[{}m{}\x1b[0m", k_codes[static_cast<std::size_t>(ink)], text)
-                                     : std::string(text);
+  return colour && ink != Ink::plain
+             ? sprint("\x1b[{}m{}\x1b[0m", k_codes[static_cast<std::size_t>(ink)], text)
+             : std::string(text);
 }
 
 std::size_t columns_of(std::string_view text) {

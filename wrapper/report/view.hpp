@@ -20,8 +20,8 @@ struct Context {
 struct View {
   const Measurements& measurements;
   const Verdict& verdict;
-  std::vector<std::size_t> order; ///< The indices of measurements.kernels, in the order to show them.
-  bool is_check = false;          ///< The findings are the point, rather than the kernels.
+  std::vector<std::size_t> order;    ///< The indices of measurements.kernels, in the order to show them.
+  bool is_check = false;             ///< The findings are the point, rather than the kernels.
   const Metric* sorted_by = nullptr; ///< Null if the order is by source.
   Context context;
 };

@@ -44,7 +44,8 @@ std::string decoded(std::string_view text) {
   return result;
 }
 
-/// `absent` is written for an empty field, so the field's own first character is encoded if it looks like that.
+/// `absent` is written for an empty field, so the field's own first character is encoded if it looks like
+/// that.
 std::string field_text(std::string_view text, std::string_view absent, std::string_view also) {
   return text.empty() ? std::string(absent) : encoded(text, text == absent ? absent : also);
 }
@@ -58,7 +59,8 @@ std::string block_header(std::string_view source) {
 }
 
 std::string_view take_word(std::string_view& line) {
-  const std::string_view word = line.substr(0, static_cast<std::size_t>(std::ranges::find_if(line, is_blank) - line.begin()));
+  const std::string_view word =
+      line.substr(0, static_cast<std::size_t>(std::ranges::find_if(line, is_blank) - line.begin()));
   line = trim(line.substr(word.size()));
   return word;
 }
@@ -68,8 +70,10 @@ void read_figure(std::string_view word, BaselineRow& row) {
   const Metric* found = equals == k_no_place ? nullptr : find_metric(word.substr(0, equals));
   std::string_view text = word.substr(equals + 1);
   const Figure value = consume_integer(text);
-  if (found == nullptr || !(value ? value >= 0 && value <= k_max_figure * 1024 && (text.empty() || text == "+") : text == "?")) {
-    throw Error("expected a figure such as registers=40, or 'kernel' and a name, but found '{}'", printable(word.substr(0, 40)));
+  if (found == nullptr ||
+      !(value ? value >= 0 && value <= k_max_figure * 1024 && (text.empty() || text == "+") : text == "?")) {
+    throw Error("expected a figure such as registers=40, or 'kernel' and a name, but found '{}'",
+                printable(word.substr(0, 40)));
   }
   row.figures[found->id] = {value, text == "+"};
 }
@@ -91,14 +95,18 @@ BaselineRow read_row(std::string_view line, const std::string& source) {
   const Reading& stores = row.figures[MetricId::spill_stores];
   const Reading& loads = row.figures[MetricId::spill_loads];
   if (stores.value || loads.value) {
-    row.figures[MetricId::spill_bytes] = {stores.value.value_or(0) + loads.value.value_or(0), !stores.exact() || !loads.exact()};
+    row.figures[MetricId::spill_bytes] = {stores.value.value_or(0) + loads.value.value_or(0),
+                                          !stores.exact() || !loads.exact()};
   }
   return row;
 }
 
 std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
-  const void* found = from >= text.size() ? nullptr : memmem(text.data() + from, text.size() - from, part.data(), part.size());
-  return found == nullptr ? k_no_place : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+  const void* found = from >= text.size()
+                          ? nullptr
+                          : memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return found == nullptr ? k_no_place
+                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
 }
 
 /// One side of a file with conflict markers. Other lines are left blank, to keep the line numbers.
@@ -121,87 +129,96 @@ std::string conflict_side(std::string_view text, bool ours) {
 
 } // namespace
 
-  BaselineReader::BaselineReader(std::string_view text, std::string_view name) : m_text(without_bom(text)), m_name(name) {
-    require_utf8(text, name);
-    if (text.size() > k_max_baseline_bytes) {
-      throw Error("{}: larger than the limit of {} MiB", name, k_max_baseline_bytes / k_mib);
+BaselineReader::BaselineReader(std::string_view text, std::string_view name)
+    : m_text(without_bom(text)), m_name(name) {
+  require_utf8(text, name);
+  if (text.size() > k_max_baseline_bytes) {
+    throw Error("{}: larger than the limit of {} MiB", name, k_max_baseline_bytes / k_mib);
+  }
+  if (const std::size_t marker = find_text(m_text, "<<<<<<< ");
+      marker != k_no_place && (marker == 0 || m_text[marker - 1] == '\n')) {
+    fail(marker, "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+  }
+  std::string_view line;
+  if (!next_line(line)) {
+    return;
+  }
+  const Figure version = consume(line, "version ") ? parse_integer(trim(line)) : Figure();
+  if (version > k_baseline_version) {
+    fail(m_line_start, sprint("version {} is from a newer kernel-budget; upgrade", *version));
+  }
+  if (version != k_baseline_version) {
+    fail(m_line_start,
+         "expected 'version 1'; is this a baseline? `kernel-budget baseline accept` writes one");
+  }
+  const std::string_view whole = trim(m_text);
+  if (!whole.ends_with("\nend")) {
+    fail(m_text.size(),
+         "the last line should be 'end', so the file is cut off; restore it from version control");
+  }
+  m_text = m_text.substr(0, static_cast<std::size_t>(whole.end() - m_text.begin()) - 3);
+}
+
+void BaselineReader::read_all(Baseline& rows) {
+  rows.reserve(rows.size() + static_cast<std::size_t>(std::ranges::count(m_text, '=')) / 5);
+  std::optional<std::string> source;
+  for (std::string_view line; next_line(line);) {
+    if (line.starts_with('[') && line.ends_with(']')) {
+      source = guarded([&] { return field_value(line.substr(1, line.size() - 2), "*"); });
+    } else if (!source) {
+      fail(m_line_start, "expected a source in brackets before the first row");
+    } else {
+      rows.push_back(guarded([&] { return read_row(line, *source); }));
     }
-    if (const std::size_t marker = find_text(m_text, "<<<<<<< "); marker != k_no_place && (marker == 0 || m_text[marker - 1] == '\n')) {
-      fail(marker, "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
-    }
+  }
+}
+
+void BaselineReader::read_block(const std::string& source, Baseline& rows) {
+  const std::string header = block_header(source);
+  for (m_at = find_text(m_text, header); m_at != k_no_place; m_at = find_text(m_text, header, m_at)) {
+    m_at = m_text.rfind('\n', m_at) + 1;
     std::string_view line;
-    if (!next_line(line)) {
-      return;
+    const bool is_header = next_line(line) && line == header;
+    while (is_header && next_line(line) && !line.starts_with('[')) {
+      rows.push_back(guarded([&] { return read_row(line, source); }));
     }
-    const Figure version = consume(line, "version ") ? parse_integer(trim(line)) : Figure();
-    if (version > k_baseline_version) {
-      fail(m_line_start, sprint("version {} is from a newer kernel-budget; upgrade", *version));
-    }
-    if (version != k_baseline_version) {
-      fail(m_line_start, "expected 'version 1'; is this a baseline? `kernel-budget baseline accept` writes one");
-    }
-    const std::string_view whole = trim(m_text);
-    if (!whole.ends_with("\nend")) {
-      fail(m_text.size(), "the last line should be 'end', so the file is cut off; restore it from version control");
-    }
-    m_text = m_text.substr(0, static_cast<std::size_t>(whole.end() - m_text.begin()) - 3);
   }
+}
 
-  void BaselineReader::read_all(Baseline& rows) {
-    rows.reserve(rows.size() + static_cast<std::size_t>(std::ranges::count(m_text, '=')) / 5);
-    std::optional<std::string> source;
-    for (std::string_view line; next_line(line);) {
-      if (line.starts_with('[') && line.ends_with(']')) {
-        source = guarded([&] { return field_value(line.substr(1, line.size() - 2), "*"); });
-      } else if (!source) {
-        fail(m_line_start, "expected a source in brackets before the first row");
-      } else {
-        rows.push_back(guarded([&] { return read_row(line, *source); }));
-      }
+bool BaselineReader::next_line(std::string_view& line) {
+  while (m_at < m_text.size()) {
+    m_line_start = m_at;
+    m_at = std::min(m_text.find('\n', m_at), m_text.size() - 1) + 1;
+    line = trim(m_text.substr(m_line_start, m_at - m_line_start));
+    if (!line.empty() && line[0] != '#') {
+      return true;
     }
   }
+  return false;
+}
 
-  void BaselineReader::read_block(const std::string& source, Baseline& rows) {
-    const std::string header = block_header(source);
-    for (m_at = find_text(m_text, header); m_at != k_no_place; m_at = find_text(m_text, header, m_at)) {
-      m_at = m_text.rfind('\n', m_at) + 1;
-      std::string_view line;
-      const bool is_header = next_line(line) && line == header;
-      while (is_header && next_line(line) && !line.starts_with('[')) {
-        rows.push_back(guarded([&] { return read_row(line, source); }));
-      }
-    }
+template <class Work>
+std::invoke_result_t<Work> BaselineReader::guarded(const Work& work) const {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(m_line_start,
+         sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept`", error.what()));
   }
+}
 
-  bool BaselineReader::next_line(std::string_view& line) {
-    while (m_at < m_text.size()) {
-      m_line_start = m_at;
-      m_at = std::min(m_text.find('\n', m_at), m_text.size() - 1) + 1;
-      line = trim(m_text.substr(m_line_start, m_at - m_line_start));
-      if (!line.empty() && line[0] != '#') {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  template <class Work>
-  std::invoke_result_t<Work> BaselineReader::guarded(const Work& work) const {
-    try {
-      return work();
-    } catch (const Error& error) {
-      fail(m_line_start, sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept`", error.what()));
-    }
-  }
-
-  void BaselineReader::fail(std::size_t offset, std::string_view problem) const {
-    throw Error("{}:{}: {}", m_name, 1 + std::ranges::count(m_text.substr(0, offset), '\n'), problem);
-  }
+void BaselineReader::fail(std::size_t offset, std::string_view problem) const {
+  throw Error("{}:{}: {}", m_name, 1 + std::ranges::count(m_text.substr(0, offset), '\n'), problem);
+}
 
 BaselineRow row_of(const Kernel& kernel) {
   const bool any_variant = kernel.source.empty() && kernel.variant.empty();
-  BaselineRow row{kernel.source, identity(kernel.name), any_variant ? std::string(k_any_variant) : kernel.variant,
-                  kernel.toolkit, kernel.arch,          kernel.is_function,
+  BaselineRow row{kernel.source,
+                  identity(kernel.name),
+                  any_variant ? std::string(k_any_variant) : kernel.variant,
+                  kernel.toolkit,
+                  kernel.arch,
+                  kernel.is_function,
                   kernel.provisional && !kernel.is_function};
   for (const Metric& metric : metrics()) {
     if (metric.is_spill || !kernel.is_function) {
@@ -217,7 +234,8 @@ bool same_key(const BaselineRow& a, const BaselineRow& b) {
 }
 
 bool row_less(const BaselineRow& a, const BaselineRow& b) {
-  const auto order = std::tie(a.source, a.is_function, a.name, a.variant) <=> std::tie(b.source, b.is_function, b.name, b.variant);
+  const auto order = std::tie(a.source, a.is_function, a.name, a.variant) <=>
+                     std::tie(b.source, b.is_function, b.name, b.variant);
   if (order != 0) {
     return order < 0;
   }
@@ -271,7 +289,8 @@ Baseline parse_baseline(std::string_view text, std::string_view name, bool mend)
 std::string baseline_text(Baseline rows) {
   normalise(rows);
   // A blank line ends each block and a fixed line the file, so that no two blocks' rows touch in a merge.
-  std::string text = sprint("{}. Commit it; change it with `kernel-budget baseline`.\nversion {}\n", k_title, k_baseline_version);
+  std::string text = sprint("{}. Commit it; change it with `kernel-budget baseline`.\nversion {}\n", k_title,
+                            k_baseline_version);
   for (const BaselineRow& row : rows) {
     if (&row == rows.data() || row.source != (&row - 1)->source) {
       text += sprint("\n{}\n", block_header(row.source));
@@ -281,13 +300,15 @@ std::string baseline_text(Baseline rows) {
     for (const Metric& metric : metrics()) {
       const Reading& figure = row.figures[metric.id];
       if (figure.value && metric.id != MetricId::spill_bytes) {
-        text += sprint(" {}={}{}", metric.name, static_cast<std::int64_t>(*figure.value), figure.at_least ? "+" : "");
+        text += sprint(" {}={}{}", metric.name, static_cast<std::int64_t>(*figure.value),
+                       figure.at_least ? "+" : "");
       } else if (metric.ratcheted && (metric.is_spill || !row.is_function)) {
         text += sprint(" {}=?", metric.name);
       }
     }
-    text += sprint("{} {} {}\n", row.provisional ? " provisional" : "", row.is_function ? "function" : "kernel",
-                   encoded(row.name, trim(row.name).size() == row.name.size() ? "" : " "));
+    text +=
+        sprint("{} {} {}\n", row.provisional ? " provisional" : "", row.is_function ? "function" : "kernel",
+               encoded(row.name, trim(row.name).size() == row.name.size() ? "" : " "));
   }
   return text + "\nend\n";
 }

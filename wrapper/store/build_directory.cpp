@@ -19,7 +19,8 @@ Unmeasured gap_for(const fs::path& object) {
   if (is_intermediate_output(object)) {
     return {object, "", k_ptx_only_reason};
   }
-  return {object, "", "built without kernel-budget, so it has no record; `kernel-budget doctor` looks for the cause",
+  return {object, "",
+          "built without kernel-budget, so it has no record; `kernel-budget doctor` looks for the cause",
           Gap::no_record};
 }
 
@@ -32,7 +33,8 @@ bool describes_output(const Record& record, const fs::path& path, const fs::path
 
 void add_objects(const std::vector<fs::path>& objects, BuildContents& contents, const Progress& progress) {
   std::vector<std::optional<Record>> records(objects.size());
-  parallel_for(objects.size(), [&](std::size_t i) { records[i] = current_record(objects[i]); }, progress);
+  parallel_for(
+      objects.size(), [&](std::size_t i) { records[i] = current_record(objects[i]); }, progress);
   for (std::size_t i = 0; i < objects.size(); ++i) {
     if (records[i]) {
       contents.records.push_back(std::move(*records[i]));
@@ -91,22 +93,28 @@ std::vector<fs::path> listed_objects(const fs::path& database, const fs::path& d
 
 /// Ninja Multi-Config lists every configuration, each in a folder of its name.
 void drop_unbuilt_configurations(BuildContents& contents, const fs::path& directory) {
-  walk_files(directory, [](const fs::path&) { return false; }, [&](const fs::path& file) {
-    const std::string stem = file.stem();
-    std::string_view name = stem;
-    if (file.extension() != ".ninja" || !consume(name, "build-")) {
-      return;
-    }
-    const std::string folder = sprint(".dir/{}/", name);
-    if (std::ranges::none_of(contents.records, [&](const Record& r) { return contains(r.output.native(), folder); })) {
-      std::erase_if(contents.gaps, [&](const Unmeasured& g) { return g.kind == Gap::not_built && contains(g.source, folder); });
-    }
-  });
+  walk_files(
+      directory, [](const fs::path&) { return false; },
+      [&](const fs::path& file) {
+        const std::string stem = file.stem();
+        std::string_view name = stem;
+        if (file.extension() != ".ninja" || !consume(name, "build-")) {
+          return;
+        }
+        const std::string folder = sprint(".dir/{}/", name);
+        if (std::ranges::none_of(contents.records,
+                                 [&](const Record& r) { return contains(r.output.native(), folder); })) {
+          std::erase_if(contents.gaps, [&](const Unmeasured& g) {
+            return g.kind == Gap::not_built && contains(g.source, folder);
+          });
+        }
+      });
 }
 
 bool has_living_sources(const Record& record) {
   const bool from_elsewhere = !is_folder(record.command.directory);
-  return from_elsewhere || std::ranges::all_of(record.sources, [](const fs::path& s) { return s.empty() || is_file(s); });
+  return from_elsewhere ||
+         std::ranges::all_of(record.sources, [](const fs::path& s) { return s.empty() || is_file(s); });
 }
 
 bool has_device_code(const fs::path& object) {
@@ -121,7 +129,9 @@ bool has_device_code(const fs::path& object) {
 }
 
 void walk_build(const fs::path& directory, const std::function<void(const fs::path&)>& visit) {
-  const auto enter = [](const fs::path& folder) { return folder.filename() != ".git" && !is_probe_path(folder / ""); };
+  const auto enter = [](const fs::path& folder) {
+    return folder.filename() != ".git" && !is_probe_path(folder / "");
+  };
   walk_files(directory, enter, visit);
 }
 
@@ -137,7 +147,8 @@ BuildContents read_unlisted_build(const fs::path& directory, const Progress& pro
   });
   std::ranges::sort(paths);
   std::vector<Record> records(paths.size());
-  parallel_for(paths.size(), [&](std::size_t i) { records[i] = read_record(paths[i]); }, progress);
+  parallel_for(
+      paths.size(), [&](std::size_t i) { records[i] = read_record(paths[i]); }, progress);
   BuildContents contents;
   for (std::size_t i = 0; i < paths.size(); ++i) {
     const fs::path beside = paths[i].native().substr(0, paths[i].native().size() - k_record_suffix.size());
@@ -168,12 +179,14 @@ void add_link_records(BuildContents& contents, const fs::path& directory) {
   bool needs_link = false;
   for (const Record& record : contents.records) {
     known.insert(record_path(record.output));
-    needs_link = needs_link || std::ranges::any_of(record.measurements.kernels, &Kernel::provisional) ||
-                 std::ranges::count(record.measurements.unmeasured, Gap::awaiting_link, &Unmeasured::kind) > 0;
+    needs_link =
+        needs_link || std::ranges::any_of(record.measurements.kernels, &Kernel::provisional) ||
+        std::ranges::count(record.measurements.unmeasured, Gap::awaiting_link, &Unmeasured::kind) > 0;
   }
   const std::string elsewhere = environment("KERNEL_BUDGET_RECORDS");
-  for (const fs::path& path : needs_link ? find_records(elsewhere.empty() ? directory : absolute_path(elsewhere))
-                                         : std::vector<fs::path>()) {
+  for (const fs::path& path : needs_link
+                                  ? find_records(elsewhere.empty() ? directory : absolute_path(elsewhere))
+                                  : std::vector<fs::path>()) {
     if (!known.contains(path)) {
       if (Record record = read_record(path); record.is_link && !record.link_inputs.empty()) {
         contents.records.push_back(std::move(record));
@@ -202,7 +215,8 @@ void drop_stale_links(std::vector<Record>& records, const fs::path& directory) {
   }
   std::erase_if(records, [&](const Record& record) {
     return std::ranges::any_of(record.link_inputs, [&](const LinkInput& input) {
-      return !hashes.contains(input.hash) && (outputs.contains(input.output) || is_inside(input.output, directory));
+      return !hashes.contains(input.hash) &&
+             (outputs.contains(input.output) || is_inside(input.output, directory));
     });
   });
 }

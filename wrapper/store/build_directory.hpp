@@ -13,8 +13,8 @@ struct BuildContents {
   fs::path budget;              ///< The one that the CMake module names.
 };
 
-/// Takes the objects from the module's list, else from compile_commands.json, else from the records found whose
-/// source still exists. `variant` picks one configuration of the module's.
+/// Takes the objects from the module's list, else from compile_commands.json, else from the records found
+/// whose source still exists. `variant` picks one configuration of the module's.
 BuildContents read_build_directory(const fs::path& directory, const std::optional<std::string>& variant,
                                    const Progress& progress = {});
 

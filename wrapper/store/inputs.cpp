@@ -21,7 +21,8 @@ constexpr std::size_t k_chunk = std::size_t{1} << 18;
 
 bool looks_like_json(std::string_view head) {
   head = trim(without_bom(head));
-  return consume(head, "{") && (trim(head).empty() || trim(head).starts_with('"') || trim(head).starts_with('}'));
+  return consume(head, "{") &&
+         (trim(head).empty() || trim(head).starts_with('"') || trim(head).starts_with('}'));
 }
 
 Record read_stream(const std::string& name, const InputOptions& options) {
@@ -71,7 +72,8 @@ void discard_linked(std::vector<Record>& records) {
   for (Record& record : records) {
     if (linked.contains(record.output_hash)) {
       std::erase_if(record.measurements.kernels, [](const Kernel& kernel) { return kernel.provisional; });
-      std::erase_if(record.measurements.unmeasured, [](const Unmeasured& gap) { return gap.kind == Gap::awaiting_link; });
+      std::erase_if(record.measurements.unmeasured,
+                    [](const Unmeasured& gap) { return gap.kind == Gap::awaiting_link; });
     }
   }
 }
@@ -92,7 +94,8 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
       record.budget = contents.budget.empty() ? record.budget : contents.budget;
       inputs.records.push_back(std::move(record));
     }
-    inputs.records.push_back({.measurements = {.unmeasured = std::move(contents.gaps)}, .budget = contents.budget});
+    inputs.records.push_back(
+        {.measurements = {.unmeasured = std::move(contents.gaps)}, .budget = contents.budget});
     inputs.build = contents.budget.empty() ? inputs.build : absolute_path(name);
   }
   drop_stale_links(inputs.records, {});
@@ -123,8 +126,8 @@ Inputs combine(std::vector<Record> records, const Roots& roots) {
     rebase(record.measurements, record.roots, roots);
     append(inputs.measurements, std::move(record.measurements));
     for (const fs::path& source : record.sources) {
-      inputs.commands.push_back(
-          {rebase(record.roots.portable(source), record.roots, roots), record.variant, source, record.command});
+      inputs.commands.push_back({rebase(record.roots.portable(source), record.roots, roots), record.variant,
+                                 source, record.command});
     }
   }
   settle(inputs.measurements);

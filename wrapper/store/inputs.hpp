@@ -13,15 +13,15 @@ struct InputOptions {
 
 /// The inputs of a command as they were read, before the budget that their paths are relative to is known.
 struct RawInputs {
-  std::vector<Record> records; ///< A log, a report and a binary are each a record with no origin.
+  std::vector<Record> records;   ///< A log, a report and a binary are each a record with no origin.
   std::vector<fs::path> budgets; ///< Those that the inputs name.
   bool only_records = true;      ///< Each input is one command's record, so they are no whole build.
   fs::path first_source;         ///< Where to look for a budget if they name none.
   fs::path build;                ///< The build directory, if the inputs name one.
 };
 
-/// Reads build directories, records, JSON reports, logs ("-" for standard input) and binaries, telling them apart
-/// by their contents.
+/// Reads build directories, records, JSON reports, logs ("-" for standard input) and binaries, telling them
+/// apart by their contents.
 RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions& options);
 
 /// The command that compiled a source.

@@ -28,7 +28,8 @@ bool awaits_link(const Record& record) {
 
 class InputFinder {
 public:
-  InputFinder(const Invocation& link, const std::optional<ModuleSettings>& module) : m_link(link), m_module(module) {}
+  InputFinder(const Invocation& link, const std::optional<ModuleSettings>& module)
+      : m_link(link), m_module(module) {}
 
   std::vector<Record> find() {
     for (const fs::path& input : m_link.link_inputs) {
@@ -40,7 +41,8 @@ public:
       // Under KERNEL_BUDGET_RECORDS a hash follows the object's name.
       const std::string name = path.filename();
       const std::string stem = name.substr(0, name.size() - k_record_suffix.size());
-      if ((m_members.contains(stem) || m_members.contains(stem.substr(0, stem.rfind('-')))) && is_file(path)) {
+      if ((m_members.contains(stem) || m_members.contains(stem.substr(0, stem.rfind('-')))) &&
+          is_file(path)) {
         add_record(path);
       }
     }
@@ -132,7 +134,8 @@ std::set<std::string> registered_names(const fs::path& object) {
   return names;
 }
 
-/// With -dlto or PTX, a compile prints no kernels, so only its object can tell which of the link's are its own.
+/// With -dlto or PTX, a compile prints no kernels, so only its object can tell which of the link's are its
+/// own.
 void attribute_late_kernels(Record& link, const std::vector<Record>& inputs) {
   std::vector<Kernel>& kernels = link.measurements.kernels;
   std::map<std::string, std::vector<const Record*>> owners;
@@ -189,7 +192,8 @@ void complete_link(Record& link, std::vector<Record> inputs) {
   settle(all);
   // Unless the link's own report was unreadable, a kernel that is still provisional is one that it dropped.
   const bool complete = std::ranges::count(all.unmeasured, Gap::no_figures, &Unmeasured::kind) == 0;
-  std::erase_if(all.kernels, [&](const Kernel& kernel) { return complete && kernel.provisional && !kernel.is_function; });
+  std::erase_if(all.kernels,
+                [&](const Kernel& kernel) { return complete && kernel.provisional && !kernel.is_function; });
   for (Kernel& kernel : all.kernels) {
     kernel.provisional = kernel.provisional && !kernel.is_function;
   }

@@ -10,8 +10,8 @@ namespace kb {
 /// under the archive's folder and the working directory, and recognised by their hash.
 std::vector<Record> find_link_inputs(const Invocation& link, const std::optional<ModuleSettings>& module);
 
-/// Completes a device link's record from the records of its inputs; see settle(). Kernels that the link dropped
-/// are discarded.
+/// Completes a device link's record from the records of its inputs; see settle(). Kernels that the link
+/// dropped are discarded.
 void complete_link(Record& link, std::vector<Record> inputs);
 
 } // namespace kb

@@ -48,7 +48,8 @@ constexpr Field<Callee, Figure> k_callee_figures[] = {
 };
 
 /// In the order of Gap.
-constexpr std::array<std::string_view, 6> k_gap_kinds{"no_figures", "partial", "awaiting_link", "no_record", "not_built", "provisional"};
+constexpr std::array<std::string_view, 6> k_gap_kinds{"no_figures", "partial",   "awaiting_link",
+                                                      "no_record",  "not_built", "provisional"};
 
 template <class T, class Write>
 void write_list(JsonWriter& json, std::string_view key, const std::vector<T>& items, const Write& write) {
@@ -96,10 +97,16 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
     }
     json.key("recursive").boolean(callee.recursive);
   });
-  write_list(json, "advisories", kernel.advisories, [&](const Advisory& advisory) { write_advisory(json, advisory); });
+  write_list(json, "advisories", kernel.advisories,
+             [&](const Advisory& advisory) { write_advisory(json, advisory); });
   json.key("location");
   if (kernel.location) {
-    json.begin_object().key("file").text(kernel.location->file).key("line").number(kernel.location->line).end_object();
+    json.begin_object()
+        .key("file")
+        .text(kernel.location->file)
+        .key("line")
+        .number(kernel.location->line)
+        .end_object();
   } else {
     json.null();
   }
@@ -154,9 +161,10 @@ void read_details(JsonValue value, Kernel& kernel) {
     kernel.location = {std::string(location["file"].text()), read_count(location["line"])};
   }
   value["spill_sites"].for_each([&](JsonValue site) {
-    kernel.spill_sites.push_back({std::string(site["file"].text()), read_count(site["line"]), read_count(site["stores"]),
-                                  read_count(site["loads"]),
-                                  site["in_loop"].is_null() ? std::nullopt : std::optional(site["in_loop"].flag())});
+    kernel.spill_sites.push_back(
+        {std::string(site["file"].text()), read_count(site["line"]), read_count(site["stores"]),
+         read_count(site["loads"]),
+         site["in_loop"].is_null() ? std::nullopt : std::optional(site["in_loop"].flag())});
   });
 }
 
@@ -179,8 +187,8 @@ void read_kernel(JsonValue value, Kernel& kernel) {
 
 } // namespace
 
-void write_measurements(JsonWriter& json, const Measurements& measurements, const std::vector<std::size_t>& order,
- const KernelExtras& extras) {
+void write_measurements(JsonWriter& json, const Measurements& measurements,
+                        const std::vector<std::size_t>& order, const KernelExtras& extras) {
   json.key("schema").number(k_schema);
   for (const bool functions : {false, true}) {
     json.key(functions ? "functions" : "kernels").begin_array();
@@ -197,7 +205,12 @@ void write_measurements(JsonWriter& json, const Measurements& measurements, cons
     json.new_line().end_array();
   }
   write_list(json, "unmeasured", with_unlinked(measurements), [&](const Unmeasured& gap) {
-    json.key("source").text_or_null(gap.source).key("arch").text_or_null(gap.arch).key("reason").text(gap.reason);
+    json.key("source")
+        .text_or_null(gap.source)
+        .key("arch")
+        .text_or_null(gap.arch)
+        .key("reason")
+        .text(gap.reason);
     json.key("kind").text(k_gap_kinds[static_cast<std::size_t>(gap.kind)]);
   });
   write_list(json, "advisories", measurements.advisories, [&](const FileAdvisory& remark) {
@@ -209,7 +222,8 @@ void write_measurements(JsonWriter& json, const Measurements& measurements, cons
 Measurements read_measurements(JsonValue root) {
   const Figure schema = root["schema"].count(k_max_figure);
   if (schema > k_schema) {
-    throw Error("it has schema {}, from a newer kernel-budget (this one reads {}); upgrade", *schema, k_schema);
+    throw Error("it has schema {}, from a newer kernel-budget (this one reads {}); upgrade", *schema,
+                k_schema);
   }
   if (schema != k_schema || root["kernels"].is_null()) {
     throw Error("\"schema\" or \"kernels\" is missing, so it is not a record or a report of kernel-budget");
@@ -228,9 +242,11 @@ Measurements read_measurements(JsonValue root) {
     });
   }
   root["unmeasured"].for_each([&](JsonValue gap) {
-    const auto kind = static_cast<std::size_t>(std::ranges::find(k_gap_kinds, gap["kind"].text()) - k_gap_kinds.begin());
+    const auto kind =
+        static_cast<std::size_t>(std::ranges::find(k_gap_kinds, gap["kind"].text()) - k_gap_kinds.begin());
     result.unmeasured.push_back({std::string(gap["source"].text()), std::string(gap["arch"].text()),
-                                 std::string(gap["reason"].text()), static_cast<Gap>(kind % k_gap_kinds.size())});
+                                 std::string(gap["reason"].text()),
+                                 static_cast<Gap>(kind % k_gap_kinds.size())});
   });
   std::erase_if(result.unmeasured, [](const Unmeasured& gap) { return gap.kind == Gap::provisional; });
   root["advisories"].for_each([&](JsonValue remark) {

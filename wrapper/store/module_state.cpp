@@ -48,7 +48,8 @@ std::optional<ModuleSettings> read_module_settings(const fs::path& build) {
 }
 
 std::vector<ModuleTarget> read_module_targets(const ModuleSettings& settings, std::string_view variant) {
-  const std::string text = read_file(state_file(settings.build, sprint("objects-{}", variant)), k_max_list_bytes);
+  const std::string text =
+      read_file(state_file(settings.build, sprint("objects-{}", variant)), k_max_list_bytes);
   const auto here = [&](std::string_view written) {
     const fs::path path = fs::path(written).lexically_normal();
     const bool moved = settings.build != settings.original_build && is_inside(path, settings.original_build);

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-// What the CMake module tells us, in BUILD/CMakeFiles/kernel-budget. It is in files rather than on the compile
-// commands, because Ninja would rebuild everything for a changed command.
+// What the CMake module tells us, in BUILD/CMakeFiles/kernel-budget. It is in files rather than on the
+// compile commands, because Ninja would rebuild everything for a changed command.
 
 namespace kb {
 

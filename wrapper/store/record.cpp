@@ -26,7 +26,8 @@ void read_origin(JsonValue origin, Record& record) {
   origin["sources"].for_each([&](JsonValue source) { record.sources.emplace_back(source.text()); });
   origin["command"].for_each([&](JsonValue word) { record.command.argv.emplace_back(word.text()); });
   record.command.directory = origin["directory"].text();
-  record.command.extra = {std::string(origin["prepend_flags"].text()), std::string(origin["append_flags"].text())};
+  record.command.extra = {std::string(origin["prepend_flags"].text()),
+                          std::string(origin["append_flags"].text())};
   record.is_link = origin["link"].flag();
   origin["link_inputs"].for_each([&](JsonValue input) {
     record.link_inputs.push_back({input["output"].text(), std::string(input["hash"].text())});
@@ -48,20 +49,27 @@ fs::path record_path(const Output& output) {
     return special ? "" : sprint("{}{}", output.path.native(), k_record_suffix);
   }
   const fs::path& key = special && !output.sources.empty() ? output.sources[0] : output.path;
-  return absolute_path(folder) / sprint("{}-{}{}", key.filename().native(), hash_hex(key.native()), k_record_suffix);
+  return absolute_path(folder) /
+         sprint("{}-{}{}", key.filename().native(), hash_hex(key.native()), k_record_suffix);
 }
 
 std::string record_text(const Record& record) {
   JsonWriter json;
   write_measurements(json.begin_object(), record.measurements);
   json.key("record").begin_object();
-  json.key("root").text_or_null(record.roots.project.native()).key("build").text_or_null(record.roots.build.native());
+  json.key("root")
+      .text_or_null(record.roots.project.native())
+      .key("build")
+      .text_or_null(record.roots.build.native());
   json.key("budget").text_or_null(record.budget.native()).key("variant").text_or_null(record.variant);
   json.key("output").text(record.output.native()).key("output_hash").text_or_null(record.output_hash);
   write_strings(json, "sources", record.sources);
   write_strings(json, "command", record.command.argv);
   json.key("directory").text(record.command.directory.native());
-  json.key("prepend_flags").text(record.command.extra.prepend).key("append_flags").text(record.command.extra.append);
+  json.key("prepend_flags")
+      .text(record.command.extra.prepend)
+      .key("append_flags")
+      .text(record.command.extra.append);
   json.key("link").boolean(record.is_link).key("link_inputs").begin_array();
   for (const LinkInput& input : record.link_inputs) {
     json.begin_object().key("output").text(input.output.native()).key("hash").text(input.hash).end_object();

@@ -28,7 +28,8 @@ struct Record {
   fs::path budget;
   std::string variant;
   fs::path output;
-  std::string output_hash; ///< Of the bytes that were measured; empty for a link, or if there is no such file.
+  std::string
+      output_hash; ///< Of the bytes that were measured; empty for a link, or if there is no such file.
   std::vector<fs::path> sources;
   RecordedCommand command;
   bool is_link = false;

@@ -18,10 +18,15 @@ constexpr std::string_view k_state_version = "kernel-budget state 1 ";
 std::string state_header(const Invocation& invocation, const Record& record, std::string_view depfile,
                          std::int64_t started) {
   const std::vector<std::string> inputs = depfile_inputs(depfile);
-  const auto is_source = [&](const std::string& input) { return absolute_path(input) == invocation.outputs[0].sources[0]; };
+  const auto is_source = [&](const std::string& input) {
+    return absolute_path(input) == invocation.outputs[0].sources[0];
+  };
   // A depfile that does not list the source is not one that we understand.
-  const std::string print = std::ranges::any_of(inputs, is_source) ? fingerprint(invocation, inputs, started) : "";
-  return print.empty() ? "" : sprint("{}{} {} {} {}\n", k_state_version, started, print, record.output_hash, hash_hex(depfile));
+  const std::string print =
+      std::ranges::any_of(inputs, is_source) ? fingerprint(invocation, inputs, started) : "";
+  return print.empty() ? ""
+                       : sprint("{}{} {} {} {}\n", k_state_version, started, print, record.output_hash,
+                                hash_hex(depfile));
 }
 
 std::optional<Reusable> verify(const Invocation& invocation, const fs::path& object) {
@@ -57,17 +62,20 @@ bool is_reusable(const Invocation& invocation) {
                                  invocation.has(Role::cubin) || invocation.has(Role::fatbin);
   // What "native" stands for depends on the GPU, which is no file.
   const auto architectures = invocation.values(Role::architecture);
-  return stops_before_link && output.sources.size() == 1 && !output.sources[0].empty() && !output.depfile.empty() &&
+  return stops_before_link && output.sources.size() == 1 && !output.sources[0].empty() &&
+         !output.depfile.empty() &&
          std::ranges::count(architectures, "native") <= (file_state("/dev/nvidiactl") ? 0 : 1);
 }
 
-void save_state(const Invocation& invocation, const Record& record, std::string_view depfile, std::int64_t started) {
+void save_state(const Invocation& invocation, const Record& record, std::string_view depfile,
+                std::int64_t started) {
   if (const std::string header = state_header(invocation, record, depfile, started); !header.empty()) {
     write_file(state_path(record.output), header + std::string(depfile));
   }
 }
 
-std::optional<Reusable> find_reusable(const Invocation& invocation, const std::vector<fs::path>& policy_files) {
+std::optional<Reusable> find_reusable(const Invocation& invocation,
+                                      const std::vector<fs::path>& policy_files) {
   const fs::path& output = invocation.outputs[0].path;
   const auto present = file_state(output.c_str());
   const auto is_newer = [&](const fs::path& file) {

@@ -20,7 +20,8 @@ std::optional<std::string> relative_to(const Roots& roots, const fs::path& path)
   if (is_inside(path, roots.build) && !is_inside(roots.project, roots.build)) {
     return sprint("{}{}", k_build_prefix, path.lexically_relative(roots.build).native());
   }
-  return is_inside(path, roots.project) ? std::optional(path.lexically_relative(roots.project).native()) : std::nullopt;
+  return is_inside(path, roots.project) ? std::optional(path.lexically_relative(roots.project).native())
+                                        : std::nullopt;
 }
 
 } // namespace
@@ -38,7 +39,8 @@ std::string Roots::portable(const fs::path& path) const {
   if (auto inside = relative_to(real, real_path)) {
     return std::move(*inside);
   }
-  const bool related = real.project != "/" && *std::next(real.project.begin()) == *std::next(real_path.begin());
+  const bool related =
+      real.project != "/" && *std::next(real.project.begin()) == *std::next(real_path.begin());
   return reach_out && related ? real_path.lexically_relative(real.project) : path.lexically_normal();
 }
 

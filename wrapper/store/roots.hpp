@@ -7,8 +7,8 @@ namespace kb {
 
 /// The folders that stored paths are relative to, so that they read the same in every checkout.
 struct Roots {
-  fs::path project; ///< The budget file's folder. Without one, paths stay absolute.
-  fs::path build;   ///< If known, a generated source under it is written "<build>/...".
+  fs::path project;      ///< The budget file's folder. Without one, paths stay absolute.
+  fs::path build;        ///< If known, a generated source under it is written "<build>/...".
   bool reach_out = true; ///< Whether a source beside the project becomes "../...", or stays absolute.
 
   bool operator==(const Roots&) const = default;

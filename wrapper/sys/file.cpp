@@ -106,7 +106,9 @@ void read_rest(int fd, std::string& buffer, std::size_t limit, std::string_view 
   const auto size = fstat(fd, &status) == 0 ? static_cast<std::size_t>(status.st_size) : 0;
   if (size <= limit) {
     buffer.reserve(size + 1);
-    const auto step = [&] { return size >= buffer.size() && size > 0 ? std::min(size - buffer.size(), k_mib) + 1 : 65536; };
+    const auto step = [&] {
+      return size >= buffer.size() && size > 0 ? std::min(size - buffer.size(), k_mib) + 1 : 65536;
+    };
     while (buffer.size() <= limit && read_some(fd, buffer, step(), name)) {
     }
   }
@@ -188,7 +190,8 @@ void touch(const fs::path& path) {
   // File times advance in ticks of a few milliseconds. Whatever is written next must come out newer.
   const std::int64_t touched = now();
   timespec tick{};
-  while (clock_gettime(CLOCK_REALTIME_COARSE, &tick) == 0 && nanoseconds(tick) <= touched && touched <= now()) {
+  while (clock_gettime(CLOCK_REALTIME_COARSE, &tick) == 0 && nanoseconds(tick) <= touched &&
+         touched <= now()) {
     usleep(500);
   }
 }

@@ -37,7 +37,8 @@ private:
   std::unique_ptr<State> m_state;
 };
 
-/// A place in a JsonDocument. A missing member reads as null; a value of the wrong type is an Error that names it.
+/// A place in a JsonDocument. A missing member reads as null; a value of the wrong type is an Error that
+/// names it.
 class JsonValue {
 public:
   bool is_null() const;

@@ -146,7 +146,8 @@ std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
 
 } // namespace
 
-Exit run_observed(const Argv& argv, const Guardian& guardian, const std::function<void(std::string_view)>& observe) {
+Exit run_observed(const Argv& argv, const Guardian& guardian,
+                  const std::function<void(std::string_view)>& observe) {
   const Channel channel = open_error_channel();
   const SignalWatch signals;
   const pid_t pid = spawn(argv, environ, [&] {

@@ -20,10 +20,11 @@ struct Exit {
   bool ok() const { return code == 0 && signal == 0; }
 };
 
-/// Runs a program with our standard input, standard output and other descriptors (make's jobserver), and hands
-/// over its standard error as it comes. That is a terminal for the program if it is one for us. If we are told
-/// to stop, the program and its children are ended and the result is that signal.
-Exit run_observed(const Argv& argv, const Guardian& guardian, const std::function<void(std::string_view)>& observe);
+/// Runs a program with our standard input, standard output and other descriptors (make's jobserver), and
+/// hands over its standard error as it comes. That is a terminal for the program if it is one for us. If we
+/// are told to stop, the program and its children are ended and the result is that signal.
+Exit run_observed(const Argv& argv, const Guardian& guardian,
+                  const std::function<void(std::string_view)>& observe);
 
 struct Captured {
   Exit exit;

@@ -38,7 +38,8 @@ std::map<pid_t, LiveProcess> live_processes() {
   return processes;
 }
 
-/// Stops the members and their descendants, so that none can fork or be orphaned unseen, then signals them all.
+/// Stops the members and their descendants, so that none can fork or be orphaned unseen, then signals them
+/// all.
 void signal_tree(std::set<pid_t>& members, int signal) {
   for (std::size_t known = 0; known != members.size();) {
     known = members.size();

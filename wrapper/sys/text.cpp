@@ -63,8 +63,10 @@ std::string_view without_bom(std::string_view text) {
 
 void require_utf8(std::string_view start, std::string_view name) {
   if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") || start.substr(0, 2).find('\0') < 2) {
-    throw Error("{}: this is UTF-16 or not text; convert it with `iconv -f UTF-16 -t UTF-8`, or in PowerShell save "
-                "it with `Out-File -Encoding utf8`", name);
+    throw Error(
+        "{}: this is UTF-16 or not text; convert it with `iconv -f UTF-16 -t UTF-8`, or in PowerShell save "
+        "it with `Out-File -Encoding utf8`",
+        name);
   }
 }
 
