@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
+#include "cli/settings.hpp"
 #include "report/formats.hpp"
 #include "sys/error.hpp"
 
@@ -45,7 +46,9 @@ int run_diff(const Options& options) {
   if (format.render_diff == nullptr) {
     throw Error("a diff has no {} form; try markdown or json", format.name);
   }
-  Context context{.roots = {fs::current_path()}, .terminal = output_terminal(options)};
+  Context context{.roots = {fs::current_path()},
+                  .terminal = output_terminal(options),
+                  .repository = repository_root(fs::current_path())};
   const Side before = read_side(options, options.operands[0], context);
   const Side after = read_side(options, options.operands[1], context);
   Diff diff = diff_rows(before.rows, after.rows);

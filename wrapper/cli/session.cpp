@@ -110,6 +110,7 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
   context.inputs = command_text(words);
   context.partial = options.partial;
   context.terminal = output_terminal(options);
+  context.repository = repository_root(context.roots.project);
   session.inputs = combine(std::move(inputs.records), context.roots);
   return session;
 }

@@ -90,6 +90,18 @@ ExtraFlags extra_flags() {
   return {environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS")};
 }
 
+fs::path repository_root(const fs::path& project) {
+  if (const std::string workspace = environment("GITHUB_WORKSPACE"); !workspace.empty()) {
+    return absolute_path(workspace);
+  }
+  for (fs::path folder = project; folder.has_relative_path(); folder = folder.parent_path()) {
+    if (file_state((folder / ".git").c_str())) {
+      return folder;
+    }
+  }
+  return fs::current_path();
+}
+
 fs::path data_folder() {
   return own_executable().parent_path().parent_path() / "share" / "kernel-budget";
 }

@@ -34,6 +34,9 @@ std::string module_configuration(const Options& options);
 
 ExtraFlags extra_flags();
 
+/// GITHUB_WORKSPACE, else the nearest folder with a .git in or above `project`, else the working directory.
+fs::path repository_root(const fs::path& project);
+
 /// PREFIX/share/kernel-budget.
 fs::path data_folder();
 

@@ -1,3 +1,4 @@
 kb_library(report
-  SOURCES csv.cpp diagnostics.cpp formats.cpp json.cpp table.cpp terminal_text.cpp
+  SOURCES csv.cpp diagnostics.cpp digest.cpp formats.cpp github.cpp json.cpp junit.cpp markdown.cpp
+          markdown_text.cpp sarif.cpp table.cpp terminal_text.cpp
   USES kb_analysis kb_budget kb_store kb_model kb_sys)

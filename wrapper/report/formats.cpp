@@ -9,6 +9,10 @@ const Format& find_format(std::string_view name) {
       {"table", render_table, render_table_diff},
       {"json", render_json, render_json_diff},
       {"csv", render_csv, render_csv_diff},
+      {"markdown", render_markdown, render_markdown_diff},
+      {"github", render_github, render_github_diff},
+      {"sarif", render_sarif, nullptr},
+      {"junit", render_junit, nullptr},
   };
   std::vector<std::string> names;
   for (const Format& format : k_formats) {

@@ -20,5 +20,11 @@ std::string render_json(const View& view);
 std::string render_json_diff(const Diff& diff, const Context& context);
 std::string render_csv(const View& view);
 std::string render_csv_diff(const Diff& diff, const Context& context);
+std::string render_markdown(const View& view);
+std::string render_markdown_diff(const Diff& diff, const Context& context);
+std::string render_github(const View& view);
+std::string render_github_diff(const Diff& diff, const Context& context);
+std::string render_sarif(const View& view);
+std::string render_junit(const View& view);
 
 } // namespace kb

@@ -14,6 +14,7 @@ struct Context {
   std::string inputs; ///< The inputs as shell words, for the commands that we suggest.
   bool partial = false;
   Terminal terminal;
+  fs::path repository; ///< The root of the checkout, which annotations and SARIF count their paths from.
 };
 
 /// What `check` and `report` show.

@@ -1,0 +1,110 @@
+#include "report/digest.hpp"
+
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kb {
+
+namespace {
+
+constexpr std::size_t k_detail_spill_sites = 3;
+
+bool is_about_spills(const Finding& finding) {
+  return finding.metric != nullptr && finding.metric->is_spill && finding.value;
+}
+
+auto gravity(const Finding* finding) {
+  const double limit = finding->limit.value_or(0);
+  const double excess = std::abs(finding->value.value_or(limit) - limit) / std::max(limit, 1.0);
+  return std::tuple(finding->is_error, finding->is_error && !finding->is_violation(),
+                    finding->kind == Finding::Kind::launch, is_about_spills(*finding), excess);
+}
+
+} // namespace
+
+std::string_view headline(const View& view) {
+  const int status = view.verdict.exit_status();
+  if (status == 0) {
+    return view.context.budget.empty() ? "No budget" : "Within budget";
+  }
+  return status == 1 ? "Over budget" : "Could not tell";
+}
+
+std::vector<const Finding*> worst_first(const Verdict& verdict) {
+  std::vector<const Finding*> findings;
+  findings.reserve(verdict.findings.size());
+  for (const Finding& finding : verdict.findings) {
+    findings.push_back(&finding);
+  }
+  std::ranges::stable_sort(findings, std::greater(), gravity);
+  return findings;
+}
+
+std::vector<std::string> finding_details(const Finding& finding, const Context& context) {
+  std::vector<std::string> lines;
+  if (finding.rule_line != 0) {
+    lines.push_back(sprint("set at {}{}{}", place_text({context.budget.filename(), finding.rule_line}),
+                           finding.reason.empty() ? "" : ": ", finding.reason));
+  }
+  lines.insert(lines.end(), finding.notes.begin(), finding.notes.end());
+  if (is_about_spills(finding)) {
+    const std::span sites = finding.kernel->spill_sites;
+    for (const SpillSite& site : sites.first(std::min(sites.size(), k_detail_spill_sites))) {
+      lines.push_back(sprint("spills at {}: {} bytes of stores, {} of loads{}",
+                             place_text({site.file, site.line}), site.stores, site.loads,
+                             site.in_loop == true ? ", in a loop" : ""));
+    }
+  }
+  return lines;
+}
+
+std::string place_text(const Location& place) {
+  return place.line > 0 ? sprint("{}:{}", place.file, place.line) : place.file;
+}
+
+std::string repository_path(std::string_view portable, const Context& context) {
+  const fs::path path = context.roots.locate(portable);
+  if (!path.is_absolute()) {
+    return "";
+  }
+  std::string relative = Roots{.project = context.repository, .reach_out = false}.portable(path);
+  return relative.starts_with('/') ? "" : std::move(relative);
+}
+
+Location repository_place(const Finding& finding, const Context& context) {
+  for (const Location& place :
+       {finding.place, Location{finding.kernel == nullptr ? "" : finding.kernel->source},
+        Location{context.budget.filename(), finding.rule_line}}) {
+    if (std::string file = repository_path(place.file, context); !file.empty()) {
+      return {std::move(file), place.line};
+    }
+  }
+  return {};
+}
+
+std::string message_at(const Location& place, const Finding& finding, const Context& context) {
+  const bool moved = place.file.empty() || place.file != repository_path(finding.place.file, context);
+  return moved && !finding.place.file.empty() ? sprint("{}: {}", place_text(finding.place), finding.message)
+                                              : finding.message;
+}
+
+bool is_listed(const Kernel& kernel) {
+  return !kernel.is_function || (!kernel.called && metric(MetricId::spill_bytes).read(kernel, {}).value > 0);
+}
+
+std::string markup_text(std::string_view text) {
+  std::string result = printable(text);
+  for (const auto& [from, to] : {std::pair("&", "&amp;"),
+                                 {"<", "&lt;"},
+                                 {">", "&gt;"},
+                                 {"\"", "&quot;"},
+                                 {"\uFFFE", "\uFFFD"},
+                                 {"\uFFFF", "\uFFFD"}}) {
+    result = replace_all(result, from, to);
+  }
+  return result;
+}
+
+} // namespace kb
