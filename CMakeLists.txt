@@ -5,6 +5,7 @@ project(KernelBudget VERSION 0.1.0 LANGUAGES C CXX
 option(KERNEL_BUDGET_STATIC "Link libraries statically where an archive exists, for a fast start" ON)
 option(KERNEL_BUDGET_WERROR "Treat compiler warnings as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
+  option(KERNEL_BUDGET_FUZZ "Build the libFuzzer targets; see ./dev fuzz" OFF)
   option(BUILD_TESTING "Build the tests" ON)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -10,3 +10,13 @@ target_compile_definitions(unit-tests PRIVATE KB_TESTS_DIR="${CMAKE_CURRENT_SOUR
 # Test code takes long to optimise and gains nothing from it.
 target_compile_options(unit-tests PRIVATE -O0)
 add_test(NAME unit COMMAND unit-tests)
+
+if(KERNEL_BUDGET_FUZZ)
+  add_subdirectory(fuzz)
+else()
+  # Never built; it gives clang-tidy their compile commands.
+  file(GLOB other_sources fuzz/*.cpp bench/*.cpp)
+  add_library(other-sources OBJECT EXCLUDE_FROM_ALL ${other_sources})
+  target_link_libraries(other-sources PRIVATE kb_store)
+  set_target_properties(other-sources PROPERTIES UNITY_BUILD OFF)
+endif()

@@ -16,8 +16,6 @@ namespace kb {
 
 namespace {
 
-using Kind = DeviceImage::Kind;
-
 /// A cubin of one of the command's outputs.
 struct Cubin {
   std::size_t output = 0;
@@ -108,7 +106,7 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
   std::map<std::size_t, bool> has_kernels;
   const auto chip = [](const DeviceImage& image) { return parse_arch(image.arch).value_or(Arch{}).number; };
   for (const DeviceImage& image : images) {
-    if (image.kind == Kind::cubin) {
+    if (image.kind == DeviceImage::Kind::cubin) {
       compiled.emplace(image.container, chip(image));
       has_kernels[image.container] |= !image.kernels.empty();
     }
@@ -117,7 +115,7 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
   for (const DeviceImage& image : images) {
     const auto siblings = has_kernels.find(image.container);
     const bool alone = siblings == has_kernels.end();
-    if (image.kind != Kind::cubin && !compiled.contains({image.container, chip(image)}) &&
+    if (image.kind != DeviceImage::Kind::cubin && !compiled.contains({image.container, chip(image)}) &&
         (alone ? image.may_have_kernels : siblings->second)) {
       const bool awaits_link = image.relocatable && alone;
       gaps.push_back({"", image.arch, awaits_link ? k_unlinked_reason : k_ptx_only_reason,
@@ -152,7 +150,7 @@ public:
     }
     for (std::size_t i = 0; i < m_images.size(); ++i) {
       for (const DeviceImage& image : m_images[i]) {
-        if (image.kind == Kind::cubin) {
+        if (image.kind == DeviceImage::Kind::cubin) {
           Cubin& cubin = m_cubins.emplace_back(Cubin{i, &image});
           for (const Kernel& kernel : image.kernels) {
             cubin.by_symbol.emplace(kernel.symbol, &kernel);

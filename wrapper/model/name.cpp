@@ -1,6 +1,7 @@
 #include "model/name.hpp"
 
 #include "sys/hash.hpp"
+#include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <llvm/Demangle/Demangle.h>
@@ -67,6 +68,15 @@ std::string tidy(std::string_view text) {
   return name;
 }
 
+/// Leaves what it cannot read as it is.
+void demangle_function(std::string& name) {
+  llvm::ItaniumPartialDemangler demangler;
+  if (!demangler.partialDemangle(name.c_str()) && demangler.isFunction()) {
+    name = tidy(take_text(demangler.getFunctionName(nullptr, nullptr)) +
+                take_text(demangler.getFunctionParameters(nullptr, nullptr)));
+  }
+}
+
 /// The opening bracket for the ')' or '>' at `close`. Angle brackets in parentheses may be comparisons.
 std::size_t opening_bracket(std::string_view name, std::size_t close) {
   int parentheses = 0;
@@ -121,12 +131,15 @@ std::string demangle(std::string_view symbol) {
     consume(text, "void ");
     return tidy(text);
   }
-  llvm::ItaniumPartialDemangler demangler;
-  if (plain.size() > k_max_symbol || demangler.partialDemangle(plain.c_str()) || !demangler.isFunction()) {
-    return plain;
+  std::string name = plain;
+  // The demangler recurses once for each level of nesting, which a symbol can have nearly one per character
+  // of.
+  if (plain.size() <= 4096) {
+    demangle_function(name);
+  } else if (plain.size() <= k_max_symbol) {
+    run_with_stack(plain.size() * 1024, [&] { demangle_function(name); });
   }
-  return tidy(take_text(demangler.getFunctionName(nullptr, nullptr)) +
-              take_text(demangler.getFunctionParameters(nullptr, nullptr)).c_str());
+  return name;
 }
 
 NameParts split_name(std::string_view name) {

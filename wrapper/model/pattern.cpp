@@ -34,7 +34,9 @@ std::string squeeze(std::string_view text) {
     if (is_digit(word[0]) && word.find_first_not_of("0123456789uUlL") == std::string_view::npos) {
       word = word.substr(0, word.find_first_of("uUlL"));
       for (const std::string_view cast : {"(int)", "(unsignedint)", "(long)", "(unsignedlong)"}) {
-        result.resize(result.size() - (result.ends_with(cast) ? cast.size() : 0));
+        if (result.ends_with(cast)) {
+          result.erase(result.rfind('('));
+        }
       }
     }
     result += word;

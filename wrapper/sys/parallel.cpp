@@ -1,5 +1,7 @@
 #include "sys/parallel.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <atomic>
 #include <mutex>
@@ -44,6 +46,20 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
   if (failure) {
     std::rethrow_exception(failure);
   }
+}
+
+void run_with_stack(std::size_t bytes, std::function<void()> work) {
+  const auto start = [](void* function) -> void* {
+    (*static_cast<std::function<void()>*>(function))();
+    return nullptr;
+  };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, bytes);
+  if (pthread_t thread{}; pthread_create(&thread, &attributes, start, &work) == 0) {
+    pthread_join(thread, nullptr);
+  }
+  pthread_attr_destroy(&attributes);
 }
 
 } // namespace kb

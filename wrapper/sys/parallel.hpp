@@ -12,4 +12,7 @@ using Progress = std::function<void(std::size_t done, std::size_t total)>;
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work,
                   const Progress& progress = {});
 
+/// Calls `work`, which must not throw, on a stack of that size; not at all if there is no room for one.
+void run_with_stack(std::size_t bytes, std::function<void()> work);
+
 } // namespace kb

@@ -1,0 +1,3 @@
+# meson setup build --native-file kernel-budget.ini
+project('saxpy', 'cuda', default_options: ['buildtype=release'])
+static_library('saxpy', 'saxpy.cu', cuda_args: ['-arch=sm_80'])

@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# Installs what ./dev needs: system packages with apt, and toolkits from conda-forge under KB_TEST_TOOLS.
+
+extra_toolkits=(12.0 12.9 13.2)
+
+say() {
+  printf '\n== %s\n' "$*"
+}
+
+fail() {
+  echo "dev: $*" >&2
+  exit 1
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+is_installed() {
+  [[ $(dpkg-query -W -f '${db:Status-Status}' "$1" 2>/dev/null) == installed ]]
+}
+
+update_package_lists() {
+  [[ -n ${lists_updated:-} ]] || as_root apt-get update -qq
+  lists_updated=1
+}
+
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "dev: there is no apt here, so I assume that you have the equivalents of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package; do
+    is_installed "$package" || missing+=("$package")
+  done
+  if ((${#missing[@]} > 0)); then
+    say "Installing ${missing[*]}"
+    update_package_lists
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+  fi
+}
+
+# Prints the first of its arguments that is installed or can be.
+first_available() {
+  local package
+  for package; do
+    is_installed "$package" || ! command -v apt-get >/dev/null || update_package_lists >&2
+    if is_installed "$package" || apt-cache show "$package" >/dev/null 2>&1; then
+      break
+    fi
+  done
+  echo "$package"
+}
+
+need_build_packages() {
+  need_packages g++ cmake ninja-build make libboost-dev libboost-program-options-dev libspdlog-dev libfmt-dev \
+    libtomlplusplus-dev rapidjson-dev libdw-dev libelf-dev liblz4-dev libzstd-dev zlib1g-dev libxxhash-dev \
+    "$(first_available llvm-19-dev llvm-dev)"
+}
+
+need_test_packages() {
+  need_packages doctest-dev python3-pytest python3-pytest-xdist python3-jsonschema python3-yaml git ccache meson
+}
+
+conda_client() {
+  command -v micromamba || command -v mamba || command -v conda
+}
+
+# need_conda_environment NAME PROGRAM PACKAGE...
+need_conda_environment() {
+  local prefix=$KB_TEST_TOOLS/$1 client
+  [[ ! -x $prefix/bin/$2 ]] || return 0
+  client=$(conda_client) || fail "$2 comes from conda-forge, and there is no micromamba, mamba or conda on PATH"
+  say "Installing $1 from conda-forge into $prefix"
+  rm -rf "$prefix"
+  "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:3}"
+}
+
+need_toolkit() {
+  local inspectors=()
+  [[ $1 != 13.2 ]] || inspectors=(cuda-cuobjdump cuda-nvdisasm)
+  need_conda_environment "cuda-$1" nvcc "cuda-nvcc-impl=$1" "cuda-version=$1" "${inspectors[@]}"
+}
+
+need_nvcc() {
+  command -v nvcc >/dev/null && return
+  if [[ -x /usr/local/cuda/bin/nvcc ]]; then
+    export PATH=/usr/local/cuda/bin:$PATH
+    return
+  fi
+  [[ -x $KB_TEST_TOOLS/cuda-13.2/bin/nvcc ]] || conda_client >/dev/null ||
+    fail "there is no nvcc on PATH. Install the CUDA Toolkit (12.0 or later; no GPU is needed), or install" \
+      "micromamba or conda and run this again to get nvcc from conda-forge."
+  need_toolkit 13.2
+  export PATH=$PATH:$KB_TEST_TOOLS/cuda-13.2/bin
+}
+
+need_extra_tools() {
+  need_packages redis-server clang-19 chromium chromium-driver python3-selenium zsh man-db shellcheck
+  need_conda_environment current sccache 'cmake>=4' ccache sccache actionlint
+  local version
+  for version in "${extra_toolkits[@]}"; do
+    need_toolkit "$version"
+  done
+}

@@ -1,0 +1,179 @@
+"""Measures speed and memory against other tools, side by side. Usage: run.py KERNEL_BUDGET [ROW...]"""
+import json
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+KB = sys.argv[1]
+NVCC = shutil.which("nvcc")
+CUOBJDUMP = Path(os.environ["KB_TEST_TOOLS"]) / "cuda-13.2/bin/cuobjdump"
+
+
+def run(*argv):
+    return subprocess.run([str(a) for a in argv], capture_output=True, text=True, check=True)
+
+
+def medians(*commands, rounds, runs=1):
+    """The median seconds of each command. They take turns, so that a change in the machine's load hits all alike."""
+    samples = [[] for _ in commands]
+    for _ in range(rounds):
+        run("hyperfine", "--shell=none", "--output=pipe", "--runs", runs, "--export-json", "times.json",
+            *(shlex.join(map(str, command)) for command in commands))
+        for sample, result in zip(samples, json.loads(Path("times.json").read_text())["results"]):
+            sample += result["times"]
+    return [statistics.median(sample) for sample in samples]
+
+
+def peak_mb(*command):
+    run("/usr/bin/time", "-f", "%M", "-o", "peak", *command)
+    return int(Path("peak").read_text()) / 1024
+
+
+def row(work, measured, goal, holds):
+    print(f"| {work} | {measured} | {goal} | {'yes' if holds else 'NO'} |", flush=True)
+
+
+def compile_kernels(count):
+    """A real compile, saved for the stand-in, with a budget of 50 rules."""
+    Path("k.cu").write_text(
+        "namespace solver { template <class T, int N> __global__ void stencil(const T* in, T* out, int n) "
+        "{ out[threadIdx.x] = in[n + N] * N; }\n"
+        + "".join(f"template __global__ void stencil<float, {i}>(const float*, float*, int);\n" for i in range(count))
+        + "}\n")
+    result = run(NVCC, "-arch=sm_90", "-Xptxas=-v", "-MD", "-c", "k.cu", "-o", "saved.o")
+    Path("saved.log").write_text(result.stderr)
+    Path("saved.headers").write_text(Path("saved.d").read_text().split("\n", 1)[1])
+    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 128\nmax_spill_bytes = 0\n" + "".join(
+        f'\n[[kernel]]\nname = "stencil<float, {i % 20}>"\narch = ">=sm_80"\nmax_registers = {64 + i}\n'
+        'reason = "measured"\n' for i in range(50)))
+    run("g++", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
+    os.environ["REPLAY"] = os.getcwd()
+    return ["./nvcc", "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
+
+
+def wrapper():
+    command = compile_kernels(20)
+    run(KB, *command)
+    run(KB, "baseline", "accept", "k.o.kernels.json")
+    head, rows = Path("kernel-budget.lock").read_text().removesuffix("end\n").split("[k.cu]")
+    os.environ["CCACHE_DISABLE"] = "1"
+    for lines, goal in [(4000, 3), (100_000, 10)]:
+        names = [f"dir{i}/file.cu" for i in range(lines // 20 - 1)] + ["k.cu"]
+        Path("kernel-budget.lock").write_text(head + "".join(f"[{name}]{rows}" for name in names) + "end\n")
+        bare, ccache, ours = medians(command, ["ccache", *command], [KB, *command], rounds=20, runs=20)
+        ratio = (ours - bare) / (ccache - bare)
+        row(f"Added to a compile: 20 kernels, 50 rules, {lines:,} baseline rows",
+            f"{(ours - bare) * 1000:.1f} ms, {ratio:.1f} times ccache's {(ccache - bare) * 1000:.1f} ms",
+            f"{goal} times", ratio <= goal)
+
+
+def small_object():
+    compile_kernels(200)
+    ours, theirs = medians([KB, "check", "saved.o"], [CUOBJDUMP, "-res-usage", "saved.o"], rounds=10, runs=10)
+    row("`check` on an object of 200 kernels", f"{ours * 1000:.1f} ms; cuobjdump {theirs * 1000:.1f} ms",
+        "no slower", ours <= theirs)
+
+
+def cusparse():
+    library = Path(NVCC).resolve().parents[1] / "lib64/libcusparse.so"
+    if not library.exists():
+        print(f"There is no {library}, so its row is left out.")
+        return
+    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 255\n")
+    commands = [KB, "check", library], [CUOBJDUMP, "-res-usage", library]
+    (ours, theirs), (our_mb, their_mb) = medians(*commands, rounds=7), [peak_mb(*c) for c in commands]
+    row("`check` on cuSPARSE", f"{ours:.2f} s and {our_mb:.0f} MB: {theirs / ours:.1f} times faster than cuobjdump, "
+        f"in {our_mb / their_mb:.2f} of its memory", "4 times, 0.25", theirs >= 4 * ours and our_mb <= their_mb / 4)
+
+
+def records():
+    run(KB, *compile_kernels(50))
+    template = Path("k.o.kernels.json").read_text()
+    measured = []
+    for count in (200, 2000):
+        folder = Path(f"build{count}")
+        folder.mkdir()
+        for i in range(count):
+            Path(f"f{i}.cu").touch()
+            text = template.replace("k.cu", f"f{i}.cu").replace("6solver", f"6s{i:05}").replace("solver", f"s{i:05}")
+            (folder / f"f{i}.o.kernels.json").write_text(text.replace("k.o", f"f{i}.o"))
+        Path("kernel-budget.lock").unlink(missing_ok=True)
+        run(KB, "baseline", "accept", folder)
+        assert run(KB, "check", folder).stdout.startswith(f"{count * 50} kernels")
+        measured.append((medians([KB, "check", folder], rounds=7)[0], peak_mb(KB, "check", folder)))
+    (tenth, _), (seconds, mb) = measured
+    row("`check` on 100,000 entries in 2,000 records, with a baseline",
+        f"{seconds:.2f} s and {mb:.0f} MB; a tenth of it takes {tenth / seconds:.2f} of the time",
+        "1 s, 300 MB, about 0.1", seconds <= 1 and mb <= 300)
+
+
+def log():
+    compile_kernels(20)
+    report = Path("saved.log").read_text()
+    command = ("[12/900] /usr/local/cuda/bin/nvcc " + " ".join(f"-I/src/third_party/library{i}/include" for i in range(20))
+               + " -c /src/k.cu -o k.o\n/src/k.cu(12): warning #177-D: variable \"n\" was declared but never referenced\n")
+    for kind, piece in [("a third of it reports", command * (2 * len(report) // len(command)) + report),
+                        ("nothing but reports", report)]:
+        block = piece * (10_000_000 // len(piece))
+        with open("build.log", "w") as file:
+            for _ in range(100):
+                file.write(block)
+        ours, theirs = medians([KB, "check", "build.log"], ["grep", "-c", "ptxas", "build.log"], rounds=3)
+        row(f"`check` on a 1 GB log, {kind}", f"{ours:.2f} s, {ours / theirs:.1f} times `grep -c ptxas`, in "
+            f"{peak_mb(KB, 'check', 'build.log'):.0f} MB", "5 times", ours <= 5 * theirs)
+
+
+def budget_edit():
+    compile_kernels(20)
+    for i in range(500):
+        Path(f"f{i}.cu").touch()
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nfind_package(KernelBudget REQUIRED)\n"
+        f"kernel_budget_enable()\nset(CMAKE_CUDA_COMPILER_LAUNCHER {Path('nvcc').resolve().with_name('replay')})\n"
+        + "".join(f"add_library(l{t} {' '.join(f'f{t * 20 + i}.cu' for i in range(20))})\n" for t in range(25)))
+    shutil.copy("nvcc", "replay")
+    for generator in ("Ninja", "Unix Makefiles"):
+        shutil.rmtree("build", ignore_errors=True)
+        run("cmake", "-B", "build", "-G", generator, f"-DCMAKE_PREFIX_PATH={Path(KB).parents[1]}",
+            "-DCMAKE_CUDA_ARCHITECTURES=90")
+        run("cmake", "--build", "build", "-j2")
+        run(KB, "baseline", "accept", "build")
+        seconds, quiet = {False: [], True: []}, True
+        for edit in [False] + [False, True] * 5:
+            if edit:
+                Path("kernel-budget.toml").write_text(Path("kernel-budget.toml").read_text() + "\n")
+            start = time.perf_counter()
+            text = run("cmake", "--build", "build", "-j2").stdout
+            seconds[edit].append(time.perf_counter() - start)
+            quiet = quiet and "Building" not in text and "Linking" not in text
+        idle = statistics.median(seconds[False])
+        extra = statistics.median(seconds[True]) - idle
+        row(f"A passing budget edit, 500 files, {generator}", f"{extra:.2f} s above a no-op build of {idle:.2f} s, "
+            f"{'no' if quiet else 'WITH a'} compile or link", "1 s", quiet and extra <= 1)
+
+
+def sweep():
+    from tune import measure
+    result = measure(Path(KB), Path(NVCC), Path.cwd())
+    ratio = result["compiles_s"] / result["sweep_s"]
+    row(f"The sweep of `tune` over {result['caps']} caps, on CUB kernels",
+        f"{result['sweep_s']:.1f} s, {ratio:.1f} times faster than as many runs of `nvcc -c`", "5 times", ratio >= 5)
+
+
+ROWS = {f.__name__: f for f in (wrapper, small_object, cusparse, records, log, budget_edit, sweep)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[2:]) - set(ROWS):
+        sys.exit(f"unknown row {unknown.pop()}; the rows are {', '.join(ROWS)}")
+    print("| Work | Measured | Goal | Holds |\n|---|---|---|---|")
+    for name in sys.argv[2:] or ROWS:
+        with tempfile.TemporaryDirectory() as folder:
+            os.chdir(folder)
+            ROWS[name]()

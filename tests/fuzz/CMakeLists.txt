@@ -1,0 +1,7 @@
+add_custom_target(fuzzers)
+foreach(name binary compiler_output lock_file options_file pattern)
+  add_executable(fuzz-${name} ${name}.cpp)
+  target_link_libraries(fuzz-${name} PRIVATE kb_store)
+  target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz-${name})
+endforeach()

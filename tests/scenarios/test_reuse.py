@@ -1,0 +1,153 @@
+"""A change of policy costs no compile, and a change of anything else always does."""
+import os
+import random
+import re
+import shutil
+
+import pytest
+from harness import KB, NVCC, ROOT, light, reported_figures, shared
+
+SIZED = '#include "size.h"\n' + shared("sized", "SIZE + EXTRA")
+COMMAND = ["-optf", "flags.rsp", "-Iearly", "-isystem", "late", "-cubin", "k.cu", "-MF", "k.d"]
+
+
+def limit(project, floats):
+    project.budget(f"[defaults]\nmax_shared_memory = {floats * 4}\n")
+
+
+def prepare(project):
+    project.write("k.cu", SIZED)
+    project.write("late/size.h", '#if __has_include("maybe.h")\n#define SIZE 8\n#else\n#define SIZE 64\n#endif\n')
+    project.write("flags.rsp", "-DEXTRA=0")
+    (project / "early").mkdir()
+
+
+def test_the_make_example_fails_and_recovers_without_compiling(project):
+    shutil.copytree(ROOT / "examples/make", project / "a dir")
+    make = dict(cwd="a dir")
+    command = ["make", "NVCC=kernel-budget nvcc"]
+    assert project.run(*command, **make).stderr == "" and len(project.compiles()) == 1
+    assert "up to date" in project.run(*command, **make).stdout
+    project.write("a dir/kernel-budget.toml", "[defaults]\nmax_registers = 1\n")
+    for _ in range(2):
+        assert "error: saxpy" in project.run(*command, status=2, **make).stderr and project.compiles() == []
+    project.write("a dir/kernel-budget.toml", "[defaults]\nmax_registers = 99\n")
+    assert project.run(*command, **make).stderr == "" and project.compiles() == []
+    assert "up to date" in project.run(*command, **make).stdout
+    project.run(*command, "-B", **make)
+    assert len(project.compiles()) == 1
+    (project / "a dir/kernel-budget.toml").unlink()
+    project.run(*command, **make)
+
+
+def keep_time(project):
+    before = os.stat(project / "late/size.h")
+    project.write("late/size.h", project.read("late/size.h").replace("64", " 8"))
+    os.utime(project / "late/size.h", ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+FIXES = {
+    "source": lambda p: p.write("k.cu", SIZED.replace("SIZE +", "8 +")),
+    "header with its old size and time": keep_time,
+    "options file": lambda p: p.write("flags.rsp", "-DEXTRA=-56"),
+    "header found earlier": lambda p: p.write("early/size.h", "#define SIZE 8\n"),
+    "header beside the source": lambda p: p.write("size.h", "#define SIZE 8\n"),
+}
+
+
+@pytest.mark.parametrize("depfile, fix", [*(("-MD", fix) for fix in FIXES), ("-MD", "header that is asked for"),
+                                          ("-MMD", "header with its old size and time")])
+def test_a_fix_is_always_compiled(project, depfile, fix):
+    prepare(project)
+    limit(project, 10)
+    project.nvcc(*COMMAND, depfile, status=1)
+    project.nvcc(*COMMAND, depfile, status=1)
+    assert project.compiles() == []
+    FIXES.get(fix, lambda p: p.write("early/maybe.h", ""))(project)
+    project.nvcc(*COMMAND, depfile)
+    assert project.kernels("k.cubin")["sized"]["shared_memory"] == 32
+
+
+def test_another_environment_compiler_or_held_object_is_compiled(project):
+    project.write("k.cu", light())
+    project.budget("[defaults]\nmax_registers = 1\n")
+    script = project.write("bin/nvcc", f'#!/bin/sh\nexec "{NVCC}" "$@"\n')
+    script.chmod(0o755)
+
+    def compiles(**env):
+        project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", "-DX=$VALUE", env=env, status=1)
+        return len(project.compiles())
+
+    assert (compiles(), compiles(UNRELATED=1)) == (1, 0)
+    assert (compiles(CPATH="/opt"), compiles(CPATH="/opt", VALUE=2), compiles()) == (1, 1, 1)
+    script.write_text(script.read_text() + "\n")
+    assert compiles() == 1
+    project.write("k.cubin.kernels.held", "damaged")
+    assert (compiles(), compiles()) == (1, 0)
+
+
+def test_an_edit_during_the_compile_is_not_missed(project):
+    project.write("k.cu", light())
+    project.budget("")
+    script = project.write("bin/nvcc", f'#!/bin/sh\n"{NVCC}" "$@" && echo >> k.cu\n'
+                           "printf '[defaults]\\nmax_registers = 1\\n' > kernel-budget.toml\n")
+    script.chmod(0o755)
+    for _ in range(2):
+        project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", status=1)
+        assert len(project.compiles()) == 1
+
+
+@pytest.mark.parametrize("generator, seed", [("Ninja", 1), ("Unix Makefiles", 2)])
+def test_a_random_sequence_of_edits_agrees_with_clean_builds(project, generator, seed):
+    chance = random.Random(seed)
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\n"
+                  "find_package(KernelBudget REQUIRED)\nkernel_budget_enable()\nadd_library(k k.cu)\n"
+                  "target_compile_definitions(k PRIVATE EXTRA=${EXTRA})\n")
+    state = dict(source=0, header=8, flag=0, budget=60, mode="error")
+    edits = dict(
+        source=lambda n: project.write("k.cu", SIZED.replace("SIZE +", f"{n} + SIZE +")),
+        header=lambda n: project.write("size.h", f"#define SIZE {n}\n"),
+        budget=lambda n: limit(project, n),
+        flag=lambda n: project.configure(f"-DEXTRA={n}", generator=generator),
+        mode=lambda n: project.configure(f"-DKERNEL_BUDGET_MODE={n}", generator=generator))
+    for kind in ("source", "header", "budget", "flag"):
+        edits[kind](state[kind])
+    clean, seen = {}, set()
+    for step in range(24):
+        kinds = chance.sample(["budget", "budget", "budget", "mode", "source", "header", "flag"],
+                              chance.choice([1, 1, 2])) if step else ["source"]
+        for kind in kinds:
+            state[kind] = chance.choice({"budget": [10, 30, 45, 90], "mode": ["error", "error", "warn"]}
+                                        .get(kind, [4, 20]))
+            edits[kind](state[kind])
+        code = (state["source"], state["header"], state["flag"])
+        if code not in clean:
+            clean[code] = project.plain_figures("-arch=sm_80", f"-DEXTRA={state['flag']}", "-cubin", "k.cu")
+        [figures] = clean[code].values()
+        passes = state["mode"] == "warn" or figures["shared_memory"] <= state["budget"] * 4
+        project.build(status=0 if passes else "fail")
+        policy_only = set(kinds) <= {"budget", "mode"}
+        assert not (policy_only and project.compiles()), (step, kinds)
+        assert reported_figures(project.report("build")["kernels"]) == clean[code], (step, kinds)
+        if passes:
+            assert reported_figures(project.report("build/libk.a")["kernels"]) == clean[code], (step, kinds)
+        seen.add((passes, policy_only))
+    assert len(seen) == 4
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_the_bare_launcher_rechecks_without_compiling(project, generator):
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\nadd_library(k k.cu)\n")
+    project.write("k.cu", light())
+    project.budget("[defaults]\nmax_registers = 1\n")
+    # From the environment, the launcher also runs for CMake's own trials, which must not be gated.
+    project.configure("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", generator=generator,
+                      env={"CMAKE_CUDA_COMPILER_LAUNCHER": KB})
+    assert "1 object not built" in project.kb("check", "build", status=2).stdout
+    project.build(status="fail")
+    for registers, status in [(99, 0), (2, "fail"), (2, "fail"), (98, 0)]:
+        project.budget(f"[defaults]\nmax_registers = {registers}\n")
+        project.build(status=status)
+        assert project.compiles() == []
+    assert not re.search("Building|Linking", project.build().out)
+    assert project.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
