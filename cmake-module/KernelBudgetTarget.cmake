@@ -70,6 +70,7 @@ function(_kernel_budget_list_target target result)
     get_source_file_property(language "${source}" TARGET_DIRECTORY ${target} LANGUAGE)
     if(language STREQUAL "CUDA")
       cmake_path(GET source FILENAME name)
+      string(REPLACE " " "_" name "${name}") # As CMake does in an object's name.
       string(APPEND text "cuda ${name}\n")
       set(ours ".")
     endif()

@@ -97,7 +97,7 @@ def test_an_edit_during_the_compile_is_not_missed(project):
         assert len(project.compiles()) == 1
 
 
-@pytest.mark.parametrize("generator, seed", [("Ninja", 1), ("Unix Makefiles", 2)])
+@pytest.mark.parametrize("generator, seed", [("Ninja", 3), ("Unix Makefiles", 5)])
 def test_a_random_sequence_of_edits_agrees_with_clean_builds(project, generator, seed):
     chance = random.Random(seed)
     project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\n"

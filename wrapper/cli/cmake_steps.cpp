@@ -93,9 +93,9 @@ std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, cons
   return failing;
 }
 
-/// A file that does not exist yet is watched through its folder.
-std::string watch_list(const fs::path& stamp, const std::vector<fs::path>& files) {
-  std::string text = depfile_escaped(stamp) + ":";
+/// One of `files` that does not exist yet is watched through its folder.
+std::string watch_list(const fs::path& stamp, const fs::path& marker, const std::vector<fs::path>& files) {
+  std::string text = sprint("{}: {}", depfile_escaped(stamp), depfile_escaped(marker));
   for (fs::path file : files) {
     while (!file_state(file.c_str()) && file != file.parent_path()) {
       file = file.parent_path();
@@ -124,9 +124,14 @@ int run_cmake_recheck(const Options& options) {
       write_file(trigger, "");
     }
   }
-  write_file(stamp.native() + ".d", watch_list(stamp, gate.files()));
-  // Without a stamp the step runs again, as it must after a mode that came from the environment.
-  touch(mode_name(mode) == module.mode && !gate.is_outdated() ? stamp : fs::path(stamp.native() + ".d"));
+  const fs::path marker = module.usual_mode_marker();
+  if (mode_name(mode) != module.mode || gate.is_outdated()) {
+    remove_file(marker);
+  } else if (!is_file(marker)) {
+    write_file(marker, "");
+  }
+  write_file(stamp.native() + ".d", watch_list(stamp, marker, gate.files()));
+  touch(stamp);
   return k_within_budget;
 }
 

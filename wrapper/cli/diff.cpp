@@ -14,13 +14,12 @@ struct Side {
 };
 
 Side read_side(const Options& options, const std::string& name, Context& context) {
-  if (is_file(name)) {
-    if (const MappedFile file(name);
-        looks_like_baseline(file.bytes().substr(0, 256)) || name.ends_with(".lock")) {
-      Side side{parse_baseline(file.bytes(), name)};
-      normalise(side.rows);
-      return side;
-    }
+  std::string head;
+  if (is_file(name) && read_some(open_for_reading(name).get(), head, 256, name) &&
+      (looks_like_baseline(head) || name.ends_with(".lock"))) {
+    Side side{read_baseline(name)};
+    normalise(side.rows);
+    return side;
   }
   // Each side has its own budget, so that two checkouts have the same relative paths.
   const Session session = open_session(options, {name});

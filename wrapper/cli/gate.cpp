@@ -23,7 +23,7 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
   }
   m_budget = read_budget(budget);
   if (watch(m_budget->baseline.file)) {
-    m_baseline_file = std::make_unique<MappedFile>(m_budget->baseline.file);
+    m_baseline_file = std::make_unique<MappedFile>(m_budget->baseline.file, k_max_baseline_bytes);
     m_blocks.emplace(m_baseline_file->bytes(), display_path(m_budget->baseline.file));
   }
 }

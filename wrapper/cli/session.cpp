@@ -41,11 +41,11 @@ const Budget& Session::required_budget() const {
   return *budget;
 }
 
-std::optional<Baseline> Session::read_baseline(bool mend) const {
+std::optional<Baseline> Session::read_baseline() const {
   if (!budget || !is_file(budget->baseline.file)) {
     return budget && budget->baseline.declared ? std::optional(Baseline()) : std::nullopt;
   }
-  return parse_baseline(MappedFile(budget->baseline.file).bytes(), display_path(budget->baseline.file), mend);
+  return kb::read_baseline(budget->baseline.file);
 }
 
 JudgeOptions Session::judge_options(const Options& options) const {

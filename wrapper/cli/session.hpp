@@ -16,8 +16,8 @@ struct Session {
 
   /// An Error that says how to get a budget if there is none.
   const Budget& required_budget() const;
-  /// The budget's baseline; empty if it neither exists nor is declared. See parse_baseline() for `mend`.
-  std::optional<Baseline> read_baseline(bool mend = false) const;
+  /// The budget's baseline; empty if it neither exists nor is declared.
+  std::optional<Baseline> read_baseline() const;
   JudgeOptions judge_options(const Options& options) const;
   /// Judges the inputs, against no limits if there is no budget. `baseline` must outlive the verdict.
   Verdict verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const;

@@ -47,10 +47,8 @@ public:
         m_gate(m_budget, mode, module) {}
 
   Exit run() {
-    // A mode from the environment is gone by the next build, which must then look at everything again.
     if (m_module && mode_name(m_mode) != m_module->mode) {
-      std::ranges::for_each(m_module->variants,
-                            [&](const std::string& v) { remove_file(m_module->stamp(v)); });
+      remove_file(m_module->usual_mode_marker());
     }
     if (m_mode != Mode::off && is_reusable(m_invocation)) {
       auto earlier = find_reusable(m_invocation, policy_files());

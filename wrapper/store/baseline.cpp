@@ -132,9 +132,6 @@ std::string conflict_side(std::string_view text, bool ours) {
 BaselineReader::BaselineReader(std::string_view text, std::string_view name)
     : m_text(without_bom(text)), m_name(name) {
   require_utf8(text, name);
-  if (text.size() > k_max_baseline_bytes) {
-    throw Error("{}: larger than the limit of {} MiB", name, k_max_baseline_bytes / k_mib);
-  }
   if (const std::size_t marker = find_text(m_text, "<<<<<<< ");
       marker != k_no_place && (marker == 0 || m_text[marker - 1] == '\n')) {
     fail(marker, "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
@@ -284,6 +281,10 @@ Baseline parse_baseline(std::string_view text, std::string_view name, bool mend)
     BaselineReader(text, name).read_all(rows);
   }
   return rows;
+}
+
+Baseline read_baseline(const fs::path& path) {
+  return parse_baseline(MappedFile(path, k_max_baseline_bytes).bytes(), display_path(path));
 }
 
 std::string baseline_text(Baseline rows) {

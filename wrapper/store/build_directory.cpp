@@ -24,13 +24,6 @@ Unmeasured gap_for(const fs::path& object) {
           Gap::no_record};
 }
 
-bool describes_output(const Record& record, const fs::path& path, const fs::path& object) {
-  const auto built = file_state(object.c_str());
-  const auto recorded = file_state(path.c_str());
-  return !built || !recorded || record.output_hash.empty() || built->modified <= recorded->modified ||
-         file_hash(object) == record.output_hash;
-}
-
 void add_objects(const std::vector<fs::path>& objects, BuildContents& contents, const Progress& progress) {
   std::vector<std::optional<Record>> records(objects.size());
   parallel_for(
@@ -196,15 +189,6 @@ void add_link_records(BuildContents& contents, const fs::path& directory) {
 }
 
 } // namespace
-
-std::optional<Record> current_record(const fs::path& object) {
-  const fs::path path = record_path(object);
-  if (!is_file(path)) {
-    return std::nullopt;
-  }
-  Record record = read_record(path);
-  return describes_output(record, path, object) ? std::optional(std::move(record)) : std::nullopt;
-}
 
 void drop_stale_links(std::vector<Record>& records, const fs::path& directory) {
   std::set<std::string> hashes;

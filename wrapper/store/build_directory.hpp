@@ -18,8 +18,6 @@ struct BuildContents {
 BuildContents read_build_directory(const fs::path& directory, const std::optional<std::string>& variant,
                                    const Progress& progress = {});
 
-/// The record of `object`, unless it has none or has been rebuilt without us since.
-std::optional<Record> current_record(const fs::path& object);
 /// Drops the records of device links that took in another version of some object under `directory`.
 void drop_stale_links(std::vector<Record>& records, const fs::path& directory);
 bool is_intermediate_output(const fs::path& object);

@@ -1,5 +1,6 @@
 #include "store/module_state.hpp"
 
+#include "store/record.hpp"
 #include "sys/text.hpp"
 
 #include <set>
@@ -22,6 +23,10 @@ fs::path ModuleSettings::trigger(std::string_view target, std::string_view varia
 
 fs::path ModuleSettings::stamp(std::string_view variant) const {
   return state_file(build, sprint("checked-{}", variant));
+}
+
+fs::path ModuleSettings::usual_mode_marker() const {
+  return state_file(build, "usual-mode");
 }
 
 std::optional<ModuleSettings> read_module_settings(const fs::path& build) {
@@ -67,9 +72,10 @@ std::vector<ModuleTarget> read_module_targets(const ModuleSettings& settings, st
       targets.back().links.push_back(here(line));
     } else if (!targets.empty() && consume(line, "object ")) {
       const fs::path object = here(line);
+      // CMake may give an object a name that says nothing, such as a hash; its record then tells.
       const fs::path type = object.extension();
       if (object.stem().extension() == ".cu" || cuda_names.contains(object.stem()) || type == ".ptx" ||
-          type == ".optixir" || type == ".cubin" || type == ".fatbin") {
+          type == ".optixir" || type == ".cubin" || type == ".fatbin" || current_record(object)) {
         targets.back().objects.push_back(object);
       }
     }

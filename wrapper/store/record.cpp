@@ -93,6 +93,22 @@ Record read_record(const fs::path& path) {
   return parse_record(read_file(path, k_max_json_bytes), display_path(path));
 }
 
+bool describes_output(const Record& record, const fs::path& path, const fs::path& object) {
+  const auto built = file_state(object.c_str());
+  const auto recorded = file_state(path.c_str());
+  return !built || !recorded || record.output_hash.empty() || built->modified <= recorded->modified ||
+         file_hash(object) == record.output_hash;
+}
+
+std::optional<Record> current_record(const fs::path& object) {
+  const fs::path path = record_path(object);
+  if (!is_file(path)) {
+    return std::nullopt;
+  }
+  Record record = read_record(path);
+  return describes_output(record, path, object) ? std::optional(std::move(record)) : std::nullopt;
+}
+
 std::string file_hash(const fs::path& path) {
   return is_file(path) ? hash_hex(MappedFile(path).bytes()) : "";
 }

@@ -51,6 +51,11 @@ std::string record_text(const Record& record);
 Record parse_record(std::string text, std::string_view name);
 Record read_record(const fs::path& path);
 
+/// False if `object` has been rebuilt without us since `record` was written to `path`.
+bool describes_output(const Record& record, const fs::path& path, const fs::path& object);
+/// The record of `object`, if it has one that describes it.
+std::optional<Record> current_record(const fs::path& object);
+
 /// The hash of a regular file's bytes; empty if it is not one.
 std::string file_hash(const fs::path& path);
 

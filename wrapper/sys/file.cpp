@@ -21,6 +21,12 @@ Error file_error(std::string_view action, std::string_view name) {
   return Error("{}: cannot {} it: {}", name, action, std::strerror(code));
 }
 
+void check_size(std::size_t size, std::size_t limit, std::string_view name) {
+  if (size > limit) {
+    throw Error("{}: larger than the limit of {} MiB for this kind of file; is it the right one?", name, limit / k_mib);
+  }
+}
+
 std::int64_t nanoseconds(const timespec& time) {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
@@ -47,13 +53,14 @@ Descriptor::~Descriptor() {
   }
 }
 
-MappedFile::MappedFile(const fs::path& path) {
+MappedFile::MappedFile(const fs::path& path, std::size_t limit) {
   const Descriptor file = open_for_reading(path);
   struct stat status {};
   if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
     throw Error("{}: not a regular file", path.native());
   }
   const auto size = static_cast<std::size_t>(status.st_size);
+  check_size(size, limit, path.native());
   if (size > 0) {
     const void* data = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.get(), 0);
     if (data == MAP_FAILED) {
@@ -112,9 +119,7 @@ void read_rest(int fd, std::string& buffer, std::size_t limit, std::string_view 
     while (buffer.size() <= limit && read_some(fd, buffer, step(), name)) {
     }
   }
-  if (std::max(size, buffer.size()) > limit) {
-    throw Error("{}: larger than the limit of {} MiB for this kind of file", name, limit / k_mib);
-  }
+  check_size(std::max(size, buffer.size()), limit, name);
 }
 
 std::string read_file(const fs::path& path, std::size_t limit) {

@@ -30,7 +30,7 @@ private:
 /// A regular file's bytes, mapped read-only.
 class MappedFile {
 public:
-  explicit MappedFile(const fs::path& path);
+  explicit MappedFile(const fs::path& path, std::size_t limit = SIZE_MAX);
   MappedFile(const MappedFile&) = delete;
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
