@@ -67,7 +67,7 @@ std::vector<Entry> entries_of(const toml::table& table, const Words& valid) {
   std::ranges::sort(order);
   for (const auto& [line, key] : order) {
     if (std::ranges::count(valid, key) == 0) {
-      const std::string home = home_of(key);
+      const std::string home = key.ends_with(nearest(key, valid)) ? "" : home_of(key);
       throw Problem{line, home.empty() ? sprint("unknown key '{}'; did you mean '{}'?",
                                                 printable(key.substr(0, 80)), nearest(key, valid))
                                        : sprint("unknown key '{}' here; it belongs {}", key, home)};

@@ -124,10 +124,12 @@ int run_cmake_recheck(const Options& options) {
       write_file(trigger, "");
     }
   }
-  const fs::path marker = module.usual_mode_marker();
+  const fs::path marker = module.usual_mode_marker(configuration);
   if (mode_name(mode) != module.mode || gate.is_outdated()) {
     remove_file(marker);
-  } else if (!is_file(marker)) {
+  } else {
+    // Always anew: Ninja dates this step by its newest known input, and a budget that has just appeared is
+    // not one.
     write_file(marker, "");
   }
   write_file(stamp.native() + ".d", watch_list(stamp, marker, gate.files()));

@@ -48,7 +48,9 @@ public:
 
   Exit run() {
     if (m_module && mode_name(m_mode) != m_module->mode) {
-      remove_file(m_module->usual_mode_marker());
+      for (const std::string& variant : m_module->variants) {
+        remove_file(m_module->usual_mode_marker(variant));
+      }
     }
     if (m_mode != Mode::off && is_reusable(m_invocation)) {
       auto earlier = find_reusable(m_invocation, policy_files());

@@ -1,5 +1,6 @@
 #include "model/name.hpp"
 
+#include "model/expansion.hpp"
 #include "sys/hash.hpp"
 #include "sys/parallel.hpp"
 #include "sys/text.hpp"
@@ -14,6 +15,7 @@ namespace kb {
 namespace {
 
 constexpr auto k_nowhere = std::string_view::npos;
+constexpr double k_max_name = 16 << 20;
 constexpr std::string_view k_ellipsis = "…";
 
 std::string take_text(char* text) {
@@ -71,7 +73,8 @@ std::string tidy(std::string_view text) {
 /// Leaves what it cannot read as it is.
 void demangle_function(std::string& name) {
   llvm::ItaniumPartialDemangler demangler;
-  if (!demangler.partialDemangle(name.c_str()) && demangler.isFunction()) {
+  if (!expands_beyond(name, k_max_name) && !demangler.partialDemangle(name.c_str()) &&
+      demangler.isFunction()) {
     name = tidy(take_text(demangler.getFunctionName(nullptr, nullptr)) +
                 take_text(demangler.getFunctionParameters(nullptr, nullptr)));
   }

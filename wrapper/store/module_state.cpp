@@ -25,8 +25,8 @@ fs::path ModuleSettings::stamp(std::string_view variant) const {
   return state_file(build, sprint("checked-{}", variant));
 }
 
-fs::path ModuleSettings::usual_mode_marker() const {
-  return state_file(build, "usual-mode");
+fs::path ModuleSettings::usual_mode_marker(std::string_view variant) const {
+  return state_file(build, sprint("usual-mode-{}", variant));
 }
 
 std::optional<ModuleSettings> read_module_settings(const fs::path& build) {

@@ -22,7 +22,7 @@ struct ModuleSettings {
   /// While it is missing, or older than the budget, the build re-checks what is there.
   fs::path stamp(std::string_view variant) const;
   /// A mode from the environment removes it. The re-check depends on it, and so runs again in the next build.
-  fs::path usual_mode_marker() const;
+  fs::path usual_mode_marker(std::string_view variant) const;
 };
 
 struct ModuleTarget {

@@ -23,7 +23,8 @@ Error file_error(std::string_view action, std::string_view name) {
 
 void check_size(std::size_t size, std::size_t limit, std::string_view name) {
   if (size > limit) {
-    throw Error("{}: larger than the limit of {} MiB for this kind of file; is it the right one?", name, limit / k_mib);
+    throw Error("{}: larger than the limit of {} MiB for this kind of file; is it the right one?", name,
+                limit / k_mib);
   }
 }
 

@@ -25,6 +25,20 @@ TEST_CASE("names lose what changes from one build to the next") {
   CHECK(demangle("_Zbroken") == "_Zbroken");
 }
 
+TEST_CASE("a symbol that doubles at every step is demangled only while that is affordable") {
+  const auto doubling = [](std::size_t steps) {
+    const std::string_view digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    std::string symbol = "_Z1f1PIiiE";
+    for (const char last : digits.substr(0, steps)) {
+      symbol += std::string("S_IS") + last + "_S" + last + "_E";
+    }
+    return symbol;
+  };
+  CHECK(demangle(doubling(1)) == "f(P<int, int>, P<P<int, int>, P<int, int>>)");
+  CHECK(demangle(doubling(12)).size() > 100000);
+  CHECK(demangle(doubling(36)) == doubling(36));
+}
+
 TEST_CASE("a mangled name and c++filt's text for it give one name") {
   CHECK(demangle("_Z5visitIZ4stepPfEUliE0_EvT_") ==
         demangle("void visit<step(float*)::{lambda(int)#2}>(step(float*)::{lambda(int)#2})"));
