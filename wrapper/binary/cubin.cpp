@@ -38,11 +38,21 @@ std::int64_t static_shared_memory(const Function& function, const Toolchain& too
   return function.shared_section - (reserved ? reserve : 0);
 }
 
+/// sin, cos and tan reduce a large argument in an array on the stack. For doubles a helper does it; for
+/// floats the code is inlined, behind a comparison with 105615.0f (CUDA 12.0 to 13.2).
+bool has_slow_trig(const Module& module, const Function& function) {
+  constexpr std::uint32_t threshold = 0x47ce4780;
+  return function.name.starts_with("__internal_trig_reduction") ||
+         (module.functions.all[function.owner].frame > 0 && can_decode(module.toolchain.arch.number) &&
+          has_immediate(function.code, threshold));
+}
+
 void add_callees(Module& module, std::size_t index, Kernel& kernel) {
   for (const std::size_t callee : module.calls.callees_of(index)) {
     const Function& function = module.functions.all[callee];
     const Spills& spills = module.spills[callee];
     module.elf.allowance().spend(sizeof(Callee) + function.name.size());
+    kernel.slow_trig = kernel.slow_trig || has_slow_trig(module, function);
     if (function.internal) {
       continue;
     }
@@ -102,6 +112,11 @@ Kernel describe(Module& module, std::size_t index, const DeviceImage& image) {
   kernel.register_cap = function.register_cap;
   kernel.constant_memory = function.constants;
   std::ranges::sort(*kernel.constant_memory);
+  kernel.slow_trig =
+      has_slow_trig(module, function) || std::ranges::any_of(function.embedded, [&](std::size_t embedded) {
+        return module.functions.all[embedded].internal &&
+               has_slow_trig(module, module.functions.all[embedded]);
+      });
   add_callees(module, index, kernel);
   return kernel;
 }

@@ -95,6 +95,15 @@ LocalAccesses count_local_accesses(std::string_view code) {
   return count;
 }
 
+bool has_immediate(std::string_view code, std::uint32_t bits) {
+  for (std::size_t offset = 0; offset + k_instruction_size <= code.size(); offset += k_instruction_size) {
+    if (instruction_at(code, offset).low >> 32 == bits) {
+      return true;
+    }
+  }
+  return false;
+}
+
 Calls find_calls(std::string_view code, int arch) {
   Calls calls;
   for (std::size_t offset = 0; offset + k_instruction_size <= code.size(); offset += k_instruction_size) {

@@ -30,6 +30,9 @@ struct LocalAccesses {
 };
 LocalAccesses count_local_accesses(std::string_view code);
 
+/// Whether an instruction has those 32 bits as its constant operand.
+bool has_immediate(std::string_view code, std::uint32_t bits);
+
 struct Calls {
   std::vector<std::int64_t> targets; ///< Of calls within the section; they may lie outside `code`.
   bool through_pointer = false;

@@ -71,6 +71,7 @@ void add_binary_facts(Kernel& kernel, const Kernel& twin, bool separate) {
   kernel.code_size = twin.code_size;
   kernel.launch_bound = twin.launch_bound;
   kernel.register_cap = twin.register_cap;
+  kernel.slow_trig = twin.slow_trig;
   kernel.location = twin.location;
   kernel.spill_sites = twin.spill_sites;
   kernel.barriers = kernel.barriers ? kernel.barriers : twin.barriers;

@@ -86,6 +86,7 @@ struct Kernel {
   bool provisional = false;        ///< Relocatable code whose figures no device link has settled.
   bool linked = false;             ///< The figures are a device link's.
   bool spills_lower_bound = false; ///< The spills were counted in a binary, which does not mark them all.
+  bool slow_trig = false;          ///< The slow path of sin, cos or tan is in code that has a stack.
   bool is_function = false;        ///< A device function compiled on its own, not a kernel.
   bool called = false;             ///< A function that is also among the callees of some kernel.
 

@@ -38,6 +38,7 @@ Kernel joined(Kernel link, const Kernel& compile) {
   link.location = compile.location ? compile.location : link.location;
   link.advisories = compile.advisories;
   link.debug = compile.debug;
+  link.slow_trig = link.slow_trig || compile.slow_trig;
   if (link.callees.empty() && compile.source.empty()) {
     link.callees = compile.callees;
   }

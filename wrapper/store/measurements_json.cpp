@@ -90,6 +90,9 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
   if (kernel.is_function) {
     json.key("called").boolean(kernel.called);
   }
+  if (kernel.slow_trig) {
+    json.key("slow_trig").boolean(true);
+  }
   write_list(json, "callees", kernel.callees, [&](const Callee& callee) {
     json.key("symbol").text(callee.symbol);
     for (const auto& [key, field] : k_callee_figures) {
@@ -178,6 +181,7 @@ void read_kernel(JsonValue value, Kernel& kernel) {
   for (const auto& [key, field] : k_flags) {
     kernel.*field = value[key].flag();
   }
+  kernel.slow_trig = value["slow_trig"].flag();
   kernel.called = kernel.is_function && value["called"].flag();
   if (kernel.symbol.empty() || !(kernel.registers || value.has("registers"))) {
     throw Error("\"symbol\" or \"registers\" is missing");
