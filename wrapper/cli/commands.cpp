@@ -52,6 +52,17 @@ constexpr Command k_commands[] = {
      "  kernel-budget diff kernel-budget.lock build\n"
      "  kernel-budget diff old/libfoo.so new/libfoo.so\n",
      run_diff},
+    {"explain", "PATTERN INPUT...", 2, k_many, "budget variant output arch block-size dynamic-shared-memory",
+     "say what a kernel's figures mean, where they come from, and what to do",
+     "  kernel-budget explain 'attention::fwd' build\n"
+     "  kernel-budget explain --arch sm_90 --block-size 128 'gemm<float, *>' libfoo.so\n",
+     run_explain},
+    {"tune", "PATTERN INPUT...", 2, k_many,
+     "budget variant format output arch block-size dynamic-shared-memory caps quick",
+     "find the lowest register cap at which a kernel does not spill",
+     "  kernel-budget tune --block-size 256 'attention::fwd' build\n"
+     "  kernel-budget tune --arch sm_90 --caps 96,104,112 --format json blur build\n",
+     run_tune},
     {"doctor", "[BUILD_DIR]", 0, 1, "budget mode variant output",
      "say what would be used and why, and find wrong set-ups", "  kernel-budget doctor build\n", run_doctor},
     {"cmake-recheck", "", 0, 0, "cmake-build cmake-target", "", "", run_cmake_recheck},

@@ -20,6 +20,8 @@ int run_report(const Options& options);
 int run_init(const Options& options);
 int run_baseline(const Options& options);
 int run_diff(const Options& options);
+int run_explain(const Options& options);
+int run_tune(const Options& options);
 int run_doctor(const Options& options);
 
 /// The two steps that the CMake module adds to a build.

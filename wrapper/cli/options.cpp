@@ -34,6 +34,8 @@ constexpr OptionSpec k_option_specs[] = {
     {"sort", "", "METRIC", "worst first by registers, spills, stack, occupancy, ...", &Options::sort},
     {"block-size", "", "N", "threads per block, for occupancy"},
     {"dynamic-shared-memory", "", "SIZE", "dynamic shared memory per block, in bytes or as 32KiB"},
+    {"caps", "", "N,N...", "the register caps to try (default: where occupancy changes)", &Options::caps},
+    {"quick", "", "", "only estimate: no confirming compile, and no fast math"},
     {"partial", "", "", "the input is only part of the build"},
     {"cmake-build", "", "DIR", "", &Options::cmake_build},
     {"cmake-target", "", "NAME", "", &Options::cmake_target},
@@ -65,6 +67,8 @@ void store_option(const OptionSpec& spec, const std::string& value, Options& opt
       throw Error("--dynamic-shared-memory should be bytes, or a size such as 32KiB, not '{}'",
                   printable(value));
     }
+  } else if (spec.name == "quick") {
+    options.quick = true;
   } else {
     (spec.name == "help" ? options.help : options.partial) = true;
   }

@@ -17,11 +17,13 @@ struct Options {
   std::optional<std::string> kernel;
   std::optional<std::string> arch;
   std::optional<std::string> sort;
+  std::optional<std::string> caps;
   std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
   std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
   Figure block_size;
   Figure dynamic_shared_memory;
   bool partial = false;
+  bool quick = false;
   bool help = false;
   std::vector<std::string> operands;
 };

@@ -1,0 +1,47 @@
+#include "cli/selection.hpp"
+
+#include "sys/error.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+[[noreturn]] void refuse_pattern(const std::string& pattern, const Session& session, const Options& options) {
+  const std::string where = options.arch ? sprint(" for {}", printable(*options.arch)) : "";
+  std::vector<std::string_view> names;
+  for (const Kernel& kernel : session.inputs.measurements.kernels) {
+    names.push_back(std::string_view(kernel.name).substr(0, split_name(kernel.name).base_end));
+  }
+  if (names.empty()) {
+    throw Error("there are no kernels{0} in the input; `kernel-budget report {1}` shows what it holds", where,
+                session.context.inputs);
+  }
+  throw Error("no kernel{} matches '{}'; did you mean '{}'? `kernel-budget report {}` lists them all", where,
+              printable(pattern), printable(nearest(pattern, names)), session.context.inputs);
+}
+
+} // namespace
+
+Selection::Selection(const Options& options)
+    : m_session(open_session(options, {options.operands.begin() + 1, options.operands.end()})),
+      m_baseline(m_session.read_baseline()) {
+  const std::string& text = options.operands.front();
+  m_session.narrow(std::nullopt, options);
+  // All are judged, so that each kernel meets the baseline row that `check` would give it.
+  JudgeOptions how = m_session.judge_options(options);
+  how.extent = Extent::part;
+  m_verdict = m_session.verdict(m_baseline, how);
+  m_subjects = find_subjects(m_session.inputs, m_verdict);
+  const Pattern pattern(text);
+  std::erase_if(m_subjects, [&](const Subject& subject) {
+    return std::ranges::none_of(subject.builds,
+                                [&](const KernelBuild& build) { return pattern.matches(*build.kernel); });
+  });
+  if (m_subjects.empty()) {
+    refuse_pattern(text, m_session, options);
+  }
+}
+
+} // namespace kb

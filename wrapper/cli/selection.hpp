@@ -1,0 +1,25 @@
+#pragma once
+
+#include "analysis/subject.hpp"
+#include "cli/session.hpp"
+
+namespace kb {
+
+/// The kernels that the operands PATTERN INPUT... name, judged. There is at least one, or it is an Error.
+class Selection {
+public:
+  explicit Selection(const Options& options);
+  Selection(const Selection&) = delete;
+  Selection& operator=(const Selection&) = delete;
+
+  const Context& context() const { return m_session.context; }
+  const std::vector<Subject>& subjects() const { return m_subjects; }
+
+private:
+  Session m_session;
+  std::optional<Baseline> m_baseline;
+  Verdict m_verdict;
+  std::vector<Subject> m_subjects;
+};
+
+} // namespace kb
