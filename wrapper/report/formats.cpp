@@ -13,6 +13,7 @@ const Format& find_format(std::string_view name) {
       {"github", render_github, render_github_diff},
       {"sarif", render_sarif, nullptr},
       {"junit", render_junit, nullptr},
+      {"html", render_html, nullptr},
   };
   std::vector<std::string> names;
   for (const Format& format : k_formats) {

@@ -26,5 +26,6 @@ std::string render_github(const View& view);
 std::string render_github_diff(const Diff& diff, const Context& context);
 std::string render_sarif(const View& view);
 std::string render_junit(const View& view);
+std::string render_html(const View& view);
 
 } // namespace kb
