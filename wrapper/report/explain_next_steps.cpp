@@ -134,10 +134,10 @@ private:
       step("Turn the recursion into a loop, or make sure that cudaLimitStackSize covers its depth.");
     }
     if (memory.slow_trig) {
-      step("To be rid of the slow path, use sinpif or cospif, which are as accurate; or __sinf, __cosf or "
-           "--use_fast_math, which lose accuracy outside -pi to pi and do nothing for doubles. Or allow it "
-           "with "
-           "max_stack.");
+      step("To be rid of the slow path, use sinpi and cospi, which take the angle divided by pi and stay "
+           "accurate. For floats, __sinf, __cosf and --use_fast_math do it too, and lose accuracy as the "
+           "angle "
+           "grows.");
     }
     if (memory.prints) {
       step("Keep printf out of release builds.");

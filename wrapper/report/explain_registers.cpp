@@ -42,20 +42,22 @@ std::string position_text(const Demand& demand) {
           ? sprint("Fewer registers gain nothing, as the limit is {}", replace_all(limiter, "_", " "))
           : std::string("Fewer registers gain nothing, as no more blocks of this size fit");
   if (steps.down) {
-    text += sprint("; {} more would {}", steps.down->amount - demand.registers,
-                   steps.down->blocks_per_sm == 0 ? "stop it launching"
-                                                  : sprint("leave {}", steps.down->blocks_per_sm));
+    const std::int64_t left = steps.down->blocks_per_sm;
+    text +=
+        sprint("; at {} {}", steps.down->amount,
+               left == 0 ? "it could not launch" : sprint("it would drop to {}", count_of(left, "block")));
   }
   return sprint("{}. The largest block that launches is {} threads.", text, largest_block(demand));
 }
 
 std::string bounds_text(const Kernel& kernel, const RegisterCap& cap) {
-  const std::string bounds = sprint("__launch_bounds__({}{})", kernel.launch_bound.value_or(0),
-                                    cap.blocks ? sprint(", {}", *cap.blocks) : "");
-  return sprint("{} {}.{}", bounds,
-                cap.registers.value_or(k_most_registers) < k_most_registers
-                    ? sprint("caps the registers at {}", cap.registers.value_or(0))
-                    : "sets no cap below the hardware's 255",
+  const std::int64_t registers = cap.registers.value_or(k_most_registers);
+  const std::int64_t threads = kernel.launch_bound.value_or(0);
+  return sprint("__launch_bounds__ {}.{}",
+                registers < k_most_registers
+                    ? sprint("caps the registers at {}, to fit {} of {} threads", registers,
+                             count_of(cap.blocks.value_or(1), "block"), threads)
+                    : sprint("of {} threads leaves the registers uncapped", threads),
                 cap.flag ? sprint(" Launch bounds silently override -maxrregcount={}.", *cap.flag) : "");
 }
 

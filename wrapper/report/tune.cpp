@@ -155,7 +155,7 @@ private:
       return;
     }
     if (m_sweep.already_best) {
-      m_page.paragraph("No cap gains a block without spilling more, so leave the kernel as it is. This rule "
+      m_page.paragraph("No cap gains a block without spilling more, so it needs no new one. This rule "
                        "holds it there:");
     } else {
       m_page.paragraph(attribute_advice(m_best->attribute));
