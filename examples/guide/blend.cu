@@ -1,14 +1,15 @@
-// A few registers over an occupancy step: left alone, ptxas spends them on starting loads early.
-constexpr int k_layers = 28;
+// A few registers over an occupancy step: left alone, ptxas takes more than the kernel needs.
+constexpr int k_layers = 24;
 
-__global__ void blend(float* image, const float* weight, int steps) {
-  float layer[k_layers];
+__global__ void blend(float* image, const float* __restrict__ layers, int frames) {
+  float sum[k_layers] = {};
+#pragma unroll 1
+  for (int frame = 0; frame < frames; ++frame, layers += k_layers * 256) {
 #pragma unroll
-  for (int i = 0; i < k_layers; ++i) layer[i] = image[i * 256 + threadIdx.x];
-  for (int step = 0; step < steps; ++step) {
-#pragma unroll
-    for (int i = 0; i < k_layers; ++i) layer[i] = layer[i] * layer[(i + 1) % k_layers] + weight[step];
+    for (int i = 0; i < k_layers; ++i) sum[i] = sum[i] * 0.5f + layers[i * 256 + threadIdx.x];
   }
+  float total = 0;
 #pragma unroll
-  for (int i = 0; i < k_layers; ++i) image[i * 256 + threadIdx.x] = layer[i];
+  for (int i = 0; i < k_layers; ++i) total += sum[i];
+  image[threadIdx.x] = total;
 }
