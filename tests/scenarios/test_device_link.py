@@ -2,7 +2,7 @@
 import re
 
 import pytest
-from harness import CUDA_BIN, NVCC, light
+from harness import CUDA_BIN, NVCC, light, tool
 
 pytestmark = pytest.mark.toolkit
 SOURCES = ["link_kernel.cu", "link_callee.cu"]
@@ -11,6 +11,11 @@ OBJECTS = ["link_kernel.o", "link_callee.o"]
 
 def nvlink_registers(text):
     return {s: int(n) for s, n in re.findall(r"properties for '(\S+)':.*\n.*used (\d+) registers", text)}
+
+
+def lto_nvcc():
+    """A toolkit that was trimmed of nvvm/lib64 cannot link with -dlto."""
+    return NVCC if (CUDA_BIN.parent / "nvvm/lib64").exists() else tool("nvcc", "cuda-13.2")
 
 
 def test_link_figures_replace_provisional_ones_once_and_keep_the_source(project):
@@ -67,19 +72,33 @@ def test_compile_and_link_in_one_command_lists_each_kernel_once(project):
     (["-gencode", "arch=compute_80,code=lto_80"], ["-dlto"]), (["-gencode", "arch=compute_80,code=compute_80"], [])],
     ids=["lto", "ptx"])
 def test_code_that_is_compiled_at_the_link_is_measured_there(project, compile_flags, link_flags):
-    if link_flags and not (CUDA_BIN.parent / "nvvm/lib64").exists():
-        pytest.skip("this toolkit has no nvvm/lib64, so it cannot link with -dlto")
+    nvcc = lto_nvcc() if link_flags else NVCC
     project.copy(*SOURCES)
     project.budget('unmeasured = "error"\n')
-    assert project.nvcc(*compile_flags, "-dc", *SOURCES).out == ""
+    assert project.kb(nvcc, *compile_flags, "-dc", *SOURCES).out == ""
     assert "no device link" in project.kb("check", ".", status=2).stdout
     link = ["-arch=sm_80", *link_flags, "-dlink", *OBJECTS, "-o"]
-    plain = project.run(NVCC, "-Xptxas=-v", "-Xnvlink=-v", *link, "/dev/null").stderr
+    plain = project.run(nvcc, "-Xptxas=-v", "-Xnvlink=-v", *link, "/dev/null").stderr
     expected = re.findall(r"k_ext\w*'.*\n(?:.*\n){0,2}?.*sed (\d+) registers", plain)[-1]
-    project.nvcc(*link, "link.o")
+    project.kb(nvcc, *link, "link.o")
     kernel = project.kernels(".")["k_ext"]
     assert (kernel["source"], kernel["registers"], kernel["provisional"]) == ("link_kernel.cu", int(expected), False)
     project.kb("check", ".")
+
+
+def test_the_module_gates_a_link_with_lto(project):
+    project.copy(*SOURCES)
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\n"
+                  "find_package(KernelBudget REQUIRED)\nkernel_budget_enable()\n"
+                  "set(CMAKE_CUDA_SEPARABLE_COMPILATION ON)\nset(CMAKE_INTERPROCEDURAL_OPTIMIZATION ON)\n"
+                  "add_library(k link_kernel.cu link_callee.cu)\n"
+                  "set_property(TARGET k PROPERTY CUDA_RESOLVE_DEVICE_SYMBOLS ON)\n")
+    project.budget('unmeasured = "error"\n')
+    project.configure(f"-DCMAKE_CUDA_COMPILER={lto_nvcc()}")
+    project.build()
+    project.kb("check", "build")
+    project.budget("[[kernel]]\nsource = 'link_kernel.cu'\nmax_registers = 48\n")
+    assert re.findall(r"error: (\w+)", project.build(status="fail").out) == ["k_ext"] and project.compiles() == []
 
 
 def test_the_runtime_s_kernels_are_not_the_user_s(project):
