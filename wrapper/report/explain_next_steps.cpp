@@ -92,6 +92,10 @@ private:
         memory.own_spills == 0 &&
         std::ranges::all_of(memory.spilling, [](const Callee* c) { return c->stack_frame > 0; });
     if (only_saves) {
+      if (cap.flag && (m_kernel.provisional || m_kernel.linked)) {
+        step(sprint("Raise or drop -maxrregcount={}: with -rdc it caps the file's device functions too.",
+                    cap.flag.value_or(0)));
+      }
       step("Let the callee be inlined: define it in the kernel's file, and call it directly, not through a "
            "pointer.");
     } else if (cap.registers < k_most_registers && cap.registers) {

@@ -81,9 +81,14 @@ private:
 
   void write_caveats() {
     if (m_sweep.least_spills > 0) {
-      m_page.paragraph(sprint("No cap avoids the last {} bytes of spills; `kernel-budget explain` says where "
-                              "they come from.",
-                              m_sweep.least_spills));
+      const bool separate = m_view.workbench.replay().relocatable && !m_kernel.callees.empty();
+      m_page.paragraph(
+          sprint("No cap on this kernel avoids the last {} bytes of spills; `kernel-budget explain` "
+                 "says where they come from.{}",
+                 m_sweep.least_spills,
+                 separate ? " With -rdc, a callee follows the -maxrregcount of its own file, which "
+                            "the sweep leaves as it is."
+                          : ""));
     }
     if (m_sweep.has_unseen_callees) {
       m_page.paragraph("It calls functions in other files, which no device link has measured. They can raise "
