@@ -264,4 +264,5 @@ def test_a_diff_for_a_pull_request(project):
     lines = project.kb("diff", "--format", "github", "old.json", "new.json", status=1).stdout.splitlines(True)
     assert annotations("".join(lines[:-1])) == [
         ("error", {"file": "src/a.cu", "title": "kernel-budget: worse"}, "grows [sm_90]: registers 32 -> 48")]
-    assert "a diff has no sarif form" in project.kb("diff", "--format", "sarif", "old.json", "new.json", status=2).stderr
+    refusal = project.kb("diff", "--format", "sarif", "old.json", "new.json", status=2).stderr
+    assert "a diff has no sarif form" in refusal

@@ -31,7 +31,8 @@ class Page:
         return self.texts("#kernels .entry .name")
 
     def click(self, text, within="#kernels"):
-        self.driver.find_elements("css selector", f"{within} button")[self.texts(f"{within} button").index(text)].click()
+        buttons = f"{within} button"
+        self.driver.find_elements("css selector", buttons)[self.texts(buttons).index(text)].click()
 
     def choose(self, menu, text):
         self.driver.find_element("xpath", f"//select[@id='{menu}']/option[.='{text}']").click()

@@ -51,7 +51,8 @@ function growth(row, m) {
 
 function changeMark(row, m) {
   const change = growth(row, m);
-  return change !== 0 && html("span", {class: `change ${change > 0 ? "worse" : "better"}`, title: "Against the baseline"},
+  return change !== 0 && html("span",
+    {class: `change ${change > 0 ? "worse" : "better"}`, title: "Against the baseline"},
     `${change > 0 ? "+" : "−"}${numbers.format(Math.abs(change))}`);
 }
 
@@ -199,7 +200,8 @@ function* tableLines() {
       yield () => {
         const violations = members.filter((row) => row.status === "violation").length;
         return wide("group",
-          html("button", {type: "button", class: "plain name", "aria-expanded": shown > 0, click: showing(shown ? 0 : usual)}, name),
+          html("button", {type: "button", class: "plain name", "aria-expanded": shown > 0,
+            click: showing(shown ? 0 : usual)}, name),
           html("small", {}, countOf(members.length, "entry", "entries"),
             violations > 0 && [", ", html("span", {class: "over"}, `${numbers.format(violations)} in violation`)]));
       };
@@ -320,7 +322,8 @@ function spillSection(row) {
   return [html("h3", {}, "Spill lines"), row.sites.length === 0
     ? html("p", {class: "faint"}, "None are known. Compile with -lineinfo to get them; it does not change the code.")
     : plainTable("spills", ["Line", "Stores", "Loads", "In a loop"], row.sites.map((site) => [
-      html("code", {}, site.place), `${site.stores} B`, `${site.loads} B`, {true: "yes", false: "no"}[site.inLoop] ?? "?"]))];
+      html("code", {}, site.place), `${site.stores} B`, `${site.loads} B`,
+      {true: "yes", false: "no"}[site.inLoop] ?? "?"]))];
 }
 
 function showDetail(row) {

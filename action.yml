@@ -1,0 +1,41 @@
+name: kernel-budget
+description: Check CUDA kernels against their budget, with annotations, a job summary and the reports as an artifact.
+inputs:
+  inputs:
+    description: What to check, one path a line. Build directories, JSON reports, logs or binaries.
+    default: build
+  budget:
+    description: The budget file. The default is the build's, or the nearest.
+    default: ""
+  partial:
+    description: '"true" if the inputs are only part of the build.'
+    default: "false"
+  program:
+    description: The kernel-budget program, which the job has installed for its build.
+    default: kernel-budget
+  artifact:
+    description: The artifact's name, which each job of a matrix needs its own of. Empty for no artifact.
+    default: kernel-budget
+outputs:
+  status:
+    description: 0 within budget, 1 a violation, 2 could not tell.
+    value: ${{ steps.check.outputs.status }}
+  reports:
+    description: The folder with kernels.json, kernels.html, kernels.sarif and summary.md.
+    value: ${{ steps.check.outputs.reports }}
+runs:
+  using: composite
+  steps:
+    - id: check
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/check.sh"
+      env:
+        INPUT_INPUTS: ${{ inputs.inputs }}
+        INPUT_BUDGET: ${{ inputs.budget }}
+        INPUT_PARTIAL: ${{ inputs.partial }}
+        INPUT_PROGRAM: ${{ inputs.program }}
+    - if: ${{ !cancelled() && inputs.artifact != '' && steps.check.outputs.reports != '' }}
+      uses: actions/upload-artifact@v4
+      with:
+        name: ${{ inputs.artifact }}
+        path: ${{ steps.check.outputs.reports }}

@@ -1,0 +1,21 @@
+# Add to .gitlab-ci.yml, and replace CUDA_IMAGE with an image that has nvcc, CMake and kernel-budget.
+kernel-budget:
+  image: CUDA_IMAGE
+  variables:
+    KB_PREFIX: /usr # Where kernel-budget is installed.
+  script:
+    # Warn mode goes on after a violation, so that one run lists them all.
+    - >-
+      cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_FLAGS=-lineinfo -DKERNEL_BUDGET_MODE=warn
+      -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES="$KB_PREFIX/share/kernel-budget/Enable.cmake"
+    - cmake --build build --parallel "$(nproc)"
+    - kernel-budget report --format json -o kernels.json build
+    - kernel-budget check --format html -o kernels.html build || true
+    - kernel-budget check --format junit -o kernels.xml build || true
+    - kernel-budget check build
+  artifacts:
+    when: always
+    expose_as: kernel budget
+    paths: [kernels.html, kernels.json]
+    reports:
+      junit: kernels.xml
