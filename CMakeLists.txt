@@ -10,6 +10,8 @@ if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
   endif()
+else()
+  include(cmake/Subproject.cmake)
 endif()
 
 set(CMAKE_CXX_STANDARD 20)

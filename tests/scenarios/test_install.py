@@ -1,0 +1,88 @@
+"""Each way of getting the tool does the main job outside the checkout.
+
+KB_TEST_BUILD names the build directory, and KB_TEST_JOBS how many compilers may run at once.
+"""
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import NVCC, PREFIX, ROOT, heavy, tool
+
+BUILD = Path(os.environ.get("KB_TEST_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(autouse=True)
+def without_the_tool_under_test(clean_environment, monkeypatch):
+    monkeypatch.setenv("PATH", ":".join(p for p in os.environ["PATH"].split(":") if p != str(PREFIX / "bin")))
+
+
+def package(project, generator, pattern):
+    project.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", project / "packages")
+    made, = (project / "packages").glob(pattern)
+    return made
+
+
+def passes_then_fails_on_a_regression(project, wiring, program, *options):
+    project.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.25)\nproject(user CUDA)\n{wiring}\n"
+                  "kernel_budget_enable()\nadd_executable(app main.cu)\n")
+    project.write("main.cu", heavy(live=16) + "int main() {}\n")
+    project.run("cmake", "-B", "build", "-G", "Ninja", f"-DCMAKE_CUDA_COMPILER={NVCC}",
+                "-DCMAKE_CUDA_ARCHITECTURES=80", *options)
+    project.build("-j", os.environ.get("KB_TEST_JOBS", os.cpu_count()))
+    project.run(program, "init", "build")
+    assert Path(re.match("#:schema (.*)", project.read("kernel-budget.toml"))[1]).is_file()
+    project.build()
+    project.write("main.cu", heavy(live=48) + "int main() {}\n")
+    assert re.search(r"heavy \[sm_80\] uses \d+ registers; the baseline has", project.build(status="fail").out)
+
+
+def works_from(project, prefix):
+    program = prefix / "bin/kernel-budget"
+    assert not re.search("boost|spdlog|fmt|libelf|libdw|LLVM", project.run("ldd", program).stdout)
+    assert "Cuda compilation tools" in project.run(prefix / "libexec/kernel-budget/nvcc", "--version").stdout
+    for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1",
+                 "bash-completion/completions/kernel-budget.bash"):
+        assert (prefix / "share" / name).is_file()
+    passes_then_fails_on_a_regression(project, "find_package(KernelBudget REQUIRED)", program,
+                                      f"-DCMAKE_PREFIX_PATH={prefix}")
+    assert str(program) in project.read("build/build.ninja")
+
+
+def test_the_archive_works_wherever_it_is_unpacked(project, tmp_path):
+    prefix = tmp_path / "some where"
+    prefix.mkdir()
+    project.run("tar", "xf", package(project, "TGZ", "*.tar.gz"), "--strip-components=1", "-C", prefix)
+    works_from(project, prefix)
+
+
+def test_the_debian_package_works_and_needs_only_libc(project, tmp_path):
+    tool("dpkg-shlibdeps")
+    deb = package(project, "DEB", "*.deb")
+    assert re.fullmatch(r"libc6 \([^)]*\)\n", project.run("dpkg-deb", "--field", deb, "Depends").stdout)
+    project.run("dpkg-deb", "--extract", deb, tmp_path / "root")
+    share = tmp_path / "root/usr/share"
+    assert (share / "zsh/vendor-completions/_kernel-budget").is_file()
+    assert {"LGPL-3", "GPL-3", "libdw-dev.txt"} <= set(os.listdir(share / "doc/kernel-budget/licenses"))
+    works_from(project, share.parent)
+
+
+@pytest.mark.slow
+def test_fetchcontent_builds_the_tool_without_the_projects_flags(project, tmp_path):
+    origin = tmp_path / "origin"
+    listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT, text=True)
+    for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
+        (origin / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, origin / name)
+    for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Snapshot"]):
+        project.run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words, cwd=origin)
+    passes_then_fails_on_a_regression(project, f"""
+        add_compile_options(--expt-relaxed-constexpr)
+        set(CMAKE_CXX_FLAGS "-fno-exceptions")
+        include(FetchContent)
+        FetchContent_Declare(KernelBudget GIT_REPOSITORY "{origin.as_uri()}" GIT_TAG main)
+        FetchContent_MakeAvailable(KernelBudget)""", project / "build/_deps/kernelbudget-build/bin/kernel-budget")
+    project.run("cmake", "--install", "build", "--prefix", "installed")
+    assert not (project / "installed").exists()
