@@ -10,9 +10,9 @@ from harness import CAPPED, LOGS, NVCC, ROOT, TOOLKIT, Project, heavy, light, to
 LOCK = "kernel-budget.lock"
 
 
-def saved_report(project, name, *kernels):
+def saved_report(project, name, *kernels, **more):
     """Each kernel is (source, name, registers) and perhaps a dict of other fields."""
-    project.write(name, json.dumps({"schema": 1, "kernels": [
+    project.write(name, json.dumps({"schema": 1, **more, "kernels": [
         {"symbol": k[1], "source": k[0], "registers": k[2], "arch": "sm_80", "toolkit": "13.0", "spill_stores": 0,
          "spill_loads": 0, "stack_frame": 0, "cumulative_stack": 0, "shared_memory": 0, **(k[3] if k[3:] else {})}
         for k in kernels]}))
@@ -198,9 +198,57 @@ def test_branches_merge_cleanly_and_accept_mends_a_conflict(project):
     git("merge", "--no-edit", "rival", status=1)
     for command in (["check", "base.json"], [NVCC, "-c", "a.cu"]):
         assert re.search(r"lock:\d+: .*conflict markers.*accept", project.kb(*command, status=2).stderr)
-    project.kb("baseline", "accept", "--partial", saved_report(project, "merged.json", ("a.cu", "a()", 25)))
+    # The input is from before the merge, so it must not undo what the merge settled for c.cu.
+    project.kb("baseline", "accept", saved_report(project, "merged.json", ("a.cu", "a()", 25), ("c.cu", "c()", 10)))
     assert [(row.split()[-1], row.split()[3][10:]) for row in rows(project)] == [
         ("a()", "25"), ("y()", "30"), ("z()", "20"), ("b()", "20"), ("c()", "20"), ("d()", "20")]
+
+
+def test_accepting_part_of_an_upgrade_does_not_let_the_rest_through(project):
+    project.kb("init", saved_report(project, "old.json", ("a.cu", "a()", 20), ("a.cu", "b()", 20)))
+    newer = {"toolkit": "13.2"}
+    new = saved_report(project, "new.json", ("a.cu", "a()", 21, newer), ("a.cu", "b()", 120, newer))
+    project.kb("baseline", "accept", "--kernel", "a", new)
+    assert "b: registers 20 -> 120" in project.kb("check", new, status=2).stdout
+
+
+def test_a_function_row_from_a_log_records_no_architecture(project):
+    project.kb("init", LOGS / "rdc_link_overrides_compile.log")
+    project.kb("check", saved_report(project, "new.json", ("a.cu", "k()", 200, {"arch": "sm_100"})), status=2)
+
+
+def test_only_a_source_that_the_input_shows_whole_loses_or_lowers_rows(project):
+    for name in ("a.cu", "b.cu"):
+        project.write(name, "")
+    project.kb("init", saved_report(project, "old.json", ("a.cu", "k()", 20)))
+    before = rows(project)
+
+    def gap(source, kind):
+        return dict(unmeasured=[{"source": source, "kind": kind, "reason": ""}])
+
+    unbuilt = gap("<build>/CMakeFiles/t.dir/a.cu.o", "not_built")
+    project.kb("baseline", "tighten", saved_report(project, "r.json", ("a.cu", "k()", 10), **unbuilt))
+    project.kb("baseline", "accept", "--partial", "--kernel", "k", saved_report(project, "r.json", ("a.cu", "k()", 10)))
+    project.kb("baseline", "prune", saved_report(project, "r.json", ("b.cu", "j()", 9), **gap("a.cu", "no_figures")))
+    debug = ("a.cu", "k()", 9, {"debug": True})
+    project.kb("baseline", "prune", saved_report(project, "r.json", ("b.cu", "j()", 9), debug))
+    assert rows(project) == before
+    moved = saved_report(project, "r.json", ("b.cu", "k()", 120), sources=["a.cu"], **gap("t.dir/c.cu.o", "not_built"))
+    project.kb("check", moved, status=1)
+    project.kb("baseline", "accept", saved_report(project, "shard.json", ("b.cu", "k()", 120), **unbuilt))
+    assert len(rows(project)) == 2
+    other_shard = saved_report(project, "other.json", ("a.cu", "k()", 20), sources=["a.cu"])
+    assert "not built" not in project.kb("check", "shard.json", other_shard).stdout
+
+
+def test_the_build_that_init_saw_passes_with_a_function_that_nothing_calls(project):
+    project.copy("link_callee.cu")
+    project.write("k.cu", light() + "void go() { light<<<1, 1>>>(0); }\n")
+    project.nvcc("-dc", "k.cu", "link_callee.cu")
+    project.nvcc("-dlink", "k.o", "link_callee.o")
+    project.kb("init", ".")
+    assert project.nvcc("-dc", "link_callee.cu").out == project.nvcc("-dlink", "k.o", "link_callee.o").out == ""
+    assert "0 stale" in project.kb("check", ".").stdout
 
 
 def test_missing_rows_can_be_a_warning(project):

@@ -136,6 +136,10 @@ def test_the_accept_target_works_on_a_failed_build_and_recompiles_nothing(projec
     project.build("--target", "k")
     assert "not built yet" in project.kb("init", "build", status=2).stderr
     project.build()
+    project.budget("[baseline]\n")
+    assert "warning: the baseline has no rows for sm_80" in project.build().out
+    assert "no rows" in project.kb("doctor", "build", status=1).stdout
+    (project / "kernel-budget.toml").unlink()
     project.kb("init", "build")
     assert "Linking" not in project.build().out
     before = project.read("kernel-budget.lock")

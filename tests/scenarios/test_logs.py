@@ -30,11 +30,28 @@ def test_each_log_gives_its_answer_and_survives_a_round_trip(project, name):
     lambda text: "".join(f"2026-01-02T03:04:05.6789Z #12 3.45 {line}" for line in text.splitlines(True)),
     lambda text: "".join(f"\x1b[0m[info] gpu-job | \x1b[1;32m{line}\x1b[0m\n" for line in text.splitlines()),
     lambda text: text.replace("    ", "\u00a0\u00a0 \u00a0").replace("\n", " \n"),
-], ids=["bom-crlf", "cr", "title", "timestamps", "colour", "no-break-space"])
+    lambda text: "".join(f'12:00:{i:02}> "{line}" |\n' for i, line in enumerate(text.splitlines())),
+], ids=["bom-crlf", "cr", "title", "timestamps", "colour", "no-break-space", "quoted"])
 @pytest.mark.parametrize("name", ["rdc_link_overrides_compile", "callee_spills_entry_clean"])
 def test_a_log_reads_the_same_however_it_was_saved(project, name, change):
     (project / "saved.log").write_bytes(change((LOGS / f"{name}.log").read_text()).encode())
     assert project.report("saved.log") == project.report(LOGS / f"{name}.log")
+
+
+@pytest.mark.parametrize("field, shared", [("8192 bytes smem.", 8192), ("8192 bytes sm", None), ("81", None),
+                                           ("8192 bytes shared memory", None), ("2 textures", 0)])
+def test_shared_memory_that_is_cut_off_or_renamed_is_unknown(project, field, shared):
+    log = f"ptxas info : Compiling entry function 'k' for 'sm_80'\nptxas info : Used 32 registers, {field}"
+    assert project.kernels("-", input=log)["k"]["shared_memory"] == shared
+
+
+@pytest.mark.parametrize("more", ["ptxas info : Compiling kernel 'k'\nptxas info : Registers: 200\n",
+                                  (LOGS / "logger_warning_only.log").read_text()], ids=["future", "warning"])
+def test_signs_of_a_kernel_with_no_figures_are_unmeasured(project, more):
+    project.budget('unmeasured = "error"\n')
+    log = LOGS / "ci_timestamp.log"
+    assert project.kb("check", "-", input=log.read_text() + more, status=1).stdout.endswith(" 1 unmeasured\n")
+    assert "no figures at all" in project.kb("check", log, "pressure.cuh", status=1).stdout
 
 
 def test_utf16_is_named_as_the_cause(project):

@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import KB, NVCC, ROOT, light, reported_figures, shared
+from harness import KB, NVCC, ROOT, Project, light, reported_figures, shared
 
 SIZED = '#include "size.h"\n' + shared("sized", "SIZE + EXTRA")
 COMMAND = ["-optf", "flags.rsp", "-Iearly", "-isystem", "late", "-cubin", "k.cu", "-MF", "k.d"]
@@ -151,3 +151,32 @@ def test_the_bare_launcher_rechecks_without_compiling(project, generator):
         assert project.compiles() == []
     assert not re.search("Building|Linking", project.build().out)
     assert project.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+
+
+@pytest.mark.parametrize("source, arguments", [
+    ('#include "library.h"\n', ["-MMD"]),
+    ('#ifndef __CUDA_ARCH__\nasm(".incbin \\"unlisted.h\\"");\n#endif\n', ["-MD"]),
+    ("", ["-MD", "-Xcompiler=-specs=unlisted.h"])], ids=["system-header", "incbin", "named-file"])
+def test_an_input_that_the_depfile_cannot_list_is_never_missed(project, source, arguments):
+    project.write("library.h", '#pragma GCC system_header\n#include "unlisted.h"\n')
+    project.write("k.cu", source + light())
+    project.budget("[defaults]\nmax_registers = 1\n")
+    for text in ("", "\n"):
+        project.write("unlisted.h", text)
+        project.nvcc("-c", "k.cu", *arguments, status=1)
+        assert len(project.compiles()) == 1 and "unlisted.h" not in project.read("k.d")
+
+
+def test_a_checkout_whose_name_a_depfile_cannot_hold_is_still_watched(tmp_path):
+    project = Project(tmp_path / "feature%2Fx")
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(p CUDA)\n"
+                  "find_package(KernelBudget REQUIRED)\nkernel_budget_enable()\nadd_library(k k.cu)\n")
+    project.write("k.cu", light())
+    project.write("Makefile", "k.o: k.cu\n\tkernel-budget nvcc -arch=sm_80 -MD -c k.cu\n-include k.d\n")
+    project.configure()
+    for budget, status in [("", 0), ("[defaults]\nmax_registers = 1\n", "fail")]:
+        project.budget(budget)
+        project.build(status=status)
+        project.run("make", status=status)
+    project.run("make", "-B", status="fail")
+    assert len(project.compiles()) == 1

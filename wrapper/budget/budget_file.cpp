@@ -184,9 +184,10 @@ Condition condition_of(const Entry& entry, Condition::Subject subject) {
   const std::string text = entry.node.is_integer() ? std::to_string(entry.node.as_integer()->get())
                                                    : entry.lower_text().value_or("");
   const auto condition = Condition::parse(text, subject);
-  if (!condition) {
+  // A kernel's toolkit is known only to its minor version.
+  if (!condition || condition->precision() > 2) {
     entry.expected(is_arch ? R"(like "sm_90", ">=sm_80" or ["sm_80", "sm_90a"])"
-                           : R"(a version in quotes, like "12.8" or ">=12.8")");
+                           : R"(a version in quotes, with at most two parts, like "12.8" or ">=12.8")");
   }
   return *condition;
 }

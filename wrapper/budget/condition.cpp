@@ -43,6 +43,10 @@ std::optional<Condition> Condition::parse(std::string_view text, Subject subject
   return condition.m_parts.empty() ? std::nullopt : std::optional(condition);
 }
 
+std::size_t Condition::precision() const {
+  return std::ranges::max(m_parts, {}, [](const Part& part) { return part.bound.count; }).bound.count;
+}
+
 bool Condition::holds(std::string_view value) const {
   const auto version = as_version(value, m_subject);
   return version && std::ranges::all_of(m_parts, [&](const Part& part) {

@@ -15,6 +15,8 @@ public:
 
   /// "sm_90" holds for sm_90a, and "12" for 12.4.
   bool holds(std::string_view value) const;
+  /// The most parts that any of its versions has.
+  std::size_t precision() const;
 
 private:
   struct Part {

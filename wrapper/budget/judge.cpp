@@ -1,5 +1,6 @@
 #include "budget/judge.hpp"
 
+#include "budget/coverage.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/kernel_check.hpp"
 #include "budget/policies.hpp"
@@ -49,6 +50,29 @@ std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePoli
   return notes;
 }
 
+/// Accepting part of a build makes its toolkit a recorded one. The kernels left out must not pass as new if
+/// they are worse than under the toolkit before.
+ScopeRows unrecorded_part(const ScopeRows& scope, const Pairing& pairing, const BaselinePolicy& policy) {
+  Rows left_out;
+  for (std::size_t i = 0; i < scope.present.size(); ++i) {
+    if (pairing.matches[i].row == nullptr) {
+      left_out.push_back(scope.present[i]);
+    }
+  }
+  ScopeRows part{scope.scope};
+  const Pairing across =
+      pair_rows(scope.other_toolkit, left_out, {policy, [](const std::string&) { return false; }});
+  for (std::size_t i = 0; i < left_out.size(); ++i) {
+    const Match& match = across.matches[i];
+    if (match.kind == Match::Kind::sure && !regressions(*match.row, *left_out[i], policy).empty()) {
+      part.present.push_back(left_out[i]);
+      part.earlier.push_back(match.row);
+      part.nearest = scope_of(*match.row);
+    }
+  }
+  return part;
+}
+
 class Judge {
 public:
   Judge(const Measurements& measurements, const Budget& budget, const JudgeOptions& options)
@@ -81,7 +105,9 @@ private:
     Summary& summary = m_verdict.summary;
     summary.has_baseline = true;
     const PresentRows present = present_rows(m_kernels, m_budget.check_debug_builds);
-    const PairingOptions options{m_budget.baseline, visible_sources(m_measurements, m_options)};
+    Coverage coverage(m_measurements, m_budget, m_options);
+    const PairingOptions options{m_budget.baseline,
+                                 [&](const std::string& source) { return coverage.speaks_for(source); }};
     std::vector<Standing> standings(present.rows.size());
     for (const ScopeRows& scope : split_into_scopes(baseline, present.rows, m_verdict.merged_rows)) {
       const Pairing pairing = pair_rows(scope.recorded ? scope.earlier : Rows(), scope.present, options);
@@ -91,15 +117,9 @@ private:
         summary.added += pairing.matches[i].row == nullptr && !scope.present[i]->is_function ? 1 : 0;
       }
       summary.stale += std::ssize(pairing.vanished);
-      if (!scope.recorded && m_options.extent != Extent::command &&
-          !std::ranges::all_of(scope.present, &BaselineRow::is_function)) {
-        m_unrecorded.push_back(
-            {.kind = Finding::Kind::no_baseline,
-             .is_error = m_budget.baseline.missing == Level::error,
-             .message = sprint("the baseline has no rows for {}", scope.scope.text()),
-             .place = {m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
-             .arch = scope.scope.arch,
-             .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
+      if (m_options.extent != Extent::command) {
+        report_unrecorded(scope.recorded ? unrecorded_part(scope, pairing, m_budget.baseline) : scope,
+                          scope.recorded);
       }
     }
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
@@ -107,6 +127,20 @@ private:
         m_standings[i] = standings[present.row_of_kernel[i]];
       }
     }
+  }
+
+  void report_unrecorded(const ScopeRows& scope, bool in_part) {
+    if (std::ranges::all_of(scope.present, &BaselineRow::is_function)) {
+      return;
+    }
+    const std::string which = in_part ? count_of(std::ssize(scope.present), "kernel") + " under " : "";
+    m_unrecorded.push_back(
+        {.kind = Finding::Kind::no_baseline,
+         .is_error = m_budget.baseline.missing == Level::error,
+         .message = sprint("the baseline has no rows for {}{}", which, scope.scope.text()),
+         .place = {m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
+         .arch = scope.scope.arch,
+         .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
   }
 
   void add(Finding finding) {
@@ -231,8 +265,12 @@ private:
     const bool whole = m_options.extent == Extent::whole;
     for (auto& findings : {m_resolver.undecided(),
                            whole ? m_resolver.unmatched(m_kernels) : std::vector<Finding>(), m_unrecorded}) {
-      for (const Finding& finding : findings) {
-        add(finding);
+      for (Finding finding : findings) {
+        if (finding.kind == Finding::Kind::unmatched && summary.not_built > 0) {
+          finding.notes.push_back(
+              sprint("it may be for the {} not built yet", count_of(summary.not_built, "object")));
+        }
+        add(std::move(finding));
       }
     }
     if (summary.kernels + summary.ignored == 0) {
@@ -257,24 +295,6 @@ private:
 };
 
 } // namespace
-
-std::function<bool(const std::string&)> visible_sources(const Measurements& measurements,
-                                                        const JudgeOptions& options) {
-  const auto is_missing = [](const Unmeasured& gap) {
-    return gap.kind == Gap::not_built || gap.kind == Gap::no_record;
-  };
-  if (options.extent == Extent::whole && std::ranges::none_of(measurements.unmeasured, is_missing)) {
-    return {};
-  }
-  std::map<std::string, bool> known;
-  for (const Kernel& kernel : measurements.kernels) {
-    known.try_emplace(kernel.source, !kernel.source.empty());
-  }
-  return [known, is_gone = options.is_gone](const std::string& source) mutable {
-    const auto [entry, is_new] = known.try_emplace(source);
-    return entry->second = is_new ? !source.empty() && is_gone && is_gone(source) : entry->second;
-  };
-}
 
 Verdict judge(const Measurements& measurements, const Budget& budget, const Baseline* baseline,
               const JudgeOptions& options) {

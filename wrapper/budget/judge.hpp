@@ -22,10 +22,6 @@ struct JudgeOptions {
   std::function<bool(const std::string&)> is_gone;
 };
 
-/// Which sources of the baseline the measurements speak for; see PairingOptions::is_visible.
-std::function<bool(const std::string&)> visible_sources(const Measurements& measurements,
-                                                        const JudgeOptions& options);
-
 /// Checks normalised measurements against the budget and, unless it is null, the baseline. A pure function.
 Verdict judge(const Measurements& measurements, const Budget& budget, const Baseline* baseline,
               const JudgeOptions& options);

@@ -49,13 +49,16 @@ private:
 
   void compare_with_baseline() {
     const Match& match = m_standing.match;
-    if (match.kind != Match::Kind::sure &&
-        (match.kind != Match::Kind::ambiguous || m_extent == Extent::command)) {
+    const Extent needed = match.kind == Match::Kind::sure        ? Extent::command
+                          : match.kind == Match::Kind::ambiguous ? Extent::part
+                                                                 : Extent::whole;
+    if (match.row == nullptr || m_extent < needed) {
       return;
     }
     const BaselineRow now = row_of(m_kernel);
     const std::vector<Change> changes = changes_between(*match.row, now, m_baseline);
-    m_result.improved = !changes.empty() && std::ranges::none_of(changes, &Change::is_growth);
+    m_result.improved = match.kind == Match::Kind::sure && !changes.empty() &&
+                        std::ranges::none_of(changes, &Change::is_growth);
     if (!changes.empty()) {
       m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
     }
@@ -98,7 +101,7 @@ private:
     const auto related = [&](const Change& change) {
       return change.metric == &metric || (metric.is_spill && change.metric->is_spill);
     };
-    if (std::ranges::any_of(m_regressions, related)) {
+    if (match.kind != Match::Kind::possible && std::ranges::any_of(m_regressions, related)) {
       return true;
     }
     // Spill totals can only have grown within a tolerance here, if the rows were compared at all.
@@ -134,10 +137,14 @@ private:
     finding.value = reading.value;
     finding.limit = limit;
     finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
-    if (excusable && m_standing.unrecorded) {
+    const BaselineRow* row = m_standing.match.row;
+    if (excusable && (m_standing.unrecorded || (row != nullptr && row->source.empty() &&
+                                                !metric.is_minimum() && !row->figures[metric.id].exact()))) {
       finding.is_error = false;
       finding.notes.emplace_back(
-          "only a warning, as the baseline has no rows yet for this toolkit, architecture or variant");
+          m_standing.unrecorded
+              ? "only a warning, as the baseline has no rows yet for this toolkit, architecture or variant"
+              : "only a warning, as the log that the baseline was made from did not give this figure");
     }
   }
 
@@ -154,6 +161,8 @@ private:
                                          : "the match is ambiguous, but it may be the baseline's kernel with",
                                     metric.show(before)));
       finding.metric = &metric;
+      // Its namesake may well still be in the source that is not built.
+      finding.is_error = finding.is_error && m_standing.match.kind != Match::Kind::possible;
       finding.value = change.after.value;
       finding.limit = before;
       if (!metric.is_spill || !std::exchange(spills_explained, true)) {

@@ -45,6 +45,7 @@ public:
     const auto visible = [&](std::size_t i) {
       return !m_options.is_visible || m_options.is_visible(m_earlier[i]->source);
     };
+    pair_in_order();
     pair_by(in_same_source(group_of), has_source);
     pair_with_logged_rows();
     pair_by(in_same_source(family_of), has_source);
@@ -137,6 +138,44 @@ private:
     }
   }
 
+  /// Nearly all rows have a twin, and both sides are sorted alike: one walk finds those without building
+  /// keys.
+  void pair_in_order() {
+    const auto key = [](const BaselineRow* row) {
+      return std::tie(row->source, row->name, row->is_function);
+    };
+    for (std::size_t p = 0, e = 0; p < m_present.size() && e < m_earlier.size();) {
+      const auto order = key(m_present[p]) <=> key(m_earlier[e]);
+      if (order == 0 && !is_lambda(p)) {
+        link(p, e);
+      }
+      p += order <= 0 ? 1 : 0;
+      e += order >= 0 ? 1 : 0;
+    }
+  }
+
+  bool is_lambda(std::size_t present) const { return contains(m_present[present]->name, "#"); }
+
+  /// With as many lambdas as before, equal figures under another number may be a swap or a coincidence.
+  /// Unless all are accounted for that way, one that is worse than its namesake is in doubt.
+  void doubt_renumbering(const Bucket& whole) {
+    std::map<std::string_view, std::size_t> by_name;
+    for (const std::size_t e : whole.earlier) {
+      by_name.emplace(m_earlier[e]->name, e);
+    }
+    const auto is_surely_worse = [&](std::size_t p) {
+      return m_matches[p].row != nullptr &&
+             !regressions(*m_matches[p].row, *m_present[p], m_options.policy).empty();
+    };
+    for (const std::size_t p :
+         std::ranges::any_of(whole.present, is_surely_worse) ? Indices() : whole.present) {
+      if (const auto twin = by_name.find(m_present[p]->name);
+          twin != by_name.end() && is_worse(p, twin->second)) {
+        m_matches[p] = {Match::Kind::ambiguous, m_earlier[twin->second]};
+      }
+    }
+  }
+
   /// A row made from a log stands for its namesake in every source.
   void pair_with_logged_rows() {
     for (const auto& [name, bucket] :
@@ -174,6 +213,7 @@ private:
   }
 
   void resolve(Bucket bucket) {
+    const Bucket whole = bucket;
     pair_unchanged(bucket, true);
     pair_unchanged(bucket, false);
     const auto sort = [](Indices& indices, const Rows& rows) {
@@ -184,14 +224,16 @@ private:
     sort(bucket.present, m_present);
     const std::size_t pairs = std::min(bucket.earlier.size(), bucket.present.size());
     const bool as_many = bucket.earlier.size() == bucket.present.size();
-    const bool in_order =
-        pairs > 0 && as_many && (pairs == 1 || contains(m_present[bucket.present[0]]->name, "#"));
+    const bool in_order = pairs > 0 && as_many && (pairs == 1 || is_lambda(bucket.present[0]));
     if (in_order || std::max(bucket.earlier.size(), bucket.present.size()) > k_max_search) {
       for (std::size_t i = 0; i < pairs; ++i) {
         link(bucket.present[i], bucket.earlier[i]);
       }
     } else if (pairs > 0) {
       pair_most_kindly(bucket);
+    }
+    if (in_order && is_lambda(bucket.present[0])) {
+      doubt_renumbering(whole);
     }
   }
 

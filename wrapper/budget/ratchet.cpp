@@ -1,5 +1,6 @@
 #include "budget/ratchet.hpp"
 
+#include "budget/coverage.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -11,8 +12,10 @@ namespace {
 
 class Updater {
 public:
-  Updater(const Baseline& baseline, const BaselinePolicy& policy, const std::optional<Pattern>& only)
-      : m_baseline(baseline), m_policy(policy), m_only(only), m_dropped(baseline.size()) {}
+  Updater(const Baseline& baseline, const BaselinePolicy& policy, const std::optional<Pattern>& only,
+          const Coverage& coverage, bool partial)
+      : m_baseline(baseline), m_policy(policy), m_only(only), m_coverage(coverage),
+        m_only_raise(only && partial), m_dropped(baseline.size()) {}
 
   void accept(const ScopeRows& scope, const Pairing& pairing) {
     // Lambdas are compared as a group, so they are recorded as one.
@@ -32,7 +35,7 @@ public:
         continue;
       }
       const BaselineRow* before = match.kind == Match::Kind::sure ? match.row : nullptr;
-      drop(before, scope);
+      replace(before, scope);
       BaselineRow fresh = tracked(row);
       if (before != nullptr && row.provisional && !before->provisional) {
         // Only the spills are final before the link, and they must be accepted for the build to reach it.
@@ -43,6 +46,10 @@ public:
               metric.is_spill ? std::max(figure.value, row.figures[metric.id].value) : figure.value;
         }
       }
+      if (before != nullptr && !before->source.empty() &&
+          (m_only_raise || m_coverage.is_incomplete(row.source))) {
+        take_worst(fresh, renamed(*before, row));
+      }
       // A function's row is only there to excuse its spills while its file is compiled alone.
       if (!row.is_function || row.figures[MetricId::spill_bytes].value > 0) {
         m_fresh.push_back(std::move(fresh));
@@ -50,7 +57,7 @@ public:
     }
     for (const BaselineRow* row : scope.earlier) {
       if (groups.contains(group_of(*row))) {
-        drop(row, scope);
+        replace(row, scope);
       }
     }
   }
@@ -59,7 +66,8 @@ public:
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
       const BaselineRow& row = *scope.present[i];
       const BaselineRow* before = pairing.matches[i].row;
-      if (pairing.matches[i].kind != Match::Kind::sure || !is_selected(row) || !owns(before, scope)) {
+      if (pairing.matches[i].kind != Match::Kind::sure || !is_selected(row) || !owns(before, scope) ||
+          m_coverage.is_incomplete(row.source)) {
         continue;
       }
       // Fewer registers with more spills is no improvement, and lowering one would fail the way back.
@@ -141,6 +149,13 @@ private:
     }
   }
 
+  /// A row from a log serves every variant and toolkit, so it stays until a whole build replaces it.
+  void replace(const BaselineRow* row, const ScopeRows& scope) {
+    if (row != nullptr && (!m_only || scope_of(*row) == scope.scope)) {
+      drop(row, scope);
+    }
+  }
+
   BaselineRow tracked(BaselineRow row) const {
     for (const Metric& metric : metrics()) {
       row.figures[metric.id] =
@@ -158,6 +173,8 @@ private:
   const Baseline& m_baseline;
   const BaselinePolicy& m_policy;
   const std::optional<Pattern>& m_only;
+  const Coverage& m_coverage;
+  bool m_only_raise; ///< One kernel of one compile: another build of its source may need the rest of the row.
   std::set<std::string> m_callees;
   std::vector<bool> m_dropped;
   Baseline m_fresh;
@@ -169,9 +186,15 @@ BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& mea
                                const Budget& budget, Ratchet action, const std::optional<Pattern>& only,
                                const JudgeOptions& options) {
   const PresentRows present = present_rows(measurements.kernels, budget.check_debug_builds);
-  const PairingOptions pairing_options{budget.baseline, visible_sources(measurements, options)};
+  // Only `prune` takes the input's word that it is the whole build: one shard's report must not cost
+  // another's rows.
+  JudgeOptions cautious = options;
+  cautious.extent = action == Ratchet::prune ? options.extent : Extent::part;
+  Coverage coverage(measurements, budget, cautious);
+  const PairingOptions pairing_options{
+      budget.baseline, [&](const std::string& source) { return coverage.speaks_for(source); }};
   std::deque<BaselineRow> merged;
-  Updater updater(baseline, budget.baseline, only);
+  Updater updater(baseline, budget.baseline, only, coverage, options.extent != Extent::whole);
   updater.note_callees(measurements.kernels);
   for (ScopeRows& scope : split_into_scopes(baseline, present.rows, merged)) {
     scope.earlier.resize(scope.recorded ? scope.earlier.size() : 0);

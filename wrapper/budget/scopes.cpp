@@ -114,7 +114,17 @@ std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline
         rows.earlier.insert(rows.earlier.end(), group.begin(), group.end());
       }
     }
-    rows.recorded = !rows.earlier.empty();
+    // A log's functions have no architecture, so their rows fit any; that records no kernel.
+    const auto only_functions = [](const Rows& some) {
+      return std::ranges::all_of(some, &BaselineRow::is_function);
+    };
+    rows.recorded = only_functions(rows.present) ? !rows.earlier.empty() : !only_functions(rows.earlier);
+    if (const auto* other = nearest_of(recorded, scope, [&](const Scope& s) {
+          return !is_open(s) && !is_open(scope) && s.arch == scope.arch && s.variant == scope.variant &&
+                 s.toolkit != scope.toolkit;
+        })) {
+      rows.other_toolkit = other->second;
+    }
     if (const auto* nearest =
             rows.recorded ? nullptr : nearest_of(recorded, scope, [](const Scope&) { return true; })) {
       rows.nearest = nearest->first;

@@ -26,6 +26,7 @@ struct ScopeRows {
   Rows earlier;
   bool recorded = false; ///< If not, `earlier` is from the nearest scope that is, if there is any.
   std::optional<Scope> nearest;
+  Rows other_toolkit; ///< Those of the nearest scope that differs in nothing else.
 };
 
 /// Sorts the rows of both sides into scopes. What either side does not know fits anything. Present rows of no

@@ -33,6 +33,14 @@ std::optional<Pattern> selection(const Options& options, const std::vector<Kerne
   return pattern;
 }
 
+/// A conflict stops the build, so the input may be from before the merge. It decides only the rows in
+/// dispute.
+void keep_undisputed(const Baseline& undisputed, Baseline& rows) {
+  std::erase_if(
+      rows, [&](const BaselineRow& row) { return std::ranges::binary_search(undisputed, row, row_less); });
+  rows.insert(rows.end(), undisputed.begin(), undisputed.end());
+}
+
 std::string uncured(const Session& session, const std::optional<Baseline>& rows, JudgeOptions how) {
   how.extent = Extent::part;
   Verdict verdict = session.verdict(rows, how);
@@ -74,18 +82,25 @@ int run_baseline(const Options& options) {
     require_whole_build(session, options, false);
   }
   JudgeOptions how = session.judge_options(options);
-  how.extent = session.only_records ? Extent::part : how.extent;
+  how.extent = session.only_records && action == Ratchet::prune ? Extent::part : how.extent;
   BaselineUpdate update =
       update_baseline(parse_baseline(old_text, display_path(file), mending), session.inputs.measurements,
                       budget, action, selection(options, kernels, action), how);
+  if (mending) {
+    keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
+  }
   const bool changed = mending || update.added + update.changed + update.removed > 0 || !is_file(file);
   if (changed) {
     fs::create_directories(file.parent_path());
     write_file(file, baseline_text(update.rows));
   }
-  std::string text = sprint("{}: {}{} added, {} changed, {} removed\n", display_path(file),
-                            mending ? "conflict mended, " : "", count_of(update.added, "row"), update.changed,
-                            update.removed);
+  if (mending) {
+    emit(options,
+         sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file)));
+    return k_within_budget;
+  }
+  std::string text = sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
+                            count_of(update.added, "row"), update.changed, update.removed);
   const auto& gaps = session.inputs.measurements.unmeasured;
   if (!gaps.empty()) {
     text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",

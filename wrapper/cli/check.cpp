@@ -3,6 +3,7 @@
 #include "cli/session.hpp"
 #include "report/formats.hpp"
 
+#include <cstdlib>
 #include <numeric>
 
 namespace kb {
@@ -28,7 +29,8 @@ int run_check(const Options& options) {
   if (options.output || format.name != "table") {
     print_error(verdict.summary.text() + "\n");
   }
-  return verdict.exit_status();
+  // Freeing a large build piece by piece would take a sixth of the time, and nothing is buffered.
+  std::_Exit(verdict.exit_status());
 }
 
 } // namespace kb

@@ -116,6 +116,7 @@ int run_cmake_recheck(const Options& options) {
   log_line("recheck " + module.build.native());
   remove_file(stamp);
   Gate gate(module.budget, mode, module);
+  gate.warn_if_unwatchable();
   const std::set<std::size_t> failing =
       mode == Mode::off ? std::set<std::size_t>() : judge_built(targets, module, gate);
   for (std::size_t t = 0; t < targets.size(); ++t) {
@@ -154,10 +155,10 @@ int run_cmake_finish(const Options& options) {
   std::erase_if(verdict.findings, [](const Finding& finding) {
     const bool waited =
         finding.kernel != nullptr && finding.kernel->is_function && finding.kernel->provisional;
-    return !waited && finding.kind != Finding::Kind::unmatched;
+    return !waited && finding.kind != Finding::Kind::unmatched && finding.kind != Finding::Kind::no_baseline;
   });
   for (Finding& finding : verdict.findings) {
-    finding.is_error = finding.is_error && mode == Mode::error && finding.kind != Finding::Kind::unmatched;
+    finding.is_error = finding.is_error && mode == Mode::error && finding.kernel != nullptr;
   }
   print_error(render_diagnostics(verdict.findings, session.context));
   return std::ranges::any_of(verdict.findings, &Finding::is_error) ? k_violation : k_within_budget;

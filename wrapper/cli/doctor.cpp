@@ -96,6 +96,7 @@ private:
       return;
     }
     fact("budget", display_path(budget.value), budget.origin);
+    m_budget = budget.value;
     const Session session{.budget = read_budget(budget.value)};
     const fs::path& lock = session.required_budget().baseline.file;
     const auto rows = session.read_baseline();
@@ -106,8 +107,17 @@ private:
   void describe_build() {
     const auto records =
         std::ranges::count_if(m_inputs.records, [](const Record& record) { return !record.output.empty(); });
-    const Measurements measurements =
-        combine(std::move(m_inputs.records), {fs::current_path(), {}, false}).measurements;
+    const Session session = make_session(m_options, m_options.operands, std::move(m_inputs), m_budget);
+    const Measurements& measurements = session.inputs.measurements;
+    const std::optional<Baseline> baseline = session.read_baseline();
+    const Verdict verdict = session.verdict(baseline, session.judge_options(m_options));
+    for (const Finding& finding : verdict.findings) {
+      if (finding.kind == Finding::Kind::no_baseline) {
+        m_problems.push_back(
+            finding.message +
+            ", so growth there does not fail the build. Run `kernel-budget baseline accept`");
+      }
+    }
     fact("build",
          sprint("{}, {} not built", count_of(records, "record"),
                 count_of(std::ranges::count(measurements.unmeasured, Gap::not_built, &Unmeasured::kind),
@@ -118,6 +128,7 @@ private:
 
   const Options& m_options;
   fs::path m_build;
+  fs::path m_budget;
   std::optional<ModuleSettings> m_module;
   RawInputs m_inputs;
   std::string m_text;

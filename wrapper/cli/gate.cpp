@@ -2,6 +2,7 @@
 
 #include "budget/budget_file.hpp"
 #include "cli/console.hpp"
+#include "compiler/depfile.hpp"
 #include "report/diagnostics.hpp"
 
 #include <unistd.h>
@@ -25,6 +26,17 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
   if (watch(m_budget->baseline.file)) {
     m_baseline_file = std::make_unique<MappedFile>(m_budget->baseline.file, k_max_baseline_bytes);
     m_blocks.emplace(m_baseline_file->bytes(), display_path(m_budget->baseline.file));
+  }
+}
+
+void Gate::warn_if_unwatchable() const {
+  for (const fs::path& file : m_files) {
+    if (depfile_escaped(file).empty()) {
+      print_error(
+          sprint("{}: warning: a depfile cannot hold this path, so the build will not notice edits to it; "
+                 "rename it, or run `kernel-budget check`\n",
+                 printable(file.native())));
+    }
   }
 }
 
@@ -87,8 +99,8 @@ Gate::Result Gate::judge_record(const Record& record, const fs::path& inputs) {
   for (Finding& finding : verdict.findings) {
     finding.is_error = finding.is_error && m_mode == Mode::error;
   }
-  const Context context{m_roots, m_budget->path, inputs.empty() ? "" : shell_quote(inputs.native()), false,
-                        terminal_of(STDERR_FILENO)};
+  const Context context{m_roots, m_budget->path, inputs.empty() ? "" : shell_quote(inputs.native()),
+                        /*partial=*/!m_link_follows, terminal_of(STDERR_FILENO)};
   const bool violated = verdict.summary.violations > 0;
   return {violated && m_mode == Mode::error, render_diagnostics(verdict.findings, context)};
 }

@@ -18,6 +18,7 @@ public:
   const Roots& roots() const { return m_roots; }
   /// The budget and the baseline, whether or not they exist.
   const std::vector<fs::path>& files() const { return m_files; }
+  void warn_if_unwatchable() const;
   /// Whether one of them has changed since it was read.
   bool is_outdated() const;
 

@@ -128,6 +128,9 @@ private:
       const std::string depfile = is_file(output.depfile) ? read_file(output.depfile, 256 * k_mib) : "";
       if (!depfile.empty() && !policy_files().empty()) {
         write_file(output.depfile, depfile_with(depfile, policy_files()));
+        if (!m_module) {
+          m_gate.warn_if_unwatchable();
+        }
       }
       if (m_mode != Mode::off && !keep_and_check(std::move(results[i]), output, depfile, started)) {
         passes = false;
@@ -172,6 +175,8 @@ private:
                   .sources = output.sources,
                   .command = {bare.argv(), m_invocation.directory, extra_flags()},
                   .is_link = m_invocation.device_links};
+    std::ranges::copy_if(output.sources, std::back_inserter(record.measurements.sources),
+                         [](const fs::path& source) { return !source.empty(); });
     // A line table's relative paths start at the compile's directory.
     rebase(record.measurements, {m_invocation.directory}, {});
     rebase(record.measurements, {}, record.roots);

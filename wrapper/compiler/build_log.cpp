@@ -1,5 +1,6 @@
 #include "compiler/build_log.hpp"
 
+#include "model/name.hpp"
 #include "model/settle.hpp"
 #include "sys/error.hpp"
 
@@ -38,7 +39,8 @@ std::int64_t stream_of(std::string_view prefix) {
     return 0;
   }
   const std::size_t start = prefix.substr(0, end).find_last_not_of("0123456789") + 1;
-  return parse_integer(prefix.substr(start, end - start)).value_or(0) % 4096;
+  const bool in_time = start > 0 && !is_blank(prefix[start - 1]); // "12:00:01>"
+  return in_time ? 0 : parse_integer(prefix.substr(start, end - start)).value_or(0) % 4096;
 }
 
 void add_to_key(std::string& key, std::initializer_list<Figure> figures) {
@@ -91,7 +93,9 @@ void LogReader::read_line(std::string_view text, bool whole) {
       const std::size_t end = std::min(text.find('\r'), text.size() - 1) + 1;
       const DiagnosticLine line = parse_diagnostic_line(text.substr(0, end));
       text.remove_prefix(end);
-      if (line.kind != DiagnosticLine::Kind::foreign) {
+      if (line.kind == DiagnosticLine::Kind::spill_warning) {
+        m_said_to_spill.emplace(line.symbol);
+      } else if (line.kind != DiagnosticLine::Kind::foreign) {
         const auto sink = [this](Report&& report) { keep(std::move(report)); };
         m_streams.try_emplace(stream_of(line.prefix), sink).first->second.read(line);
       }
@@ -133,8 +137,23 @@ Measurements LogReader::finish() {
     kernel.provisional = !kernel.linked;
   }
   settle(m_result);
+  const bool function_spills = std::ranges::any_of(
+      m_result.kernels, [](const Kernel& k) { return k.is_function && k.spill_stores > 0; });
   for (Kernel& kernel : m_result.kernels) {
     kernel.provisional = false;
+    // Nor does it say who calls whom: a linked kernel with stack beyond its own frame may call that function.
+    kernel.spills_lower_bound =
+        function_spills && kernel.linked && kernel.cumulative_stack != kernel.stack_frame;
+    m_said_to_spill.erase(kernel.symbol);
+    for (const Callee& callee : kernel.callees) {
+      m_said_to_spill.erase(callee.symbol);
+    }
+  }
+  for (const std::string& symbol : m_said_to_spill) {
+    m_result.unmeasured.push_back(
+        {"", "",
+         sprint("ptxas warns that {} spills, but gives no figures; build it with -Xptxas -v",
+                short_name(demangle(symbol)))});
   }
   return std::move(m_result);
 }

@@ -30,6 +30,7 @@ private:
   bool m_at_start = true;
   std::map<std::int64_t, ReportReader> m_streams; ///< MSBuild tells its parallel jobs apart: "3>".
   std::unordered_set<std::string> m_seen;
+  std::unordered_set<std::string> m_said_to_spill;
   std::string m_scratch;
   Measurements m_result;
 };

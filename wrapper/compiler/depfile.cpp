@@ -54,10 +54,14 @@ std::string depfile_with(std::string_view text, const std::vector<fs::path>& fil
   return result;
 }
 
-std::string depfile_escaped(const fs::path& path) {
+std::string depfile_escaped(const fs::path& file) {
   // make would read these as a recipe, an assignment, a pattern or a wildcard; Ninja ends a name at the
-  // others.
-  if (path.native().find_first_of("\n\r\t\\;=%|*?<>\"`^") != std::string::npos) {
+  // others. They are usually in the name of the checkout, which a relative path leaves out.
+  const auto is_odd = [](const fs::path& path) {
+    return path.native().find_first_of("\n\r\t\\;=%|*?<>\"`^") != std::string::npos;
+  };
+  const fs::path path = is_odd(file) ? fs::proximate(file) : file;
+  if (is_odd(path)) {
     return "";
   }
   std::string escaped;

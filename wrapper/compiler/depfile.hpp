@@ -14,6 +14,6 @@ std::vector<std::string> depfile_inputs(std::string_view text);
 std::string depfile_with(std::string_view text, const std::vector<fs::path>& files);
 
 /// A path as make and Ninja read it back; empty if one of them has no way to write it.
-std::string depfile_escaped(const fs::path& path);
+std::string depfile_escaped(const fs::path& file);
 
 } // namespace kb

@@ -39,15 +39,27 @@ std::string_view without_suffixes(std::string_view message, DiagnosticLine& line
   if (message.ends_with("proj]")) {
     message = trim_end(message.substr(0, message.rfind(" [")));
   }
-  for (const std::string_view marker : {" (TaskId:", " (target: "}) {
-    if (const std::size_t at = message.ends_with(')') ? message.rfind(marker) : k_npos; at != k_npos) {
-      line.arch = marker == " (target: "
-                      ? message.substr(at + marker.size(), message.size() - at - marker.size() - 1)
-                      : "";
-      message = trim_end(message.substr(0, at));
-    }
+  if (message.find('(') == k_npos) {
+    return message;
+  }
+  message = message.substr(0, message.find(" (TaskId:"));
+  constexpr std::string_view k_target = " (target: ";
+  if (const std::size_t at = message.find(k_target); at != k_npos) {
+    const std::string_view rest = message.substr(at + k_target.size());
+    line.arch = rest.substr(0, rest.find(')'));
+    message = message.substr(0, at);
   }
   return message;
+}
+
+/// A symbol without what a log appended. One that has been demangled runs to its last parenthesis.
+std::string_view bare_symbol(std::string_view text) {
+  if (const std::size_t close = text.starts_with("_Z") ? k_npos : text.rfind(')'); close != k_npos) {
+    return text.substr(0, text.substr(close).starts_with(") const") ? close + 7 : close + 1);
+  }
+  const auto* end = std::ranges::find_if_not(text, [](char c) { return is_word(c) || c == '$' || c == '.'; });
+  text = text.substr(0, static_cast<std::size_t>(end - text.begin()));
+  return text.substr(0, text.find_last_not_of('.') + 1);
 }
 
 Kind read_info(std::string_view message, DiagnosticLine& line) {
@@ -60,8 +72,8 @@ Kind read_info(std::string_view message, DiagnosticLine& line) {
   }
   if (consume(message, "Function properties for ")) {
     // nvlink quotes the name and ends with a colon. The driver's JIT prints the same under no tool's name.
-    line.from_linker = message.starts_with('\'') && message.ends_with(':');
-    line.symbol = message.starts_with('\'') ? quoted(message) : message;
+    line.from_linker = message.starts_with('\'') && contains(message, "':");
+    line.symbol = message.starts_with('\'') ? quoted(message) : bare_symbol(message);
     return line.symbol.empty() ? Kind::unknown : Kind::properties;
   }
   if (message.starts_with("Used ") || message.starts_with("used ")) {
@@ -100,7 +112,9 @@ bool read_tagged(std::string_view head, std::string_view rest, DiagnosticLine& l
   }
   if (warning) {
     line.symbol = quoted(message);
-    line.kind = message.starts_with("Stack size for entry function") ? Kind::unbounded : Kind::foreign;
+    line.kind = message.starts_with("Stack size for entry function") ? Kind::unbounded
+                : message.starts_with("Registers are spilled")       ? Kind::spill_warning
+                                                                     : Kind::foreign;
   } else {
     line.kind = Kind::failure;
   }
@@ -118,6 +132,18 @@ bool read_frame(std::string_view text, DiagnosticLine& line) {
   line = {.kind = Kind::frame, .prefix = trim_end(text.substr(0, at))};
   line.text = without_suffixes(trim_end(text.substr(at)), line);
   return true;
+}
+
+/// Whether `field` is the one called `name`, perhaps with something after it that a log appended.
+bool is_field(std::string_view field, std::string_view name) {
+  if (!consume(field, name)) {
+    return false;
+  }
+  if (!consume(field, " size")) {
+    consume(field, "s");
+  }
+  field = trim(field);
+  return field.empty() || !is_word(field[0]);
 }
 
 /// "32", or "32+16" from old toolkits.
@@ -174,12 +200,15 @@ void read_fields(std::string_view fields, Kernel& kernel) {
       }
       continue;
     }
-    for (const auto& [name, member] : k_fields) {
-      if (std::string_view rest = field;
-          consume(rest, name) && (rest.empty() || rest == "s" || rest == " size")) {
-        kernel.*member = figure;
-        break;
-      }
+    const auto* known =
+        std::ranges::find_if(k_fields, [&](const auto& entry) { return is_field(field, entry.first); });
+    if (known != std::end(k_fields)) {
+      kernel.*known->second = figure;
+    } else if (figure &&
+               (std::string_view("smem").starts_with(field) || std::string_view("bytes").starts_with(field) ||
+                contains(field, "shared") || contains(field, "smem"))) {
+      // Cut off or renamed, so the absence of "smem" no longer means zero.
+      kernel.shared_memory = kernel.shared_memory == 0 ? Figure() : kernel.shared_memory;
     }
   }
 }

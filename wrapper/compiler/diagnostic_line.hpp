@@ -9,17 +9,18 @@ namespace kb {
 /// One line of ptxas or nvlink, taken apart. The views point into the line.
 struct DiagnosticLine {
   enum class Kind : std::uint8_t {
-    foreign,    ///< Not theirs.
-    unknown,    ///< An "info" line that the grammar lacks.
-    failure,    ///< "error" or "fatal"
-    remark,     ///< "Overriding ..."
-    advisory,   ///< "(C7511) ..."
-    unbounded,  ///< "Stack size for entry function 'SYMBOL' cannot be statically determined"
-    module,     ///< "N bytes gmem": a new run of the tool
-    entry,      ///< "Compiling entry function 'SYMBOL' for 'ARCH'"
-    properties, ///< "Function properties for SYMBOL"
-    frame,      ///< "N bytes stack frame, ..."
-    usage,      ///< "Used N registers, ..."
+    foreign,       ///< Not theirs.
+    unknown,       ///< An "info" line that the grammar lacks.
+    failure,       ///< "error" or "fatal"
+    remark,        ///< "Overriding ..."
+    advisory,      ///< "(C7511) ..."
+    unbounded,     ///< "Stack size for entry function 'SYMBOL' cannot be statically determined"
+    spill_warning, ///< "Registers are spilled to local memory in function 'SYMBOL'"
+    module,        ///< "N bytes gmem": a new run of the tool
+    entry,         ///< "Compiling entry function 'SYMBOL' for 'ARCH'"
+    properties,    ///< "Function properties for SYMBOL"
+    frame,         ///< "N bytes stack frame, ..."
+    usage,         ///< "Used N registers, ..."
     compile_time,
   };
 

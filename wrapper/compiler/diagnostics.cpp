@@ -88,11 +88,18 @@ bool ReportReader::read(const DiagnosticLine& line) {
     m_unbounded.emplace_back(line.symbol);
     return false;
   case unknown:
+    if (!m_entry && (contains(line.text, "egisters") || line.text.starts_with("Compiling")) &&
+        m_report.unmeasured.empty()) {
+      m_report.unmeasured.push_back(
+          {"", "", "a report in a form that we do not know; a newer kernel-budget may"});
+    }
+    [[fallthrough]];
   case failure:
     m_interrupted = true;
     return false;
   case remark:
     return true;
+  case spill_warning:
   case foreign:
     return false;
   }

@@ -69,8 +69,14 @@ void add_state(std::string& text, const std::optional<FileState>& state) {
   text.append(reinterpret_cast<const char*>(&known), sizeof known);
 }
 
-/// Each part of each input's path, and of each name that an input asks for with __has_include.
-std::set<std::string> included_names(const std::vector<std::string>& inputs) {
+const char* find_in(std::string_view text, std::string_view part) {
+  return text.empty() ? nullptr
+                      : static_cast<const char*>(memmem(text.data(), text.size(), part.data(), part.size()));
+}
+
+/// Each part of each input's path, and of each name that an input asks for with __has_include. Empty if an
+/// input reads files that the depfile cannot list: through the assembler, or from a system header under -MMD.
+std::set<std::string> included_names(const std::vector<std::string>& inputs, bool lists_system_headers) {
   std::set<std::string> names;
   const auto add = [&](std::string_view path) {
     for (const std::string_view part : split(path, '/')) {
@@ -81,15 +87,39 @@ std::set<std::string> included_names(const std::vector<std::string>& inputs) {
     add(input);
     const MappedFile file(input);
     std::string_view text = file.bytes();
-    while (const void* found =
-               text.empty() ? nullptr : memmem(text.data(), text.size(), "__has_include", 13)) {
-      text.remove_prefix(static_cast<std::size_t>(static_cast<const char*>(found) - text.data()) + 13);
+    if (find_in(text, ".incbin") != nullptr || find_in(text, ".include \\\"") != nullptr ||
+        (!lists_system_headers && find_in(text, " system_header") != nullptr &&
+         !contains(input, "/bin/../"))) {
+      return {};
+    }
+    constexpr std::string_view k_question = "__has_include";
+    while (const char* found = find_in(text, k_question)) {
+      text.remove_prefix(static_cast<std::size_t>(found - text.data()) + k_question.size());
       std::string_view name = text.substr(0, 256);
       name.remove_prefix(name.find_first_of("<\"") + 1);
       add(name.substr(0, name.find_first_of(">\"")));
     }
   }
   return names;
+}
+
+/// What the arguments may name as files: a plugin, a specs file, a list of exceptions for a sanitizer.
+std::vector<fs::path> named_files(const Invocation& invocation) {
+  std::vector<fs::path> files;
+  for (const Argument& argument : invocation.arguments) {
+    if (argument.role != Role::other && argument.role != Role::host_options) {
+      continue;
+    }
+    std::string text = join(argument.words, " ");
+    std::ranges::replace_if(
+        text, [](char c) { return c == '=' || c == ','; }, ' ');
+    for (const std::string_view word : split(text, ' ')) {
+      if (word[0] != '-' && is_file(word)) {
+        files.emplace_back(word);
+      }
+    }
+  }
+  return files;
 }
 
 } // namespace
@@ -102,11 +132,12 @@ std::string fingerprint(const Invocation& invocation, const std::vector<std::str
       arguments.append(join(argument.words, std::string_view("\0", 1))).push_back('\0');
     }
   }
-  // A host compiler's @file is an input that no depfile lists.
+  // A host compiler's @file and its profile data are inputs that no depfile lists.
   const auto names_file = [](const std::string& value) {
     return value.starts_with('@') || contains(value, " @");
   };
   if (inputs.empty() || contains(arguments, "`") || contains(arguments, "$(") ||
+      contains(arguments, "-fprofile-use") || contains(arguments, "-fauto-profile") ||
       std::ranges::any_of(invocation.values(Role::host_options), names_file)) {
     return "";
   }
@@ -121,7 +152,9 @@ std::string fingerprint(const Invocation& invocation, const std::vector<std::str
   for (const std::string_view variable : variables) {
     text.append(variable).push_back('\0');
   }
-  for (const fs::path& file : compiler_files(invocation)) {
+  std::vector<fs::path> files = compiler_files(invocation);
+  std::ranges::move(named_files(invocation), std::back_inserter(files));
+  for (const fs::path& file : files) {
     const auto state = file_state(file.c_str());
     if (state && changed_since(*state, started)) {
       return "";
@@ -168,7 +201,10 @@ bool unlisted_header_changed(const Invocation& invocation, const std::vector<std
   };
   // The inputs themselves are older than the compile, so a newer file with one of their names is another
   // file.
-  const std::set<std::string> names = included_names(inputs);
+  const std::set<std::string> names = included_names(inputs, invocation.has(Role::all_dependencies));
+  if (names.empty()) {
+    return true;
+  }
   std::set<std::uint64_t> visited;
   const auto first_visit = [&](const fs::path& folder) {
     const auto state = file_state(folder.c_str());
@@ -187,6 +223,13 @@ bool unlisted_header_changed(const Invocation& invocation, const std::vector<std
     }
   }
   if (!invocation.has(Role::all_dependencies)) {
+    // nvcc's own headers are among the inputs, by way of "bin/..", and they include system headers beside
+    // them.
+    for (const std::string& input : inputs) {
+      if (input.ends_with("/cuda_runtime.h")) {
+        system_folders.insert(fs::path(input).parent_path());
+      }
+    }
     for (const fs::path& folder : system_folders) {
       walk_files(
           folder, [&](const fs::path&) { return !changed; }, inspect);

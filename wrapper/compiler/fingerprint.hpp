@@ -10,8 +10,8 @@ namespace kb {
 std::string fingerprint(const Invocation& invocation, const std::vector<std::string>& inputs,
                         std::int64_t started);
 
-/// Whether a header that is not among `inputs` may change the compile: one that appeared after `started` and
-/// would be found first, or a system header that -MMD left out.
+/// Whether a file that is not among `inputs` may change the compile, such as a header that appeared after
+/// `started` and would be found first, or a system header that -MMD left out.
 bool unlisted_header_changed(const Invocation& invocation, const std::vector<std::string>& inputs,
                              std::int64_t started);
 

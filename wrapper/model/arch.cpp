@@ -11,7 +11,7 @@ std::optional<Arch> parse_arch(std::string_view text) {
     }
   }
   auto number = consume_integer(text);
-  if (!number || *number < 1 || *number > 999) {
+  if (!number || *number < 1 || *number > 299) {
     return std::nullopt;
   }
   if (text.size() >= 2 && text[0] == '.' && is_digit(text[1])) {

@@ -88,7 +88,7 @@ struct Kernel {
   bool spills_lower_bound = false; ///< The spills were counted in a binary, which does not mark them all.
   bool slow_trig = false;          ///< The slow path of sin, cos or tan is in code that has a stack.
   bool is_function = false;        ///< A device function compiled on its own, not a kernel.
-  bool called = false;             ///< A function that is also among the callees of some kernel.
+  bool called = false;             ///< A function that its callers, or a link with none, account for.
 
   bool operator==(const Kernel&) const = default;
 };
@@ -132,6 +132,7 @@ struct Measurements {
   std::vector<Kernel> kernels; ///< With the functions that were compiled on their own.
   std::vector<Unmeasured> unmeasured;
   std::vector<FileAdvisory> advisories;
+  std::vector<std::string> sources; ///< All that were compiled, also those with no kernels.
 
   bool operator==(const Measurements&) const = default;
 };

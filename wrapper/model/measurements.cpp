@@ -109,6 +109,7 @@ void append(Measurements& to, Measurements&& from) {
   move_to_end(to.kernels, from.kernels);
   move_to_end(to.unmeasured, from.unmeasured);
   move_to_end(to.advisories, from.advisories);
+  move_to_end(to.sources, from.sources);
   from = {};
 }
 
@@ -139,8 +140,20 @@ void normalise(Measurements& measurements) {
   kernels.resize(kept);
   sort_unique(measurements.unmeasured,
               [](const Unmeasured& u) { return std::tie(u.source, u.arch, u.reason); });
+  sort_unique(measurements.sources, std::identity());
   sort_unique(measurements.advisories,
               [](const FileAdvisory& a) { return std::tie(a.source, a.arch, a.advisory.text); });
+}
+
+bool is_object_of(std::string_view object, std::string_view source) {
+  const std::size_t folder = object.rfind(".dir/");
+  if (folder == std::string_view::npos || !object.ends_with(".o")) {
+    return false;
+  }
+  std::string_view path = object.substr(folder + 5, object.size() - folder - 7);
+  while (consume(path, "__/")) { // CMake's "../"
+  }
+  return source == path || (source.ends_with(path) && source[source.size() - path.size() - 1] == '/');
 }
 
 bool natural_less(std::string_view a, std::string_view b) {

@@ -16,6 +16,9 @@ void name_kernels(Measurements& measurements);
 /// may be two kernels, so only equal ones are merged.
 void normalise(Measurements& measurements);
 
+/// Whether CMake would give `source` an object of that name, as far as the name shows.
+bool is_object_of(std::string_view object, std::string_view source);
+
 /// Orders "sm_90" before "sm_100", and "12.9" before "12.10".
 bool natural_less(std::string_view a, std::string_view b);
 

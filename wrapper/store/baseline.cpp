@@ -136,6 +136,9 @@ BaselineReader::BaselineReader(std::string_view text, std::string_view name)
       marker != k_no_place && (marker == 0 || m_text[marker - 1] == '\n')) {
     fail(marker, "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
   }
+  if (contains(m_text.substr(0, 256), "\rversion")) {
+    fail(0, "its lines end in carriage returns alone; save it with LF or CRLF");
+  }
   std::string_view line;
   if (!next_line(line)) {
     return;
@@ -281,6 +284,18 @@ Baseline parse_baseline(std::string_view text, std::string_view name, bool mend)
     BaselineReader(text, name).read_all(rows);
   }
   return rows;
+}
+
+Baseline undisputed_rows(std::string_view text, std::string_view name) {
+  Baseline ours = parse_baseline(conflict_side(text, true), name);
+  Baseline theirs = parse_baseline(conflict_side(text, false), name);
+  normalise(theirs);
+  std::erase_if(ours, [&](const BaselineRow& row) {
+    const auto twin = std::ranges::lower_bound(theirs, row, row_less);
+    return twin == theirs.end() || !same_key(*twin, row) || twin->figures != row.figures;
+  });
+  normalise(ours);
+  return ours;
 }
 
 Baseline read_baseline(const fs::path& path) {

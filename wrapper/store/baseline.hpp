@@ -63,6 +63,8 @@ private:
 bool looks_like_baseline(std::string_view head);
 /// With `mend`, conflict markers are not an error: the rows of both sides are kept.
 Baseline parse_baseline(std::string_view text, std::string_view name, bool mend = false);
+/// The rows on which both sides of a conflict agree.
+Baseline undisputed_rows(std::string_view text, std::string_view name);
 Baseline read_baseline(const fs::path& path);
 std::string baseline_text(Baseline rows);
 

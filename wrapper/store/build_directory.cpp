@@ -20,7 +20,8 @@ Unmeasured gap_for(const fs::path& object) {
     return {object, "", k_ptx_only_reason};
   }
   return {object, "",
-          "built without kernel-budget, so it has no record; `kernel-budget doctor` looks for the cause",
+          "built without kernel-budget, or its last compile failed, so it has no record; `kernel-budget "
+          "doctor` looks for the cause",
           Gap::no_record};
 }
 
@@ -131,12 +132,19 @@ void walk_build(const fs::path& directory, const std::function<void(const fs::pa
 BuildContents read_unlisted_build(const fs::path& directory, const Progress& progress) {
   std::vector<fs::path> paths;
   std::set<fs::path> objects;
+  std::set<fs::path> kept_by_nvcc;
   walk_build(directory, [&](const fs::path& file) {
     if (file.native().ends_with(k_record_suffix)) {
       paths.push_back(file);
-    } else if (file.extension() == ".o" || file.extension() == ".obj") {
+    } else if (file.extension() == ".o" || file.extension() == ".cubin" || file.extension() == ".fatbin") {
       objects.insert(file);
+    } else if (file.extension() == ".module_id") {
+      kept_by_nvcc.insert(file.parent_path());
     }
+  });
+  // With --keep, nvcc leaves cubins and fatbins that are no outputs.
+  std::erase_if(objects, [&](const fs::path& file) {
+    return file.extension() != ".o" && kept_by_nvcc.contains(file.parent_path());
   });
   std::ranges::sort(paths);
   std::vector<Record> records(paths.size());

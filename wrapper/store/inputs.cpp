@@ -4,6 +4,7 @@
 #include "compiler/measure.hpp"
 #include "model/measurements.hpp"
 #include "model/settle.hpp"
+#include "store/baseline.hpp"
 #include "store/build_directory.hpp"
 #include "store/measurements_json.hpp"
 #include "sys/error.hpp"
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace kb {
@@ -43,6 +45,11 @@ Record read_stream(const std::string& name, const InputOptions& options) {
   if (looks_like_json(bytes) || name.ends_with(".json")) {
     read_rest(file.get(), bytes, k_max_json_bytes, label);
     return parse_record(std::move(bytes), label);
+  }
+  if (looks_like_baseline(bytes)) {
+    throw Error("{}: this is a baseline, which only `diff` takes as an input; the budget names the one to "
+                "check against",
+                label);
   }
   if (bytes.starts_with("\x1F\x8B") || bytes.starts_with("PK\x03\x04")) {
     throw Error("{}: this is compressed; unpack it first, or pipe it in as `-`", label);
@@ -78,6 +85,35 @@ void discard_linked(std::vector<Record>& records) {
   }
 }
 
+/// A shard's report lists what it did not build, which another shard may have.
+void cancel_built_gaps(std::vector<Record>& records) {
+  std::vector<Measurements*> reports;
+  for (Record& record : records) {
+    if (record.output.empty()) {
+      reports.push_back(&record.measurements);
+    }
+  }
+  std::vector<std::set<std::string>> unbuilt(reports.size());
+  std::multimap<fs::path, std::pair<std::size_t, std::string_view>> compiled; // By file name.
+  for (std::size_t r = 0; r < reports.size(); ++r) {
+    for (const Unmeasured& gap : reports[r]->unmeasured) {
+      unbuilt[r].insert(gap.source);
+    }
+    for (const std::string& source : reports[r]->sources) {
+      compiled.emplace(fs::path(source).filename(), std::pair(r, std::string_view(source)));
+    }
+  }
+  for (Measurements* report : reports) {
+    std::erase_if(report->unmeasured, [&](const Unmeasured& gap) {
+      const auto [first, last] = compiled.equal_range(fs::path(gap.source).stem());
+      return gap.kind == Gap::not_built && std::any_of(first, last, [&](const auto& entry) {
+               return !unbuilt[entry.second.first].contains(gap.source) &&
+                      is_object_of(gap.source, entry.second.second);
+             });
+    });
+  }
+}
+
 } // namespace
 
 RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions& options) {
@@ -85,6 +121,10 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
   for (const std::string& name : names) {
     if (name == "-" || !is_folder(name)) {
       inputs.records.push_back(read_stream(name, options));
+      if (Record& last = inputs.records.back();
+          names.size() > 1 && last.output.empty() && last.measurements == Measurements{}) {
+        last.measurements.unmeasured.push_back({absolute_path(name), "", "this input has no figures at all"});
+      }
       inputs.only_records = inputs.only_records && !inputs.records.back().output.empty();
       continue;
     }
@@ -116,6 +156,7 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
 
 Inputs combine(std::vector<Record> records, const Roots& roots) {
   discard_linked(records);
+  cancel_built_gaps(records);
   Inputs inputs;
   std::size_t count = 0;
   for (const Record& record : records) {

@@ -197,10 +197,13 @@ void complete_link(Record& link, std::vector<Record> inputs) {
   for (Kernel& kernel : all.kernels) {
     kernel.provisional = kernel.provisional && !kernel.is_function;
   }
-  // A function that no kernel calls is dropped as well, if the binary told us who calls whom.
+  // A function that no kernel calls costs nothing, if the binary told us who calls whom. It stays, for the
+  // baseline.
   const auto has_graph = [](const Kernel& kernel) { return !kernel.linked || kernel.code_size.has_value(); };
   if (complete && std::ranges::all_of(all.kernels, has_graph)) {
-    std::erase_if(all.kernels, [](const Kernel& kernel) { return kernel.is_function && !kernel.called; });
+    for (Kernel& kernel : all.kernels) {
+      kernel.called = kernel.is_function;
+    }
   }
   attribute_late_kernels(link, inputs);
 }

@@ -221,6 +221,11 @@ void write_measurements(JsonWriter& json, const Measurements& measurements,
     json.key("source").text_or_null(remark.source).key("arch").text_or_null(remark.arch);
     write_advisory(json, remark.advisory);
   });
+  json.key("sources").begin_array();
+  for (const std::string& source : measurements.sources) {
+    json.text(source);
+  }
+  json.end_array();
 }
 
 Measurements read_measurements(JsonValue root) {
@@ -253,6 +258,7 @@ Measurements read_measurements(JsonValue root) {
                                  static_cast<Gap>(kind % k_gap_kinds.size())});
   });
   std::erase_if(result.unmeasured, [](const Unmeasured& gap) { return gap.kind == Gap::provisional; });
+  root["sources"].for_each([&](JsonValue source) { result.sources.emplace_back(source.text()); });
   root["advisories"].for_each([&](JsonValue remark) {
     result.advisories.push_back(
         {std::string(remark["source"].text()), std::string(remark["arch"].text()), read_advisory(remark)});

@@ -82,7 +82,13 @@ std::optional<Reusable> find_reusable(const Invocation& invocation,
     const auto state = file_state(file.c_str());
     return state && state->modified >= present->modified;
   };
-  // Any other reason for running again, such as `make -B`, asks for a real compile.
+  // Any other reason for running again asks for a real compile, and so does `make -B`.
+  const std::string make_flags = environment("MAKEFLAGS");
+  const bool forced =
+      !make_flags.starts_with('-') && contains(make_flags.substr(0, make_flags.find_first_of(" =")), "B");
+  if (forced) {
+    return std::nullopt;
+  }
   if (present ? std::ranges::none_of(policy_files, is_newer) : !is_file(held_path(output))) {
     return std::nullopt;
   }

@@ -2,6 +2,7 @@
 
 #include "sys/text.hpp"
 
+#include <algorithm>
 #include <map>
 
 namespace kb {
@@ -85,6 +86,7 @@ void rebase(Measurements& measurements, const Roots& from, const Roots& to) {
   for (Unmeasured& gap : measurements.unmeasured) {
     change(gap.source);
   }
+  std::ranges::for_each(measurements.sources, change);
   for (FileAdvisory& remark : measurements.advisories) {
     change(remark.source);
   }

@@ -19,6 +19,7 @@ TEST_CASE("a bad budget is refused with its line and the remedy") {
       {"[[kernel]]\narch = 'hopper'", ":2: 'arch' should be like"},
       {"[[kernel]]\narch = 'sm_80, sm_90'", ":2: 'arch' should be like"},
       {"[[kernel]]\ntoolkit = 12.10", ":2: 'toolkit' should be a version in quotes"},
+      {"[[kernel]]\ntoolkit = '13.0.88'", "at most two parts"},
       {"[defaults]\nmax_registers = '64'", ":2: 'max_registers' should be a whole number"},
       {"[defaults]\nmax_registers = -1", ":2: 'max_registers' should be a whole number"},
       {"[defaults]\nmax_stack = '3 furlongs'", ":2: 'max_stack' should be a whole number of bytes"},

@@ -134,6 +134,8 @@ TEST_CASE("one source built twice takes the worst of each figure") {
 TEST_CASE("a function's lambdas are compared as a group") {
   CHECK(errors_of("", lambdas({90, 20, 30}), lambdas({20, 30})) == k_passes);
   CHECK(errors_of("", lambdas({30}), lambdas({20, 30})) == k_passes);
+  CHECK(errors_of("", lambdas({30, 20}), lambdas({20, 30})) == k_passes);
+  CHECK(errors_of("", lambdas({40, 14}), lambdas({16, 40})) == Outcome{"ambiguous registers"});
   CHECK(errors_of("", lambdas({20, 31}), lambdas({20, 30}), Extent::command) == k_more_registers);
   CHECK(errors_of("", lambdas({90, 25, 30}), lambdas({20, 30}), Extent::command) == k_more_registers);
   CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30}), Extent::command) == k_passes);

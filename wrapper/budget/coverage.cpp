@@ -1,0 +1,45 @@
+#include "budget/coverage.hpp"
+
+#include "model/measurements.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+Coverage::Coverage(const Measurements& measurements, const Budget& budget, const JudgeOptions& options)
+    : m_options(options), m_whole(options.extent == Extent::whole) {
+  for (const Kernel& kernel : measurements.kernels) {
+    auto& sources = kernel.debug && !budget.check_debug_builds ? m_unmeasured : m_measured;
+    sources.emplace_hint(sources.end(), kernel.source);
+  }
+  // A debug configuration beside a release one takes nothing from it.
+  std::erase_if(m_unmeasured, [&](std::string_view source) { return m_measured.contains(source); });
+  m_measured.insert(measurements.sources.begin(), measurements.sources.end());
+  for (const Unmeasured& gap : measurements.unmeasured) {
+    if (gap.kind == Gap::not_built || gap.kind == Gap::no_record) {
+      m_whole = false;
+      m_missing_objects.emplace(fs::path(gap.source).stem(), gap.source);
+    } else if (gap.kind != Gap::partial) {
+      m_unmeasured.insert(gap.source);
+    }
+  }
+}
+
+bool Coverage::is_incomplete(const std::string& source) const {
+  const auto [first, last] = m_missing_objects.equal_range(source.substr(source.rfind('/') + 1));
+  return !source.empty() &&
+         (m_unmeasured.contains(source) ||
+          std::any_of(first, last, [&](const auto& entry) { return is_object_of(entry.second, source); }));
+}
+
+bool Coverage::speaks_for(const std::string& source) {
+  const auto [answer, is_new] = m_answers.try_emplace(source);
+  if (is_new) {
+    const bool known =
+        !source.empty() && (m_measured.contains(source) || (m_options.is_gone && m_options.is_gone(source)));
+    answer->second = !is_incomplete(source) && (m_whole || known);
+  }
+  return answer->second;
+}
+
+} // namespace kb
