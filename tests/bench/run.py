@@ -117,8 +117,9 @@ def records():
 def log():
     compile_kernels(20)
     report = Path("saved.log").read_text()
-    command = ("[12/900] /usr/local/cuda/bin/nvcc " + " ".join(f"-I/src/third_party/library{i}/include" for i in range(20))
-               + " -c /src/k.cu -o k.o\n/src/k.cu(12): warning #177-D: variable \"n\" was declared but never referenced\n")
+    includes = " ".join(f"-I/src/third_party/library{i}/include" for i in range(20))
+    command = (f"[12/900] /usr/local/cuda/bin/nvcc {includes} -c /src/k.cu -o k.o\n"
+               '/src/k.cu(12): warning #177-D: variable "n" was declared but never referenced\n')
     for kind, piece in [("a third of it reports", command * (2 * len(report) // len(command)) + report),
                         ("nothing but reports", report)]:
         block = piece * (10_000_000 // len(piece))

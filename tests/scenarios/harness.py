@@ -143,7 +143,8 @@ class Project:
 
     def configure(self, *argv, generator="Ninja", build="build", cmake="cmake", architectures="80", **options):
         return self.run(cmake, "-S", ".", "-B", build, "-G", generator, f"-DCMAKE_CUDA_COMPILER={NVCC}",
-                        f"-DCMAKE_CUDA_ARCHITECTURES={architectures}", f"-DCMAKE_PREFIX_PATH={PREFIX}", *argv, **options)
+                        f"-DCMAKE_CUDA_ARCHITECTURES={architectures}", f"-DCMAKE_PREFIX_PATH={PREFIX}", *argv,
+                        **options)
 
     def build(self, *argv, build="build", cmake="cmake", **options):
         return self.run(cmake, "--build", build, *argv, **options)
