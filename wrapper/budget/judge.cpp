@@ -138,7 +138,7 @@ private:
         {.kind = Finding::Kind::no_baseline,
          .is_error = m_budget.baseline.missing == Level::error,
          .message = sprint("the baseline has no rows for {}{}", which, scope.scope.text()),
-         .place = {m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
+         .place = Location{m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
          .arch = scope.scope.arch,
          .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
   }
@@ -211,7 +211,7 @@ private:
              .message =
                  printable(sprint("ptxas advisory {}{}: {}", remark.advisory.code,
                                   remark.arch.empty() ? "" : " [" + remark.arch + "]", remark.advisory.text)),
-             .place = {remark.source},
+             .place = Location{remark.source},
              .arch = remark.arch,
              .rule_line = strictest->advisories.line,
              .reason = strictest->advisories.reason});
@@ -229,7 +229,7 @@ private:
         add({.kind = fatal ? Finding::Kind::no_record : Finding::Kind::unmeasured,
              .message = printable(
                  sprint("unmeasured{}: {}", gap.arch.empty() ? "" : " [" + gap.arch + "]", gap.reason)),
-             .place = {gap.source},
+             .place = Location{gap.source},
              .arch = gap.arch});
       }
     }

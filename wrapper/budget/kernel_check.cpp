@@ -215,6 +215,7 @@ private:
       return;
     }
     std::vector<std::string> names;
+    names.reserve(m_unknown.size());
     for (const Metric* metric : m_unknown) {
       names.push_back(replace_all(metric->name, "_", " "));
     }

@@ -100,7 +100,7 @@ std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernel
       Finding& finding =
           findings.emplace_back(Finding{.kind = Finding::Kind::unmatched,
                                         .message = printable(sprint("{} matches no kernel{}", what, where)),
-                                        .place = {m_budget.path.filename(), rule.line}});
+                                        .place = Location{m_budget.path.filename(), rule.line}});
       if (by_name && findings.size() <= 20) {
         finding.notes.push_back(
             sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), kernels)));
@@ -113,13 +113,14 @@ std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernel
 
 std::vector<Finding> PolicyResolver::undecided() const {
   std::vector<Finding> findings;
+  findings.reserve(m_undecided.size());
   for (const auto& [rule, count] : m_undecided) {
     findings.push_back(
         {.kind = Finding::Kind::unmeasured,
          .message = sprint("this rule was not applied to {}: the input does not say which source, "
                            "architecture or toolkit; a wrapped build does",
                            count_of(count, "kernel")),
-         .place = {m_budget.path.filename(), m_budget.rules[rule].line}});
+         .place = Location{m_budget.path.filename(), m_budget.rules[rule].line}});
   }
   return findings;
 }

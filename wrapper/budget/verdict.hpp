@@ -88,8 +88,8 @@ struct Verdict {
   std::deque<BaselineRow> merged_rows;
 
   Verdict() = default;
-  Verdict(Verdict&&) = default;
-  Verdict& operator=(Verdict&&) = default;
+  Verdict(Verdict&&) noexcept = default;
+  Verdict& operator=(Verdict&&) noexcept = default;
 
   /// 0 within budget, 1 a violation, 2 could not tell.
   int exit_status() const;

@@ -24,7 +24,7 @@ std::optional<Pattern> selection(const Options& options, const std::vector<Kerne
   if (!options.kernel) {
     return std::nullopt;
   }
-  const Pattern pattern(*options.kernel);
+  Pattern pattern(*options.kernel);
   if (action != Ratchet::prune &&
       std::ranges::none_of(kernels, [&](const Kernel& kernel) { return pattern.matches(kernel); })) {
     throw Error("'{}' matches no kernel; `kernel-budget report` lists their names",

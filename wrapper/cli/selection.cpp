@@ -11,6 +11,7 @@ namespace {
 [[noreturn]] void refuse_pattern(const std::string& pattern, const Session& session, const Options& options) {
   const std::string where = options.arch ? sprint(" for {}", printable(*options.arch)) : "";
   std::vector<std::string_view> names;
+  names.reserve(session.inputs.measurements.kernels.size());
   for (const Kernel& kernel : session.inputs.measurements.kernels) {
     names.push_back(std::string_view(kernel.name).substr(0, split_name(kernel.name).base_end));
   }

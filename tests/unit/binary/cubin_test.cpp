@@ -33,6 +33,7 @@ Callee callee_of(const Kernel& kernel, std::string_view symbol) {
 
 std::vector<std::string> callee_names(const Kernel& kernel) {
   std::vector<std::string> names;
+  names.reserve(kernel.callees.size());
   for (const Callee& callee : kernel.callees) {
     names.push_back(callee.symbol);
   }

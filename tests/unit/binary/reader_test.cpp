@@ -19,6 +19,7 @@ std::string host_object(const std::string& fatbins) {
 /// Each image as "member:container:arch".
 std::string outline(const std::vector<DeviceImage>& images) {
   std::vector<std::string> parts;
+  parts.reserve(images.size());
   for (const DeviceImage& image : images) {
     parts.push_back(sprint("{}:{}:{}", image.member, image.container, image.arch));
   }

@@ -13,7 +13,7 @@ namespace {
 using Outcome = std::vector<std::string>;
 
 /// Each error as "KIND METRIC".
-Outcome errors_of(std::string_view budget, std::vector<Kernel> now, std::vector<Kernel> before = {},
+Outcome errors_of(std::string_view budget, std::vector<Kernel> now, const std::vector<Kernel>& before = {},
                   Extent extent = Extent::whole) {
   Measurements measurements{std::move(now)};
   normalise(measurements);

@@ -67,7 +67,7 @@ TEST_CASE("a pattern matches from the start or any scope, up to a boundary") {
 TEST_CASE("a short name fits its width, and a suggested pattern matches its kernel") {
   std::string nested = "int";
   for (int depth = 0; depth < 60; ++depth) {
-    nested = "tile<float*, " + nested + ">";
+    nested.insert(0, "tile<float*, ").append(">");
     for (const std::string& name :
          {"ns::k<" + nested + ">(char*)", std::string(depth * 5 + 1, 'k') + "<int*>()",
           "k<run(" + nested + ")::{lambda(int*)#1}>(int)"}) {

@@ -192,7 +192,7 @@ TEST_CASE("the steps are the nearest amounts at which the number of blocks chang
         CAPTURE(arch);
         CAPTURE(block_size);
         CAPTURE(registers);
-        const Demand demand{arch, registers, 400, registers * 150, 1, block_size};
+        const Demand demand{arch, registers, 400, std::int64_t{registers} * 150, 1, block_size};
         check_steps(register_steps(demand), registers, 1, 255, [&](std::int64_t amount) {
           return occupancy({arch, amount, 400, demand.dynamic_shared, 1, block_size}).blocks_per_sm;
         });
