@@ -97,7 +97,8 @@ need_nvcc() {
 }
 
 need_extra_tools() {
-  need_packages redis-server clang-19 chromium chromium-driver python3-selenium zsh man-db shellcheck
+  need_packages redis-server clang-19 chromium chromium-driver python3-selenium zsh groff-base shellcheck \
+    cmark-gfm dpkg-dev file
   need_conda_environment current sccache 'cmake>=4' ccache sccache actionlint
   local version
   for version in "${extra_toolkits[@]}"; do

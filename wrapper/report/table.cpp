@@ -36,7 +36,7 @@ Column metric_column(const Metric& metric, int priority) {
               return std::string();
             }
             return sprint("{}{}{}", reading.value ? metric.show(*reading.value) : "?",
-                          reading.at_least ? "+" : "", limit ? "/" + metric.show(*limit) : "");
+                          reading.at_least ? "+" : "", limit ? sprint("/{}", metric.show(*limit)) : "");
           }};
 }
 
