@@ -232,16 +232,4 @@ std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& op
   return reader.read();
 }
 
-std::vector<std::string> archive_members(const fs::path& path) {
-  const MappedFile file(path);
-  std::vector<std::string> names;
-  if (is_archive(file.bytes())) {
-    for (const Member& member :
-         naming_errors(display_path(path), "", [&] { return members_of(file.bytes()); })) {
-      names.emplace_back(member.name);
-    }
-  }
-  return names;
-}
-
 } // namespace kb

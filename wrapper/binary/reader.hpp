@@ -36,7 +36,4 @@ std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view n
                                       const ReadOptions& options);
 std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options = {});
 
-/// The file names of an archive's members; empty if `path` is not an archive.
-std::vector<std::string> archive_members(const fs::path& path);
-
 } // namespace kb

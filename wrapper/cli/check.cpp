@@ -4,7 +4,6 @@
 #include "report/formats.hpp"
 
 #include <cstdlib>
-#include <numeric>
 
 namespace kb {
 
@@ -17,13 +16,8 @@ int run_check(const Options& options) {
   }
   const std::optional<Baseline> baseline = session.read_baseline();
   const Verdict verdict = session.verdict(baseline, session.judge_options(options));
-  View view{session.inputs.measurements,
-            verdict,
-            std::vector<std::size_t>(verdict.assessments.size()),
-            true,
-            nullptr,
-            session.context};
-  std::iota(view.order.begin(), view.order.end(), 0);
+  View view = session.view(verdict);
+  view.is_check = true;
   emit(options, format.render(view));
   // Whoever reads a CI log should see the verdict there, wherever the result went.
   if (options.output || format.name != "table") {

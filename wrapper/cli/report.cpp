@@ -5,7 +5,6 @@
 #include "sys/error.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace kb {
 
@@ -53,13 +52,8 @@ int run_report(const Options& options) {
   const std::optional<Baseline> baseline = session.read_baseline();
   Verdict verdict = session.verdict(baseline, how);
   verdict.summary.has_baseline = verdict.summary.has_baseline && !narrowed;
-  View view{session.inputs.measurements,
-            verdict,
-            std::vector<std::size_t>(verdict.assessments.size()),
-            false,
-            sorted_by,
-            session.context};
-  std::iota(view.order.begin(), view.order.end(), 0);
+  View view = session.view(verdict);
+  view.sorted_by = sorted_by;
   if (sorted_by != nullptr) {
     sort_by(*sorted_by, view);
   }

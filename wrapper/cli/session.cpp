@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace kb {
 
@@ -60,6 +61,13 @@ JudgeOptions Session::judge_options(const Options& options) const {
 Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
   const Budget no_limits;
   return judge(inputs.measurements, budget ? *budget : no_limits, baseline ? &*baseline : nullptr, options);
+}
+
+View Session::view(const Verdict& verdict) const {
+  std::vector<std::size_t> order(verdict.assessments.size());
+  std::iota(order.begin(), order.end(), 0);
+  return {
+      .measurements = inputs.measurements, .verdict = verdict, .order = std::move(order), .context = context};
 }
 
 void Session::narrow(const std::optional<std::string>& pattern, const Options& options) {

@@ -21,6 +21,8 @@ struct Session {
   JudgeOptions judge_options(const Options& options) const;
   /// Judges the inputs, against no limits if there is no budget. `baseline` must outlive the verdict.
   Verdict verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const;
+  /// All the kernels, in the order of their sources.
+  View view(const Verdict& verdict) const;
   /// Keeps the kernels that match `pattern` and options.arch.
   void narrow(const std::optional<std::string>& pattern, const Options& options);
 };

@@ -109,13 +109,6 @@ TEST_CASE("an archive's images name their members") {
       "!<arch>\n" + make_member("/", "index") + make_member("//", "a_name_too_long_for_the_header.o/\n") +
       make_member("notes.txt/", "odd") + make_member("short.o/", object) + make_member("/0", object);
   CHECK(outline(parse(archive)) == "short.o:0:sm_80 a_name_too_long_for_the_header.o:1:sm_80");
-
-  const TemporaryDirectory folder;
-  write_file(folder.path() / "lib.a", archive);
-  write_file(folder.path() / "short.o", object);
-  CHECK(archive_members(folder.path() / "lib.a") ==
-        std::vector<std::string>{"notes.txt", "short.o", "a_name_too_long_for_the_header.o"});
-  CHECK(archive_members(folder.path() / "short.o").empty());
 }
 
 TEST_CASE("a thin archive's members are found beside it") {
