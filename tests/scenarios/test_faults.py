@@ -72,6 +72,20 @@ def test_a_signal_leaves_no_real_compiler_running(project, number, group):
     assert set(processes_in(project.path).values()) <= {"kernel-budget"} and not list(project.path.glob("k.o*"))
 
 
+def test_ctrl_c_in_tune_leaves_no_files(project, tmp_path):
+    project.write("k.cu", heavy())
+    project.nvcc("-cubin", "k.cu")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    tune = subprocess.Popen([KB, "tune", "heavy", "."], cwd=project.path, start_new_session=True,
+                            stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": str(scratch)},
+                            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    wait_for(lambda: any(files for _, _, files in os.walk(scratch)))
+    os.killpg(tune.pid, signal.SIGINT)
+    tune.communicate()
+    assert tune.returncode == -signal.SIGINT and not list(scratch.iterdir())
+
+
 @pytest.mark.parametrize("group", [False, True])
 def test_killed_after_the_object_is_written_leaves_no_unchecked_object(project, group):
     wrapper = subprocess.Popen(fake(project, "echo object > k.o; sleep 600"), cwd=project.path,

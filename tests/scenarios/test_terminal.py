@@ -9,7 +9,7 @@ import termios
 import time
 
 import pytest
-from harness import KB, LOGS, PREFIX, tool
+from harness import KB, LOGS, PREFIX, light, tool
 from reports import kernel, write_report
 
 RED = "\x1b[1;31m"
@@ -120,6 +120,15 @@ def test_a_full_disk_is_an_error(over):
     with open("/dev/full", "w") as full:
         terminal = Terminal(over, KB, "report", "kernels.json", stdout=full)
     assert "cannot write to standard output" in terminal.finish() and terminal.process.returncode == 2
+
+
+@pytest.mark.parametrize("argv", [["report", "."], ["diff", ".", "."], ["tune", "--quick", "light", "."]])
+def test_help_lists_the_formats_that_a_command_takes(project, argv):
+    project.write("k.cu", light())
+    project.nvcc("-cubin", "k.cu")
+    listed = set(re.findall(r"\w+", re.search(r"--format FORMAT(.*)", help_of(project, argv[0]))[1]))
+    for name in choices_of(project, "--format"):
+        project.kb(*argv, "--format", name, status=0 if name in listed else 2)
 
 
 def test_bash_completes_what_help_lists(project):

@@ -106,6 +106,14 @@ def test_a_record_from_another_machine_uses_this_checkout(project, tmp_path):
     assert tune(Project(tmp_path / "moved"), "--quick", "--caps", 32, "heavy", RECORD)["points"][0]["registers"] == 32
 
 
+def test_an_options_file_that_is_gone_is_named(project):
+    project.write("k.cu", light())
+    options = project.write("flags.rsp", "-use_fast_math\n")
+    project.nvcc("-cubin", "-optf", "flags.rsp", "k.cu")
+    options.unlink()
+    assert "left out of the recorded command: --options-file=flags.rsp" in project.kb("tune", "light", ".").stderr
+
+
 def test_a_separately_compiled_callee_sets_the_floor(project):
     project.write("caller.cu", "extern __device__ float wide(const float*, int);\n"
                   "__global__ void caller(float* p, int n) { p[0] = wide(p, n); }\n"

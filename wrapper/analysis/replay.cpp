@@ -273,6 +273,8 @@ private:
     }
     if (argument.role == Role::host_compiler) {
       m_replay.host_compiler = argument.value;
+    } else if (argument.role == Role::options_file) {
+      drop(argument.words.front());
     } else if (argument.role == Role::host_options) {
       const std::string words = replace_all(argument.value, ",", " ");
       for (const std::string_view word : split(words, ' ')) {

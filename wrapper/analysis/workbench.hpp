@@ -3,6 +3,7 @@
 #include "analysis/cap_attribute.hpp"
 #include "analysis/replay.hpp"
 #include "analysis/trust.hpp"
+#include "sys/guardian.hpp"
 
 namespace kb {
 
@@ -41,6 +42,7 @@ private:
   TrustedNvcc m_nvcc;
   fs::path m_host_compiler;
   TemporaryDirectory m_directory;
+  Guardian m_guardian{[this] { m_directory.remove(); }}; ///< For Ctrl-C.
   std::string m_ptx;
   PtxEntry m_entry;
 };

@@ -20,10 +20,13 @@ struct Command {
   std::string_view summary; ///< Empty if it is not for people.
   std::string_view examples;
   int (*run)(const Options&);
+  std::string_view formats;
 };
 
 constexpr std::size_t k_many = SIZE_MAX;
 constexpr std::string_view k_wrap_options = "budget mode variant cmake-build cmake-target";
+
+constexpr std::string_view k_all_formats = "json, csv, markdown, github, sarif, junit or html";
 
 constexpr Command k_commands[] = {
     {"check", "INPUT...", 1, k_many, "budget variant format output partial",
@@ -31,13 +34,13 @@ constexpr Command k_commands[] = {
      "  kernel-budget check build\n"
      "  kernel-budget check --format json -o kernels.json build\n"
      "  make 2>&1 | kernel-budget check -\n",
-     run_check},
+     run_check, k_all_formats},
     {"report", "INPUT...", 1, k_many,
      "budget variant format output kernel arch sort block-size dynamic-shared-memory",
      "list each kernel's figures and its headroom",
      "  kernel-budget report build\n"
      "  kernel-budget report --sort registers --arch sm_90 --block-size 256 libfoo.so\n",
-     run_report},
+     run_report, k_all_formats},
     {"init", "INPUT...", 1, k_many, "budget variant output partial",
      "write a first budget and baseline, under which the build passes", "  kernel-budget init build\n",
      run_init},
@@ -51,7 +54,7 @@ constexpr Command k_commands[] = {
      "compare two inputs or baselines, worst change first",
      "  kernel-budget diff kernel-budget.lock build\n"
      "  kernel-budget diff old/libfoo.so new/libfoo.so\n",
-     run_diff},
+     run_diff, "json, csv, markdown or github"},
     {"explain", "PATTERN INPUT...", 2, k_many, "budget variant output arch block-size dynamic-shared-memory",
      "say what a kernel's figures mean, where they come from, and what to do",
      "  kernel-budget explain 'attention::fwd' build\n"
@@ -62,7 +65,7 @@ constexpr Command k_commands[] = {
      "find the lowest register cap at which a kernel does not spill",
      "  kernel-budget tune --block-size 256 'attention::fwd' build\n"
      "  kernel-budget tune --arch sm_90 --caps 96,104,112 --format json blur build\n",
-     run_tune},
+     run_tune, "json or csv"},
     {"doctor", "[BUILD_DIR]", 0, 1, "budget mode variant output",
      "say what would be used and why, and find wrong set-ups", "  kernel-budget doctor build\n", run_doctor},
     {"cmake-recheck", "", 0, 0, "cmake-build cmake-target", "", "", run_cmake_recheck},
@@ -107,7 +110,8 @@ int run_named(const Command& command, const Argv& words) {
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
     print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,
-                 command.summary, usage, k_input_help, describe_options(command.options), command.examples));
+                 command.summary, usage, k_input_help, describe_options(command.options, command.formats),
+                 command.examples));
     return k_within_budget;
   }
   if (options.operands.size() < command.least_operands || options.operands.size() > command.most_operands) {

@@ -26,8 +26,7 @@ constexpr OptionSpec k_option_specs[] = {
     {"budget", "", "FILE", "the budget file (default: the build's, or the nearest)", &Options::budget},
     {"mode", "", "MODE", "error (default), warn, record or off", &Options::mode},
     {"variant", "", "NAME", "the build configuration, such as Release", &Options::variant},
-    {"format", "f", "FORMAT", "table (default), json, csv, markdown, github, sarif, junit or html",
-     &Options::format},
+    {"format", "f", "FORMAT", "table (default), ", &Options::format},
     {"output", "o", "FILE", "write the result there, not to standard output", &Options::output},
     {"kernel", "", "PATTERN", "only the kernels that match", &Options::kernel},
     {"arch", "", "ARCH", "only this architecture, such as sm_90 or '>=sm_80'", &Options::arch},
@@ -106,13 +105,14 @@ void parse_options(const Argv& words, std::string_view allowed, Options& options
   }
 }
 
-std::string describe_options(std::string_view allowed) {
+std::string describe_options(std::string_view allowed, std::string_view formats) {
   std::string text;
   for (const OptionSpec* spec : specs_for(allowed)) {
     const std::string letter = spec->letter.empty() ? "" : sprint("-{}, ", spec->letter);
     text += spec->help.empty()
                 ? ""
-                : sprint("  {:<29} {}\n", sprint("{}--{} {}", letter, spec->name, spec->value), spec->help);
+                : sprint("  {:<29} {}{}\n", sprint("{}--{} {}", letter, spec->name, spec->value), spec->help,
+                         spec->name == "format" ? formats : "");
   }
   return text;
 }

@@ -31,8 +31,8 @@ struct Options {
 /// Reads `words` into `options`. `allowed` are long names, separated by blanks; --help is always allowed.
 void parse_options(const Argv& words, std::string_view allowed, Options& options);
 
-/// The lines of --help for those options.
-std::string describe_options(std::string_view allowed);
+/// The lines of --help for those options. `formats` are those that the command has besides the table.
+std::string describe_options(std::string_view allowed, std::string_view formats = "");
 
 /// The number of words before the first one that is neither an option of ours nor its value.
 std::size_t count_leading_options(std::span<const std::string> words);

@@ -97,7 +97,7 @@ std::string tune(const Subject& subject, const Context& context, SweepOptions ho
 } // namespace
 
 int run_tune(const Options& options) {
-  const TuneRenderer render = tune_renderer(options.format.value_or("table"));
+  const TuneRenderer render = tune_renderer(lowercase(options.format.value_or("table")));
   const SweepOptions how{.caps = given_caps(options.caps), .quick = options.quick};
   const Selection selection(options);
   const Subject& subject = only_subject(selection);

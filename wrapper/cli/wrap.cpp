@@ -98,14 +98,20 @@ private:
   }
 
   Exit compile() {
-    std::vector<fs::path> outputs;
+    std::vector<std::pair<fs::path, std::optional<FileState>>> before;
     for (const Output& output : m_invocation.outputs) {
-      outputs.push_back(output.path);
+      before.emplace_back(output.path, file_state(output.path.c_str()));
       for (const fs::path& stale : {record_path(output), state_path(output.path), held_path(output.path)}) {
         remove_file(stale);
       }
     }
-    const Guardian guardian(outputs);
+    const Guardian guardian([&] {
+      for (const auto& [path, state] : before) {
+        if (file_state(path.c_str()) != state) {
+          remove_file(path);
+        }
+      }
+    });
     const std::int64_t started = now();
     CompilerRun run = m_mode == Mode::off ? CompilerRun{run_unmeasured(m_invocation, guardian)}
                                           : run_compiler(m_invocation, guardian);

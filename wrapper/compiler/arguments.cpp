@@ -205,7 +205,9 @@ struct Expansion {
   void add_file(std::string_view name, int depth) {
     const fs::path path = directory / name;
     if (!is_file(path)) {
-      return; // The compiler will say so in its own words.
+      // The compiler will say so in its own words, but a recorded command has lost some of its arguments.
+      arguments.push_back({Role::options_file, std::string(name), {sprint("--options-file={}", name)}});
+      return;
     }
     const std::string text = read_file(path, k_max_options_bytes);
     // Each file counts for at least a block, or empty files that name each other could go on for ever.

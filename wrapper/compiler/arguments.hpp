@@ -56,7 +56,8 @@ struct Argument {
   Argv words; ///< As it was written.
 };
 
-/// The arguments with every options file replaced by its contents. Relative files are in `directory`.
+/// The arguments with every options file that exists replaced by its contents. Relative files are in
+/// `directory`.
 std::vector<Argument> read_arguments(Tool tool, const Argv& words, const fs::path& directory);
 
 } // namespace kb

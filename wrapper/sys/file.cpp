@@ -85,9 +85,12 @@ TemporaryDirectory::TemporaryDirectory() {
   m_path = name;
 }
 
-TemporaryDirectory::~TemporaryDirectory() {
-  std::error_code ignored;
-  fs::remove_all(m_path, ignored);
+void TemporaryDirectory::remove() const {
+  // A program that is still at work in it can add or remove a file under our feet.
+  std::error_code error;
+  for (int attempt = 0; attempt < 100 && (attempt == 0 || error); ++attempt) {
+    fs::remove_all(m_path, error);
+  }
 }
 
 Descriptor open_for_reading(const fs::path& path) {

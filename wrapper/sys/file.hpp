@@ -47,7 +47,9 @@ public:
   TemporaryDirectory();
   TemporaryDirectory(const TemporaryDirectory&) = delete;
   TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
-  ~TemporaryDirectory();
+  ~TemporaryDirectory() { remove(); }
+
+  void remove() const;
 
   const fs::path& path() const { return m_path; }
 

@@ -16,8 +16,7 @@ namespace {
 
 constexpr pid_t k_dismissed = -1;
 
-[[noreturn]] void stand_guard(int pipe, const std::vector<fs::path>& outputs,
-                              const std::vector<std::optional<FileState>>& before) {
+[[noreturn]] void stand_guard(int pipe, const std::function<void()>& clean_up) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
@@ -30,22 +29,13 @@ constexpr pid_t k_dismissed = -1;
   if (compiler > 0) {
     end_process_tree(compiler, SIGKILL);
   }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (file_state(outputs[i].c_str()) != before[i]) {
-      remove_file(outputs[i]);
-    }
-  }
+  clean_up();
   _exit(0);
 }
 
 } // namespace
 
-Guardian::Guardian(const std::vector<fs::path>& outputs) {
-  std::vector<std::optional<FileState>> before;
-  before.reserve(outputs.size());
-  for (const fs::path& output : outputs) {
-    before.push_back(file_state(output.c_str()));
-  }
+Guardian::Guardian(const std::function<void()>& clean_up) {
   int ends[2] = {-1, -1};
   m_pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
   if (m_pid < 0) {
@@ -53,7 +43,7 @@ Guardian::Guardian(const std::vector<fs::path>& outputs) {
   }
   if (m_pid == 0) {
     close(ends[1]);
-    stand_guard(ends[0], outputs, before);
+    stand_guard(ends[0], clean_up);
   }
   setpgid(m_pid, m_pid);
   close(ends[0]);

@@ -4,15 +4,15 @@
 
 #include <sys/types.h>
 
-#include <vector>
+#include <functional>
 
 namespace kb {
 
-/// Keeps an unchecked object from outliving us. Unless dismissed, it ends the compiler and removes those of
-/// `outputs` that changed. It is a process in a group of its own, so that it acts even after a SIGKILL.
+/// Keeps unfinished work from outliving us. Unless dismissed, it ends the compiler and calls `clean_up`,
+/// which must not throw. It is a process in a group of its own, so that it acts even after a SIGKILL.
 class Guardian {
 public:
-  explicit Guardian(const std::vector<fs::path>& outputs);
+  explicit Guardian(const std::function<void()>& clean_up);
   Guardian(const Guardian&) = delete;
   Guardian& operator=(const Guardian&) = delete;
   /// Waits for the clean-up, if there is one.
@@ -20,7 +20,7 @@ public:
 
   /// Names the running compiler, or zero once it has ended. Safe to call between fork and exec.
   void watch(pid_t compiler) const;
-  /// The outputs have been checked, or are the compiler's own affair.
+  /// There is nothing to clean up.
   void dismiss() const;
 
 private:
