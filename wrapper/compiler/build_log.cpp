@@ -76,6 +76,7 @@ void LogReader::feed(std::string_view bytes) {
     require_utf8(bytes, m_name);
     bytes = without_bom(bytes);
   }
+  m_needs_cleaning = needs_cleaning(bytes) || needs_cleaning(m_lines.pending());
   m_lines.feed(bytes);
 }
 
@@ -84,7 +85,7 @@ void LogReader::read_line(std::string_view text, bool whole) {
     if (!whole) {
       throw Error("a line is longer than the limit of {} MiB; is this a build log?", k_max_line >> 20);
     }
-    if (needs_cleaning(text)) {
+    if (m_needs_cleaning && needs_cleaning(text)) {
       clean_line(text, m_scratch);
       text = m_scratch;
     }

@@ -28,6 +28,7 @@ private:
   LineSplitter m_lines;
   std::size_t m_line_number = 1;
   bool m_at_start = true;
+  bool m_needs_cleaning = false; ///< Some line of this chunk does. One search of it is faster than many.
   std::map<std::int64_t, ReportReader> m_streams; ///< MSBuild tells its parallel jobs apart: "3>".
   std::unordered_set<std::string> m_seen;
   std::unordered_set<std::string> m_said_to_spill;

@@ -122,8 +122,12 @@ bool read_tagged(std::string_view head, std::string_view rest, DiagnosticLine& l
 }
 
 bool read_frame(std::string_view text, DiagnosticLine& line) {
-  std::size_t at = std::min(text.find(" bytes stack frame"), text.find(" bytes spill "));
-  if (at == k_npos) {
+  std::size_t at = text.find("bytes s");
+  while (at != k_npos && !text.substr(at).starts_with("bytes stack frame") &&
+         !text.substr(at).starts_with("bytes spill ")) {
+    at = text.find("bytes s", at + 1);
+  }
+  if (at == k_npos || at == 0 || text[--at] != ' ') {
     return false;
   }
   while (at > 0 && (is_digit(text[at - 1]) || text[at - 1] == '-')) {
@@ -161,6 +165,11 @@ Figure read_sum(std::string_view& field) {
 
 DiagnosticLine parse_diagnostic_line(std::string_view text) {
   DiagnosticLine line;
+  // Nearly every line of a report starts so, and need not be searched for a tag.
+  if (consume(text, "ptxas info    :")) {
+    line.kind = read_info(without_suffixes(trim(text), line), line);
+    return line;
+  }
   for (std::size_t colon = text.find(':'); colon != k_npos; colon = text.find(':', colon + 1)) {
     // Most colons in a log follow a digit or another word: only "info", "warning", "error" and "fatal"
     // matter.

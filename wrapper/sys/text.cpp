@@ -46,16 +46,6 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   return text.empty() ? value : std::nullopt;
 }
 
-std::string_view trim(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) {
-    text.remove_prefix(1);
-  }
-  while (!text.empty() && is_blank(text.back())) {
-    text.remove_suffix(1);
-  }
-  return text;
-}
-
 std::string_view without_bom(std::string_view text) {
   consume(text, "\xEF\xBB\xBF");
   return text;

@@ -48,7 +48,16 @@ std::optional<std::int64_t> consume_integer(std::string_view& text);
 /// The value of `text` if all of it is a decimal integer.
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
-std::string_view trim(std::string_view text);
+inline std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) {
+    text.remove_prefix(1);
+  }
+  while (!text.empty() && is_blank(text.back())) {
+    text.remove_suffix(1);
+  }
+  return text;
+}
+
 std::string_view without_bom(std::string_view text);
 /// Refuses a file that starts as UTF-16 does, which is how Windows PowerShell saves text.
 void require_utf8(std::string_view start, std::string_view name);
