@@ -1,7 +1,6 @@
 # Finds the libraries that the program is built on. Nothing is downloaded.
 
-set(Boost_USE_STATIC_LIBS ${KERNEL_BUDGET_STATIC})
-find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS program_options)
+find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -26,6 +25,11 @@ kb_find_headers(rapidjson rapidjson/reader.h)
 kb_find_headers(spdlog spdlog/spdlog.h)
 kb_find_headers(toml toml++/toml.h)
 kb_find_headers(xxhash xxhash.h)
+
+# Boost's own package would refuse to take a shared library where there is no archive, as on conda-forge.
+set(KB_boost_program_options_INCLUDE_DIR "${Boost_INCLUDE_DIRS}")
+list(PREPEND CMAKE_LIBRARY_PATH "${Boost_DIR}/../..")
+kb_find_library(boost_program_options boost/program_options.hpp Boost::headers)
 
 kb_find_library(lz4 lz4.h)
 kb_find_library(zstd zstd.h)

@@ -2,7 +2,6 @@ add_library(kb_settings INTERFACE)
 target_include_directories(kb_settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(kb_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections $<$<BOOL:${KERNEL_BUDGET_WERROR}>:-Werror>)
-target_compile_definitions(kb_settings INTERFACE SPDLOG_FMT_EXTERNAL)
 target_link_libraries(kb_settings INTERFACE fmt::fmt-header-only Threads::Threads)
 
 # Makes the current folder the library kb_NAME. USES names everything that it may include.

@@ -11,7 +11,7 @@ class Error : public std::runtime_error {
 public:
   template <class... Args>
   explicit Error(fmt::format_string<const Args&...> pattern, const Args&... args)
-      : std::runtime_error(vsprint(pattern, fmt::make_format_args(args...))) {}
+      : std::runtime_error(sprint(pattern, args...)) {}
 };
 
 } // namespace kb

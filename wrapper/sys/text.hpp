@@ -16,7 +16,11 @@ std::string vsprint(fmt::string_view pattern, fmt::format_args args);
 /// fmt::format, with fmt's formatting code compiled in one file rather than in every caller.
 template <class... Args>
 std::string sprint(fmt::format_string<const Args&...> pattern, const Args&... args) {
+#if FMT_VERSION >= 100000
+  return vsprint(pattern.get(), fmt::make_format_args(args...));
+#else
   return vsprint(pattern, fmt::make_format_args(args...));
+#endif
 }
 
 inline bool contains(std::string_view text, std::string_view part) {
