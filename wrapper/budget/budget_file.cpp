@@ -17,6 +17,7 @@ using Words = std::vector<std::string_view>;
 
 constexpr std::size_t k_max_budget_bytes = 4 * k_mib;
 constexpr std::ptrdiff_t k_max_dots_in_line = 1024;
+constexpr std::string_view k_no_break_space = "\xC2\xA0"; // It comes with text pasted from a web page.
 
 /// A problem at a line of the file; parse_budget() adds the file's name.
 struct Problem {
@@ -34,7 +35,9 @@ struct Entry {
     throw Problem{line, sprint("'{}' should be {}", key, what)};
   }
   std::optional<std::string> lower_text() const {
-    return node.is_string() ? std::optional(lowercase(trim(node.as_string()->get()))) : std::nullopt;
+    return node.is_string()
+               ? std::optional(lowercase(trim(replace_all(node.as_string()->get(), k_no_break_space, " "))))
+               : std::nullopt;
   }
 };
 
@@ -374,6 +377,9 @@ std::string_view syntax_hint(std::string_view text, std::int64_t line) {
   text = text.substr(0, text.find('\n'));
   if (contains(text, "“") || contains(text, "”") || contains(text, "‘") || contains(text, "’")) {
     return "use straight quotes, not curly ones";
+  }
+  if (contains(text, k_no_break_space)) {
+    return "this line has a no-break space; type an ordinary one";
   }
   return contains(text, "\\") ? "put text with a backslash in single quotes"
                               : "a line is a [table], key = number, key = \"text\" or a # comment";

@@ -116,6 +116,14 @@ void tie_functions(std::vector<Kernel>& kernels) {
   }
 }
 
+/// Whether the CUDA device runtime, not the user, brought this kernel into a link.
+bool is_runtime_kernel(const Kernel& kernel) {
+  const std::string_view symbol = kernel.symbol;
+  return kernel.linked && kernel.source.empty() &&
+         (contains(symbol, "cuda_device_runtime") || contains(symbol, "16memcpy_3d_device") ||
+          contains(symbol, "16memset_3d_device"));
+}
+
 } // namespace
 
 void settle(Measurements& measurements) {
@@ -128,13 +136,6 @@ void remove_shared_reserve(Kernel& linked) {
   if (same_chip(linked.arch, "sm_90") && linked.shared_memory >= 1024) {
     *linked.shared_memory -= 1024;
   }
-}
-
-bool is_runtime_kernel(const Kernel& kernel) {
-  const std::string_view symbol = kernel.symbol;
-  return kernel.linked && kernel.source.empty() &&
-         (contains(symbol, "cuda_device_runtime") || contains(symbol, "16memcpy_3d_device") ||
-          contains(symbol, "16memset_3d_device"));
 }
 
 } // namespace kb

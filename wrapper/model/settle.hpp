@@ -13,7 +13,4 @@ void settle(Measurements& measurements);
 /// nvlink counts the system's 1,024 bytes of shared memory on sm_90 alone (12.4 to 13.2).
 void remove_shared_reserve(Kernel& linked);
 
-/// Whether the CUDA device runtime, not the user, brought this kernel into a link.
-bool is_runtime_kernel(const Kernel& kernel);
-
 } // namespace kb

@@ -31,6 +31,7 @@ TEST_CASE("a bad budget is refused with its line and the remedy") {
       {"requires = '>=99'\nnew_key = 1", ":1: this budget requires kernel-budget >=99"},
       {"\n[[kernel]]\nname = \"f(int\\*)\"", "single quotes"},
       {"[[kernel]]\nname = “k”", "straight quotes"},
+      {"[defaults]\nmax_stack\u00A0= 0", "no-break space"},
   };
   for (const auto& entry : cases) {
     const std::string error = error_of([&] { budget_from(entry.first); });
@@ -41,7 +42,7 @@ TEST_CASE("a bad budget is refused with its line and the remedy") {
 TEST_CASE("a budget reads the same however it was saved or spelt") {
   const Budget budget =
       budget_from("\xEF\xBB\xBF"
-                  "unmeasured = 'Error'\r\n\r\n[defaults]\r\nmax_shared_memory = '1.5 kb'\r\n"
+                  "unmeasured = 'Error'\r\n\r\n[defaults]\r\nmax_shared_memory = '1.5\u00A0kb'\r\n"
                   "max_stack = '32KiB'\r\nmin_occupancy = '37.5 %'\r\nmax_registers = 'None'");
   CHECK(budget.unmeasured == Level::error);
   CHECK(budget.defaults.limits[MetricId::shared_memory].value == 1536);
