@@ -1,0 +1,42 @@
+"""The README does what it says, and the manual's links lead somewhere."""
+import re
+import shutil
+
+from harness import NVCC, PREFIX, ROOT
+
+README = (ROOT / "README.md").read_text()
+
+
+def blocks(language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", README)
+
+
+def without_figures(text):
+    return re.sub(r"\b\d+ (registers|blocks?)", "N", text)
+
+
+def test_a_project_is_wired_in_and_fails_as_the_readme_shows(project):
+    shutil.copytree(ROOT / "examples/cmake/src", project / "src")
+    project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(filters CUDA)\n"
+                  f"{blocks('cmake')[0]}add_library(filters src/blur.cu)\n")
+    env = {"CMAKE_PREFIX_PATH": PREFIX, "CUDACXX": NVCC, "CUDAARCHS": 80, "CUDAFLAGS": "-lineinfo"}
+    assert "1 kernel, 1 architecture" in project.run("bash", "-ec", blocks("sh")[1], env=env).stdout
+
+    project.write("src/blur.cu", project.read("src/blur.cu").replace("k_taps = 9;", "k_taps = 81;"))
+    project.run("bash", "-ec", re.search(r"`(kernel-budget baseline accept .*)`", project.build(status="fail").out)[1])
+    project.build()
+
+    project.budget(project.read("kernel-budget.toml") + blocks("toml")[0])
+    output = without_figures(project.build(status="fail").out.replace(f"{project.path}/", ""))
+    for line in without_figures(blocks("text")[0]).splitlines():
+        assert re.sub(r"^kernel-budget.toml:\d+", "", line) in output
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/README.md")]:
+        for name, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page, name)
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text())
+                assert anchor in [re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings], (page, anchor)
