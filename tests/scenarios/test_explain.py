@@ -137,3 +137,21 @@ def test_names_cannot_drive_the_terminal(project):
     project.nvcc("-cubin", "k.cu")
     text = explain(project, "light", ".")
     assert "[2Jb" in text and "\x1b" not in text
+
+
+def test_a_device_function_s_spills_are_put_down_to_its_file_s_flag(project):
+    project.write("f.cu", '#include "pressure.cuh"\n__device__ float wide(float* p) { return pressure<48>(p, *p); }\n')
+    project.nvcc("-dc", "-maxrregcount=32", "f.cu")
+    text = explain(project, "wide", ".")
+    assert "Raise or drop -maxrregcount=32" in text and "No cap is to blame" not in text
+
+
+def test_unknown_spills_stay_among_the_causes(project):
+    assert "Spills, an array indexed at run time" in explain(project, "*", LOGS / "negative_spills.log")
+
+
+def test_more_stack_than_printf_can_use_gets_the_cure_for_an_array(project):
+    project.write("k.cu", "#include <cstdio>\n__global__ void k(int* p, int n) { int a[256];\n"
+                  'for (int i = 0; i < n; ++i) a[p[i]] = i;\nprintf("%d", a[n]); }\n')
+    project.nvcc("-cubin", "k.cu")
+    assert "#pragma unroll" in explain(project, "k", ".")

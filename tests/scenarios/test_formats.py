@@ -266,3 +266,17 @@ def test_a_diff_for_a_pull_request(project):
         ("error", {"file": "src/a.cu", "title": "kernel-budget: worse"}, "grows [sm_90]: registers 32 -> 48")]
     refusal = project.kb("diff", "--format", "sarif", "old.json", "new.json", status=2).stderr
     assert "a diff has no sarif form" in refusal
+
+
+def test_a_diff_is_annotated_on_the_line_and_keeps_a_name_whole(project):
+    write_report(project, [kernel("k(float*, int)", 32)], "old.json")
+    write_report(project, [kernel("k(double*, int)", 48, location=at(7))], "new.json")
+    assert "file=src/a.cu,line=7," in project.kb("diff", "-f", "github", "old.json", "new.json", status=1).stdout
+    assert "`k(float*, int)`" in project.kb("diff", "-f", "markdown", "old.json", "new.json", status=1).stdout
+
+
+@pytest.mark.toolkit
+def test_a_path_that_is_not_ascii_keeps_its_line(project):
+    project.budget("[defaults]\nmax_registers = 1\n")
+    project.write("josé/核.cu", "\n__global__ void k(float* p) { *p = 1; }\n")
+    assert project.nvcc("-cubin", "-lineinfo", "josé/核.cu", status=1).stderr.startswith("josé/核.cu:2: error")

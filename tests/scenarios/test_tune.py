@@ -1,5 +1,6 @@
 """`tune`: its figures are the compiler's, it leaves the build alone, and it runs nothing but nvcc."""
 import json
+import re
 import shutil
 
 import pytest
@@ -186,3 +187,60 @@ def test_csv_goes_to_the_named_file(built, project):
     header, tight, loose = (line.split(",") for line in project.read("out.csv").splitlines())
     assert header[:2] == ["cap", "registers"] and tight[:2] == ["32", "32"]
     assert (tight[-1], loose[0], loose[-1]) == ("false", "64", "true")
+
+
+@pytest.mark.parametrize("sizes", [(4, 48), (48, 4)])
+def test_a_source_that_is_built_twice_is_tuned_under_its_worst_command(project, sizes):
+    project.write("k.cu", heavy(live="LIVE"))
+    for name, size in zip("ab", sizes):
+        project.nvcc("-cubin", f"-DLIVE={size}", "k.cu", "-o", f"{name}.cubin")
+    assert "-DLIVE=48 " in project.kb("tune", "--quick", "--caps", 32, "heavy", ".").stderr
+
+
+def test_a_variant_is_picked_and_a_misspelt_one_refused(project):
+    project.write("k.cu", heavy(live="LIVE"))
+    for name, size in [("Big", 48), ("Small", 4)]:
+        project.nvcc("-cubin", f"-DLIVE={size}", "k.cu", "-o", f"{name}.cubin", env={"KERNEL_BUDGET_VARIANT": name})
+    assert "-DLIVE=4 " in project.kb("tune", "--quick", "--variant", "Small", "heavy", ".").stderr
+    assert "it has Big, Small" in project.kb("report", "--variant", "small", ".", status=2).stderr
+    assert len(project.report(".", env={"KERNEL_BUDGET_VARIANT": "Small"})["kernels"]) == 2
+
+
+@pytest.mark.parametrize("flags", [["-cubin"], ["-dc"]])
+def test_fast_math_gets_no_credit_for_an_edit(project, flags):
+    project.write("k.cu", heavy())
+    project.nvcc(*flags, "k.cu")
+    assert "edited" not in project.kb("tune", "--quick", "heavy", ".").stdout
+    project.write("k.cu", "__global__ void heavy(float* p, int n) { p[n] = 1; }\n")
+    text = " ".join(project.kb("tune", "heavy", ".").stdout.split())
+    assert "has probably been edited" in text and "the spills stay the same" in text and "?" not in text
+
+
+def test_a_block_that_is_too_large_is_named_and_the_suggested_command_ends_the_spills(project):
+    project.write("k.cu", heavy(live=80, attributes="__launch_bounds__(1024)"))
+    project.nvcc("-cubin", "k.cu")
+    assert "try --block-size 512" in " ".join(project.kb("tune", "--quick", "heavy", ".").stdout.split())
+    command = re.search(r"kernel-budget tune .*", project.kb("explain", "heavy", ".").stdout)[0]
+    attribute = json.loads(project.run("bash", "-c", f"{command} --format json").stdout)["recommended"]["attribute"]
+    project.write("k.cu", heavy(live=80, attributes=attribute))
+    assert project.plain_figures("-arch=sm_80", "-cubin", "k.cu")["_Z5heavyPfi", "sm_80"]["spill_stores"] == 0
+
+
+def test_each_suggested_command_reaches_its_own_kernel(project):
+    project.budget("[defaults]\nmax_registers = 24\nseverity = 'warning'\n")
+    launch = "void run() { heavy<<<1, 1>>>(0, 0); }\n"
+    project.write("a.cu", heavy(live=32, attributes="static") + launch)
+    project.write("b.cu", heavy(live=48, attributes="static") + launch + f"namespace fast {{\n{heavy(live=40)}}}\n")
+    project.nvcc("-c", "-gencode=arch=compute_80,code=[sm_80,sm_86]", "a.cu", "b.cu")
+    reached = set()
+    for command in re.findall(r"kernel-budget tune .*", project.kb("explain", "--arch", "sm_86", "heavy", ".").stdout):
+        result = json.loads(project.run("bash", "-c", f"{command} --quick --format json").stdout)
+        reached.add((result["name"].split("(")[0], result["source"], result["arch"]))
+    assert reached == {("heavy", "a.cu", "sm_86"), ("heavy", "b.cu", "sm_86"), ("fast::heavy", "b.cu", "sm_86")}
+    assert 'source = "b.cu"' in tune(project, "--quick", "heavy", ".")["recommended"]["rule"]
+
+
+def test_advice_for_a_template_warns_of_its_other_instances(project):
+    project.write("k.cu", f"template <int N>\n{light()}template __global__ void light<1>(float*);\n")
+    project.nvcc("-cubin", "k.cu")
+    assert "every instance of the template" in project.kb("tune", "--quick", "light", ".").stdout

@@ -12,7 +12,8 @@ struct DiffEntry {
   const BaselineRow* before = nullptr; ///< Null if added.
   const BaselineRow* after = nullptr;  ///< Null if removed.
   std::vector<Change> changes;
-  bool ambiguous = false; ///< `before` is one of several rows that the kernel may be.
+  bool ambiguous = false;        ///< `before` is one of several rows that the kernel may be.
+  std::optional<Location> place; ///< Of the kernel now, unless that side is a lock file.
 
   const BaselineRow& row() const { return after != nullptr ? *after : *before; }
   std::string_view kind_name() const;

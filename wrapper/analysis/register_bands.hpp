@@ -30,4 +30,9 @@ Occupancy occupancy_with(Demand demand, std::int64_t registers);
 /// The bands from 1 to 255 registers, in that order.
 std::vector<RegisterBand> register_bands(const Demand& demand);
 
+/// A block size to suggest in place of one that is too large, in whole warps.
+inline std::int64_t half_block(std::int64_t threads) {
+  return (threads + 63) / 64 * 32;
+}
+
 } // namespace kb

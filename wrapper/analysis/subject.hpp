@@ -18,7 +18,8 @@ struct Subject {
   std::vector<KernelBuild> builds;
   std::size_t worst = 0; ///< The build that most needs attention.
   std::vector<const Finding*> findings;
-  std::string pattern; ///< Tells it from the other subjects, unless one has the same name.
+  std::string pattern;       ///< Tells it from the other subjects, unless it has a namesake.
+  bool has_namesake = false; ///< Another source has a kernel of the same name.
 
   const KernelBuild& focus() const { return builds[worst]; }
 };

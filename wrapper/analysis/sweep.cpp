@@ -38,16 +38,20 @@ public:
     demand.launch_bound.reset(); // The attribute takes its place.
     const std::vector<CapAttribute> caps =
         choose_caps(m_build, demand, m_workbench.nvcc().toolkit, m_options.caps);
-    m_steps = 1 + caps.size() + (m_options.quick ? 0 : 2);
+    m_steps = 2 + caps.size() + (m_options.quick ? 0 : 2);
     m_workbench.make_ptx();
     advance();
-    std::vector<Trial> trials(caps.size());
+    std::vector<Trial> trials(caps.size() + 1);
     parallel_for(
-        caps.size(), [&](std::size_t i) { trials[i] = m_workbench.assemble(caps[i]); },
+        trials.size(),
+        [&](std::size_t i) {
+          trials[i] = i < caps.size() ? m_workbench.assemble(caps[i]) : m_workbench.assemble_unchanged();
+        },
         [&](std::size_t, std::size_t) { advance(); });
     for (std::size_t i = 0; i < caps.size(); ++i) {
       m_sweep.points.push_back(point_of(std::move(trials[i]), caps[i]));
     }
+    m_sweep.current = trials.back().kernel ? point_of(std::move(trials.back()), {}) : m_sweep.built;
     find_least_spills();
     choose_from(0);
     if (!m_options.quick) {
@@ -100,14 +104,16 @@ private:
     }
     point.spill_stores = whole(kernel, MetricId::spill_stores);
     point.spill_loads = whole(kernel, MetricId::spill_loads);
-    point.stack = whole(kernel, MetricId::stack);
+    // Before a link the stack has no total, but with no calls it is the frame.
+    point.stack =
+        kernel.provisional && kernel.callees.empty() ? kernel.stack_frame : whole(kernel, MetricId::stack);
     point.occupancy = occupancy_with(m_sweep.launch.demand, point.registers.value_or(0));
     return point;
   }
 
   /// Only a sweep that goes up to the hardware's limit shows what cannot be avoided.
   void find_least_spills() {
-    m_sweep.least_spills = m_options.caps.empty() ? m_sweep.built.spills() : 0;
+    m_sweep.least_spills = m_options.caps.empty() ? m_sweep.current.spills() : 0;
     for (const SweepPoint& point : m_sweep.points) {
       if (point.problem.empty()) {
         m_sweep.least_spills = std::min(m_sweep.least_spills, point.spills());
@@ -128,11 +134,11 @@ private:
       return;
     }
     m_sweep.best = first + static_cast<std::size_t>(found - rest.begin());
-    const SweepPoint& built = m_sweep.built;
+    const SweepPoint& now = m_sweep.current;
     const std::int64_t limit = register_limit(m_build).value_or(k_most_registers);
-    const bool meets_budget = built.registers > limit && found->registers <= limit;
-    m_sweep.already_best = is_clean(built) && built.blocks() >= found->blocks() && !meets_budget &&
-                           (m_options.caps.empty() || built.registers <= found->attribute.cap);
+    const bool meets_budget = now.registers > limit && found->registers <= limit;
+    m_sweep.already_best = is_clean(now) && now.blocks() >= found->blocks() && !meets_budget &&
+                           (m_options.caps.empty() || now.registers <= found->attribute.cap);
   }
 
   void confirm() {

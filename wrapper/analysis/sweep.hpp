@@ -19,6 +19,11 @@ struct SweepPoint {
   std::string problem; ///< If not empty, there are no figures, or the link would refuse them.
 
   std::int64_t spills() const { return spill_stores.value_or(0) + spill_loads.value_or(0); }
+  /// A stack that only one of the two knows is no difference.
+  bool differs_from(const SweepPoint& other) const {
+    return registers != other.registers || spills() != other.spills() ||
+           (stack && other.stack && stack != other.stack);
+  }
   std::int64_t blocks() const { return occupancy ? occupancy->blocks_per_sm : 0; }
 };
 
@@ -31,6 +36,7 @@ struct SweepOptions {
 struct Sweep {
   AssumedLaunch launch;
   SweepPoint built;                 ///< As the build has it.
+  SweepPoint current;               ///< As a build would have it now.
   std::vector<SweepPoint> points;   ///< By rising cap.
   std::int64_t least_spills = 0;    ///< Those that no cap avoids.
   std::optional<std::size_t> best;  ///< The lowest point with no more than those.

@@ -132,6 +132,10 @@ Trial Workbench::assemble(const CapAttribute& attribute) const {
   return trial;
 }
 
+Trial Workbench::assemble_unchanged() const {
+  return run_trial(false, {m_directory.path() / k_ptx_name}, "unchanged.cubin");
+}
+
 Trial Workbench::compile(const CapAttribute& attribute) const {
   const std::string name = sprint("confirm{}", attribute.cap);
   const fs::path header = m_directory.path() / (name + ".h");

@@ -28,6 +28,8 @@ public:
   void make_ptx();
   /// Runs only ptxas, so it is fast, and an estimate: a cap also changes the PTX.
   Trial assemble(const CapAttribute& attribute) const;
+  /// The same with the kernel's own attributes, which gives the figures that a build would give now.
+  Trial assemble_unchanged() const;
   /// Compiles the source as if the kernel had the attribute.
   Trial compile(const CapAttribute& attribute) const;
   Trial compile_with_fast_math() const;

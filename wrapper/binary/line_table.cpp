@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <charconv>
 #include <map>
 #include <numeric>
 #include <set>
@@ -86,6 +88,24 @@ bool is_readable(std::string_view lines) {
   return true;
 }
 
+/// nvcc (12.0 to 13.2) writes each byte of a path that is not ASCII in octal, as "\303". ptxas keeps that,
+/// but takes the last backslash of a file's name for the end of its folder, which leaves "\303/251" for one
+/// letter.
+std::string unescaped(std::string_view text) {
+  std::string path;
+  int owed = 0; // The bytes that the present UTF-8 character still lacks.
+  while (!text.empty()) {
+    const std::string_view digits = text.substr(1, 3);
+    unsigned char byte = 0;
+    std::from_chars(digits.begin(), digits.end(), byte, 8);
+    const bool escaped = byte >= 0x80 && (text[0] == '\\' || (text[0] == '/' && owed > 0));
+    owed = !escaped ? 0 : byte >= 0xC0 ? std::countl_one(byte) - 1 : owed - 1;
+    path += escaped ? static_cast<char>(byte) : text[0];
+    text.remove_prefix(escaped ? 4 : 1);
+  }
+  return path;
+}
+
 void add_rows(Dwarf_Lines* lines, std::size_t count, std::vector<LineTable::Row>& rows,
               std::vector<std::string>& files, Allowance& allowance) {
   std::vector<Dwarf_Line*> all(count);
@@ -102,7 +122,7 @@ void add_rows(Dwarf_Lines* lines, std::size_t count, std::vector<LineTable::Row>
     const char* file = dwarf_linesrc(line, nullptr, nullptr);
     const auto [number, is_new] = file_numbers.emplace(file, files.size());
     if (is_new) {
-      allowance.spend(files.emplace_back(file == nullptr ? "" : file).size());
+      allowance.spend(files.emplace_back(unescaped(file == nullptr ? "" : file)).size());
     }
     row.file = number->second;
     // NVIDIA numbers the caller's row from the start of the sequence, but libdw (0.188) from that of the

@@ -72,15 +72,19 @@ std::string kernel_label(std::string_view name, std::string_view arch) {
   return printable(arch.empty() ? short_name(name) : sprint("{} [{}]", short_name(name), arch));
 }
 
-Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate) {
+Location place_of(const Kernel& kernel) {
   // A library kernel's line is in a toolkit header; the user's own file is the better place to point at.
   const bool own_line = kernel.location && (kernel.source.empty() || kernel.source.starts_with('/') ||
                                             !kernel.location->file.starts_with('/'));
+  return own_line ? *kernel.location : Location{kernel.source};
+}
+
+Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate) {
   return {.kind = kind,
           .message = sprint("{}{} {}", kernel.is_function ? "the device function " : "",
                             kernel_label(kernel.name, kernel.arch), predicate),
           .kernel = &kernel,
-          .place = own_line ? *kernel.location : Location{kernel.source},
+          .place = place_of(kernel),
           .arch = kernel.arch};
 }
 

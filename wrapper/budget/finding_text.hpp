@@ -7,6 +7,9 @@ namespace kb {
 /// "attention::fwd<float, 128> [sm_90]"
 std::string kernel_label(std::string_view name, std::string_view arch);
 
+/// Its own line if that is known, else its source.
+Location place_of(const Kernel& kernel);
+
 /// A finding about `kernel`, whose message is its label and then `predicate`.
 Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate);
 

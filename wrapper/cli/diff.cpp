@@ -1,3 +1,4 @@
+#include "budget/finding_text.hpp"
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
@@ -10,6 +11,7 @@ namespace {
 
 struct Side {
   Baseline rows;
+  std::vector<Location> places; ///< One for each row; none for a lock file.
   std::vector<std::string> notes;
 };
 
@@ -30,7 +32,12 @@ Side read_side(const Options& options, const std::string& name, Context& context
                 name);
   }
   context = session.context;
-  Side side{present_rows(measurements.kernels, true).rows};
+  PresentRows present = present_rows(measurements.kernels, true);
+  Side side{std::move(present.rows)};
+  side.places.resize(side.rows.size());
+  for (std::size_t i = 0; i < measurements.kernels.size(); ++i) {
+    side.places[present.row_of_kernel[i]] = place_of(measurements.kernels[i]);
+  }
   if (!measurements.unmeasured.empty()) {
     side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them",
                                           name, count_of(std::ssize(measurements.unmeasured), "part"))));
@@ -51,6 +58,11 @@ int run_diff(const Options& options) {
   const Side before = read_side(options, options.operands[0], context);
   const Side after = read_side(options, options.operands[1], context);
   Diff diff = diff_rows(before.rows, after.rows);
+  for (DiffEntry& entry : diff.entries) {
+    if (entry.after != nullptr && !after.places.empty()) {
+      entry.place = after.places[static_cast<std::size_t>(entry.after - after.rows.data())];
+    }
+  }
   for (const Side* side : {&before, &after}) {
     diff.notes.insert(diff.notes.end(), side->notes.begin(), side->notes.end());
   }

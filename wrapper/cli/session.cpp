@@ -77,7 +77,8 @@ void Session::narrow(const std::optional<std::string>& pattern, const Options& o
     if (!wanted) {
       throw Error("--arch should be like sm_90 or '>=sm_80', not '{}'", printable(*options.arch));
     }
-    std::erase_if(kernels, [&](const Kernel& kernel) { return !wanted->holds(kernel.arch); });
+    context.narrowed =
+        std::erase_if(kernels, [&](const Kernel& kernel) { return !wanted->holds(kernel.arch); }) > 0;
   }
   if (pattern) {
     const Pattern wanted(*pattern);
@@ -88,9 +89,15 @@ void Session::narrow(const std::optional<std::string>& pattern, const Options& o
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names) {
   ProgressBar bar("reading");
   const Chosen<std::string> variant = choose_variant(options);
-  return read_inputs(names, {.variant = variant.origin.empty() ? std::nullopt : std::optional(variant.value),
-                             .arch = parse_arch(options.arch.value_or("")).value_or(Arch{}).number,
-                             .progress = bar.callback()});
+  RawInputs inputs =
+      read_inputs(names, {.variant = variant.origin.empty() ? std::nullopt : std::optional(variant.value),
+                          .arch = parse_arch(options.arch.value_or("")).value_or(Arch{}).number,
+                          .progress = bar.callback()});
+  // Not for the environment variable: one that was set for a build must not hide other builds from `check`.
+  if (options.variant && !options.variant->empty()) {
+    keep_variant(inputs, *options.variant);
+  }
+  return inputs;
 }
 
 fs::path budget_of(const Options& options, const RawInputs& inputs) {

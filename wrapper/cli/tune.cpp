@@ -34,9 +34,13 @@ std::vector<std::int64_t> given_caps(const std::optional<std::string>& list) {
   return caps;
 }
 
-/// A template that several files instantiate is one kernel, and its worst copy stands for all.
-const Subject& only_subject(const Selection& selection) {
+/// A kernel's whole name picks it, though it also fits those in namespaces. A template that several files
+/// instantiate is one kernel, and its worst copy stands for all.
+const Subject& only_subject(const Selection& selection, const std::string& pattern) {
   const std::vector<Subject>& subjects = selection.subjects();
+  if (const auto named = std::ranges::find(subjects, pattern, &Subject::pattern); named != subjects.end()) {
+    return *named;
+  }
   const auto is_other = [&](const Subject& subject) {
     return subject.focus().kernel->name != subjects.front().focus().kernel->name;
   };
@@ -100,7 +104,7 @@ int run_tune(const Options& options) {
   const TuneRenderer render = tune_renderer(lowercase(options.format.value_or("table")));
   const SweepOptions how{.caps = given_caps(options.caps), .quick = options.quick};
   const Selection selection(options);
-  const Subject& subject = only_subject(selection);
+  const Subject& subject = only_subject(selection, options.operands.front());
   std::string text;
   try {
     text = tune(subject, selection.context(), how, render);

@@ -19,8 +19,9 @@ std::string callee_name(const Callee* callee) {
 
 void write_spills(Page& page, const Kernel& kernel, const LocalMemory& memory, const Context& context) {
   if (memory.own_spills > 0) {
-    page.bullet(sprint("True spills: {} bytes of stores and {} of loads in the kernel's own code.",
-                       kernel.spill_stores.value_or(0), kernel.spill_loads.value_or(0)));
+    page.bullet(sprint("True spills: {} bytes of stores and {} of loads in the {}'s own code.",
+                       kernel.spill_stores.value_or(0), kernel.spill_loads.value_or(0),
+                       kernel.is_function ? "function" : "kernel"));
   }
   for (const Callee* callee : first_few(memory.spilling)) {
     page.bullet(sprint("A callee: {} spills {} bytes of stores and {} of loads.{}", callee_name(callee),
@@ -46,7 +47,7 @@ void write_spills(Page& page, const Kernel& kernel, const LocalMemory& memory, c
   }
 }
 
-std::string rest_text(const LocalMemory& memory) {
+std::string rest_text(const Kernel& kernel, const LocalMemory& memory) {
   const bool alone = !memory.has_true_spills() && !memory.slow_trig;
   const std::string bytes = sprint("{}{} bytes", alone ? "" : "at least ", memory.rest_bytes);
   switch (memory.rest) {
@@ -55,10 +56,10 @@ std::string rest_text(const LocalMemory& memory) {
                   "Registers cannot be indexed. (Nothing else in the code accounts for them.)",
                   bytes);
   case LocalMemory::Rest::array_or_printf:
-    return sprint(
-        "printf passes its arguments on the stack, up to 8 bytes each. If that is short of {} bytes, "
-        "the rest is an array indexed at run time; the evidence does not decide.",
-        memory.rest_bytes);
+    return sprint("printf passes its arguments on the stack, up to 8 bytes each. Those, and perhaps an array "
+                  "indexed at run "
+                  "time, take {}; the evidence does not decide their shares.",
+                  bytes);
   case LocalMemory::Rest::array_or_trig:
     return sprint("Either an array indexed at run time or the slow path of sinf, cosf or tanf: {}. On this "
                   "architecture the evidence does not decide.",
@@ -70,9 +71,9 @@ std::string rest_text(const LocalMemory& memory) {
   case LocalMemory::Rest::debug:
     return sprint("Variables that -G keeps in memory for the debugger: {}.", bytes);
   default:
-    return sprint("An array indexed at run time, printf, or the slow path of sin, cos or tan: {}. A log does "
+    return sprint("{} array indexed at run time, printf, or the slow path of sin, cos or tan: {}. A log does "
                   "not show the code, so the evidence does not decide; the build directory would.",
-                  bytes);
+                  metric(MetricId::spill_bytes).read(kernel, {}).exact() ? "An" : "Spills, an", bytes);
   }
 }
 
@@ -112,7 +113,7 @@ void explain_local_memory(Page& page, const Subject& subject, const LocalMemory&
         "bytes. Ordinary arguments never reach it.");
   }
   if (memory.rest != LocalMemory::Rest::none) {
-    page.bullet(rest_text(memory));
+    page.bullet(rest_text(kernel, memory));
   }
   if (memory.prints && memory.rest != LocalMemory::Rest::array_or_printf) {
     page.bullet("printf passes its arguments on the stack.");

@@ -11,6 +11,8 @@ namespace {
 
 /// ptxas can often give up about this many registers without spilling.
 constexpr std::int64_t k_within_reach = 8;
+/// The device's printf takes 32 arguments at most.
+constexpr std::int64_t k_most_printf_bytes = 256;
 
 class NextSteps {
 public:
@@ -54,21 +56,29 @@ private:
     }
   }
 
-  void step_with_tune(std::string_view text, std::string_view question) {
+  /// Only its own record tells a kernel from a namesake in another source.
+  std::string tune_inputs() const {
+    const fs::path record = record_path(m_build.command->output);
+    return m_subject.has_namesake && is_file(record) ? shell_quote(display_path(record)) : m_context.inputs;
+  }
+
+  void step_with_tune(std::string_view text, std::string_view question, Figure block_size = {}) {
     if (m_build.command == nullptr || m_kernel.is_function) {
       step(sprint("{} `kernel-budget tune` finds {}, given the build directory.", text, question));
       return;
     }
     Argv words{"kernel-budget", "tune"};
-    if (m_subject.builds.size() > 1) {
+    if (m_subject.builds.size() > 1 || m_context.narrowed) {
       words.insert(words.end(), {"--arch", m_kernel.arch});
     }
     if (m_launch && !m_launch->guessed) {
-      add_launch_options(m_launch->demand, words);
+      Demand demand = m_launch->demand;
+      demand.block_size = block_size.value_or(demand.block_size);
+      add_launch_options(demand, words);
     }
     words.push_back(m_subject.pattern);
     step(sprint("{} Find {}:", text, question));
-    m_page.line(sprint("      {} {}", command_text(words), m_context.inputs));
+    m_page.line(sprint("      {} {}", command_text(words), tune_inputs()));
   }
 
   void for_launch(const Demand& demand) {
@@ -98,6 +108,18 @@ private:
       }
       step("Let the callee be inlined: define it in the kernel's file, and call it directly, not through a "
            "pointer.");
+    } else if (m_kernel.is_function && (cap.flag || m_build.command == nullptr)) {
+      step(cap.flag ? sprint("Raise or drop -maxrregcount={}: it caps the file's device functions too.",
+                             cap.flag.value_or(0))
+                    : "If its file is compiled with -maxrregcount, raise or drop that: it caps device "
+                      "functions too.");
+    } else if (cap.source == RegisterCap::Source::launch_bounds && !cap.blocks &&
+               cap.registers < k_most_registers) {
+      const std::int64_t threads = m_kernel.launch_bound.value_or(0);
+      step_with_tune(
+          sprint("A block of {} threads leaves each only {} registers, so declare and launch a smaller one.",
+                 threads, cap.registers.value_or(0)),
+          "the lowest cap that does not spill in half the block", half_block(threads));
     } else if (cap.registers < k_most_registers && cap.registers) {
       step_with_tune(sprint("The cap of {} is too tight: raise it, as spills usually cost more than the "
                             "occupancy gains.",
@@ -107,8 +129,7 @@ private:
       step_with_tune("A higher cap may end the spills.", "the lowest cap that does not spill");
     } else {
       step("No cap is to blame, so keep fewer values live at once: unroll less, use a smaller tile per "
-           "thread, "
-           "or split the kernel.");
+           "thread, or split the work.");
     }
     if (!only_saves && m_kernel.spill_sites.empty() && m_kernel.code_size) {
       step(m_kernel.location
@@ -140,16 +161,15 @@ private:
     if (memory.slow_trig) {
       step("To be rid of the slow path, use sinpi and cospi, which take the angle divided by pi and stay "
            "accurate. For floats, __sinf, __cosf and --use_fast_math do it too, and lose accuracy as the "
-           "angle "
-           "grows.");
+           "angle grows.");
     }
     if (memory.prints) {
       step("Keep printf out of release builds.");
     }
-    if (memory.rest == LocalMemory::Rest::array) {
-      step(
-          "Make the array's indices constant (#pragma unroll, with a fixed trip count), or move it to shared "
-          "memory.");
+    if (memory.rest == LocalMemory::Rest::array ||
+        (memory.rest == LocalMemory::Rest::array_or_printf && memory.rest_bytes > k_most_printf_bytes)) {
+      step("Make the array's indices constant (#pragma unroll, with a fixed trip count), or move it to "
+           "shared memory.");
     }
     if (memory.rest == LocalMemory::Rest::unseen) {
       step("Build through kernel-budget and explain the build directory, to tell the stack's causes apart.");

@@ -50,7 +50,10 @@ std::string render_github_diff(const Diff& diff, const Context& context) {
   std::string text;
   for (const DiffEntry& entry : diff.entries) {
     if (const BaselineRow& row = entry.row(); entry.kind == DiffEntry::Kind::worse) {
-      text += annotation("error", {repository_path(row.source, context)}, "worse",
+      const Location place = entry.place && !repository_path(entry.place->file, context).empty()
+                                 ? *entry.place
+                                 : Location{row.source};
+      text += annotation("error", {repository_path(place.file, context), place.line}, "worse",
                          sprint("{}: {}", kernel_label(row.name, row.arch), entry.detail()));
     }
   }

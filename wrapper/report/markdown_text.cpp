@@ -40,6 +40,25 @@ std::string code_span(std::string_view text) {
   return sprint("{0}{1}{2}{1}{0}", fence, fence.size() > 1 ? " " : "", replace_all(text, "|", "\\|"));
 }
 
+/// A name such as f(float*, int) is one word, though it has blanks.
+std::vector<std::string_view> words_of(std::string_view line) {
+  std::vector<std::string_view> words;
+  std::ptrdiff_t open = 0;
+  for (const std::string_view word : split(line, ' ')) {
+    const bool in_name = open > 0;
+    if (in_name) {
+      words.back() = {words.back().begin(), word.end()};
+    } else {
+      words.push_back(word);
+    }
+    const auto count = [&](char c) { return std::ranges::count(word, c); };
+    open = in_name || is_word(word[0])
+               ? std::max<std::ptrdiff_t>(open + count('(') + count('<') - count(')') - count('>'), 0)
+               : 0;
+  }
+  return words;
+}
+
 } // namespace
 
 std::string markdown_code(std::string_view text) {
@@ -50,7 +69,7 @@ std::string markdown_code(std::string_view text) {
 std::string markdown_prose(std::string_view text) {
   const std::string line = one_short_line(text);
   std::vector<std::string> words;
-  for (const std::string_view word : split(line, ' ')) {
+  for (const std::string_view word : words_of(line)) {
     const std::string_view stem = word.substr(0, word.find_last_not_of(".,:;") + 1);
     const std::string_view punctuation = word.substr(stem.size());
     if (word == "->") {

@@ -64,6 +64,12 @@ private:
                                             : "<- lowest, least spills");
     }
     write_row("built", m_sweep.built, "");
+    if (m_sweep.current.differs_from(m_sweep.built)) {
+      write_row("now", m_sweep.current, "");
+      m_page.paragraph(
+          "It no longer compiles as it was built, so the code has probably been edited. The caps were "
+          "chosen for the old figures: build again for the best ones.");
+    }
   }
 
   void write_checks() {
@@ -80,7 +86,16 @@ private:
   }
 
   void write_caveats() {
-    if (m_sweep.least_spills > 0) {
+    const std::int64_t threads = m_sweep.launch.demand.block_size;
+    const std::int64_t highest =
+        m_sweep.points.empty() ? k_most_registers : m_sweep.points.back().attribute.cap;
+    if (m_sweep.least_spills > 0 && highest < k_most_registers &&
+        m_sweep.points.back().registers == highest) {
+      m_page.paragraph(
+          sprint("A block of {} threads leaves each only {} registers, which is why {} bytes of spills "
+                 "remain. For a smaller block, try --block-size {}.",
+                 threads, highest, m_sweep.least_spills, half_block(threads)));
+    } else if (m_sweep.least_spills > 0) {
       const bool separate = m_view.workbench.replay().relocatable && !m_kernel.callees.empty();
       m_page.paragraph(
           sprint("No cap on this kernel avoids the last {} bytes of spills; `kernel-budget explain` "
@@ -101,6 +116,22 @@ private:
     if (m_kernel.debug) {
       m_page.paragraph("This is a -G build, whose figures say nothing about a release build.");
     }
+    write_reach();
+  }
+
+  /// What else the attribute or the name would touch.
+  void write_reach() {
+    if (const NameParts parts = split_name(m_kernel.name); parts.base_end < parts.arguments_end) {
+      m_page.paragraph(
+          "An attribute holds for every instance of the template. If they differ, in block size above "
+          "all, compute its numbers from the template's arguments.");
+    }
+    if (m_view.subject.has_namesake) {
+      m_page.paragraph(
+          sprint("This is the kernel in {}. Another file has one of the same name: to tune that, give "
+                 "its object's {} record.",
+                 m_view.context.roots.display(m_kernel.source), k_record_suffix));
+    }
     std::vector<std::string> others;
     for (const KernelBuild& build : m_view.subject.builds) {
       if (build.kernel != &m_kernel) {
@@ -118,12 +149,11 @@ private:
       return;
     }
     const SweepPoint& fast = *m_sweep.fast_math;
-    const SweepPoint& built = m_sweep.built;
+    const SweepPoint& built = m_sweep.current;
     m_page.heading("With --use_fast_math, and the kernel as it is");
     if (!fast.problem.empty()) {
       m_page.paragraph(sprint("It does not compile: {}", fast.problem));
-    } else if (fast.registers == built.registers && fast.stack == built.stack &&
-               fast.spills() == built.spills()) {
+    } else if (!fast.differs_from(built)) {
       m_page.paragraph("The registers, the stack and the spills stay the same.");
     } else {
       m_page.paragraph(sprint("Registers {} -> {}, stack {} -> {}, spills {} -> {}, blocks {} -> {}.",
@@ -142,7 +172,9 @@ private:
       return sprint("Compile its file with this flag{} (CUDA 12.4 brings __maxnreg__, for one kernel):",
                     m_kernel.launch_bound ? ", and remove its launch bounds" : "");
     }
-    return sprint("Put this before the kernel's name{}{}:",
+    return sprint("{} before the kernel's name{}{}:",
+                  attribute.cap == k_most_registers ? "It is best with no cap. To lift any, put this"
+                                                    : "Put this",
                   m_kernel.launch_bound ? ", in place of its __launch_bounds__"
                   : find_register_cap(m_view.subject.focus()).source == RegisterCap::Source::maxnreg
                       ? ", in place of its __maxnreg__"
@@ -188,12 +220,15 @@ std::string tune_rule(const TuneView& view) {
   const Sweep& sweep = view.sweep;
   const SweepPoint& best = sweep.points.at(sweep.best.value_or(0));
   const std::int64_t cap =
-      std::max(best.attribute.cap, sweep.already_best ? sweep.built.registers.value_or(0) : 0);
+      std::max(best.attribute.cap, sweep.already_best ? sweep.current.registers.value_or(0) : 0);
   const std::int64_t threads = sweep.launch.demand.block_size;
-  return sprint("[[kernel]]\nname = {}\narch = {}\n{}max_registers = {}\nmax_spill_bytes = {}\n"
+  const Kernel& kernel = *view.subject.focus().kernel;
+  return sprint("[[kernel]]\nname = {}\n{}arch = {}\n{}max_registers = {}\nmax_spill_bytes = {}\n"
                 "reason = \"{} of {} threads per SM\"\n",
-                toml_string(view.subject.pattern), toml_string(view.subject.focus().kernel->arch),
-                sweep.launch.guessed ? "" : sprint("block_size = {}\n", threads), cap, sweep.least_spills,
+                toml_string(view.subject.pattern),
+                view.subject.has_namesake ? sprint("source = {}\n", toml_string(kernel.source)) : "",
+                toml_string(kernel.arch), sweep.launch.guessed ? "" : sprint("block_size = {}\n", threads),
+                cap, sweep.least_spills,
                 count_of(occupancy_with(sweep.launch.demand, cap).blocks_per_sm, "block"), threads);
 }
 

@@ -58,6 +58,7 @@ std::string render_tune_json(const TuneView& view) {
   json.key("block_size_guessed").boolean(sweep.launch.guessed);
   json.key("provisional").boolean(sweep.has_unseen_callees);
   write_point(json.key("built"), sweep.built);
+  write_point(json.key("current"), sweep.current);
   write_points(json, "points", sweep.points);
   write_points(json, "compiled", sweep.compiled);
   json.key("fast_math");

@@ -14,7 +14,8 @@ struct Context {
   std::string inputs; ///< The inputs as shell words, for the commands that we suggest.
   bool partial = false;
   Terminal terminal;
-  fs::path repository; ///< The root of the checkout, which annotations and SARIF count their paths from.
+  fs::path repository;   ///< The root of the checkout, which annotations and SARIF count their paths from.
+  bool narrowed = false; ///< --arch has left some builds out.
 };
 
 /// What `check` and `report` show.

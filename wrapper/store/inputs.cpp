@@ -114,7 +114,46 @@ void cancel_built_gaps(std::vector<Record>& records) {
   }
 }
 
+std::vector<SourceCommand> commands_of(const std::vector<Record>& records, const Roots& roots) {
+  std::map<std::pair<fs::path, std::string_view>, int> compiles;
+  for (const Record& record : records) {
+    for (const fs::path& source : record.sources) {
+      ++compiles[{source, record.variant}];
+    }
+  }
+  std::vector<SourceCommand> commands;
+  for (const Record& record : records) {
+    for (const fs::path& source : record.sources) {
+      commands.push_back(
+          {rebase(record.roots.portable(source), record.roots, roots), record.variant, source, record.command,
+           record.output,
+           compiles[{source, record.variant}] > 1 ? record.measurements.kernels : std::vector<Kernel>()});
+    }
+  }
+  return commands;
+}
+
 } // namespace
+
+void keep_variant(RawInputs& inputs, const std::string& variant) {
+  std::set<std::string> others;
+  bool found = false;
+  for (Record& record : inputs.records) {
+    std::erase_if(record.measurements.kernels, [&](const Kernel& kernel) {
+      found = found || kernel.variant == variant;
+      if (kernel.variant != variant) {
+        others.insert(kernel.variant);
+      }
+      return kernel.variant != variant;
+    });
+  }
+  if (!found && !others.empty()) {
+    throw Error("the input has no kernels of the variant '{}'; it has {}", printable(variant),
+                printable(join(std::vector(others.begin(), others.end()), ", ")));
+  }
+  std::erase_if(inputs.records,
+                [&](const Record& record) { return !record.variant.empty() && record.variant != variant; });
+}
 
 RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions& options) {
   RawInputs inputs;
@@ -155,9 +194,9 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
 }
 
 Inputs combine(std::vector<Record> records, const Roots& roots) {
+  Inputs inputs{.commands = commands_of(records, roots)};
   discard_linked(records);
   cancel_built_gaps(records);
-  Inputs inputs;
   std::size_t count = 0;
   for (const Record& record : records) {
     count += record.measurements.kernels.size();
@@ -166,10 +205,6 @@ Inputs combine(std::vector<Record> records, const Roots& roots) {
   for (Record& record : records) {
     rebase(record.measurements, record.roots, roots);
     append(inputs.measurements, std::move(record.measurements));
-    for (const fs::path& source : record.sources) {
-      inputs.commands.push_back({rebase(record.roots.portable(source), record.roots, roots), record.variant,
-                                 source, record.command});
-    }
   }
   settle(inputs.measurements);
   normalise(inputs.measurements);

@@ -24,12 +24,17 @@ struct RawInputs {
 /// apart by their contents.
 RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions& options);
 
+/// Drops what was built as another variant; an Error if that is everything.
+void keep_variant(RawInputs& inputs, const std::string& variant);
+
 /// The command that compiled a source.
 struct SourceCommand {
   std::string source;
   std::string variant;
   fs::path path; ///< The source as the command named it, made absolute.
   RecordedCommand command;
+  fs::path output;
+  std::vector<Kernel> kernels; ///< What it made; kept only if another command compiled the source too.
 };
 
 struct Inputs {
