@@ -49,9 +49,11 @@ def test_old_spills_are_excused_new_ones_are_not_and_the_printed_command_accepts
     failure = project.nvcc("-c", "k.cu", status=1).stderr
     assert re.search(r"fresh \[sm_80\] spills \d+ bytes; the budget is 0", failure)
     assert re.search(r"old \[sm_80\] has \d+ bytes of spill stores; the baseline has \d+", failure)
-    [command] = re.findall(r"run `(.*)`", failure)
-    assert "cannot cure 1 violation" in project.run("bash", "-c", command).stdout
+    for_fresh, for_old = sorted(re.findall(r"run `(.*)`", failure))
+    assert "cannot cure 1 violation" in project.run("bash", "-c", for_old).stdout
     assert re.findall(r"error: (\w+)", project.nvcc("-c", "k.cu", status=1).stderr) == ["fresh"]
+    project.run("bash", "-c", for_fresh)
+    assert project.nvcc("-c", "k.cu").out == ""
 
 
 @pytest.mark.toolkit
@@ -274,3 +276,46 @@ def test_diff_puts_the_worst_first_across_toolkits(project):
             ["renamed", "moved"]]
         assert "registers 20 -> 60" in lines[2] and lines[-1].endswith("1 renamed, 1 unchanged")
     assert json.loads(project.kb("diff", "--format", "json", LOCK, old).stdout)["unchanged"] == 6
+
+
+def test_no_row_from_a_log_outlives_a_whole_accept_or_records_a_new_variant(project):
+    project.budget("[baseline]\n")
+    project.kb("baseline", "accept", saved_report(project, "log.json", (None, "a", 20, {"toolkit": None})))
+    built = saved_report(project, "built.json", ("a.cu", "a", 30), ("b.cu", "b", 30))
+    other = saved_report(project, "other.json", ("b.cu", "b", 99, {"variant": "Release"}))
+    project.kb("baseline", "accept", "--kernel", "*", built)
+    assert "[*]" in project.read(LOCK) and "registers 30 -> 99" in project.kb("check", other, status=2).stdout
+    project.kb("baseline", "accept", built)
+    assert "[*]" not in project.read(LOCK)
+
+
+def test_accept_names_each_row_that_it_raises(project):
+    project.budget("")
+    project.kb("baseline", "accept", saved_report(project, "old.json", ("a.cu", "init", 14), ("b.cu", "init", 30)))
+    grown = saved_report(project, "new.json", ("a.cu", "init", 16), ("b.cu", "init", 108))
+    assert project.kb("baseline", "accept", "--kernel", "init", grown).stdout.splitlines()[1:] == [
+        "  init [sm_80] in a.cu: registers 14 -> 16", "  init [sm_80] in b.cu: registers 30 -> 108"]
+
+
+def test_static_namesakes_in_a_binary_do_not_hide_each_other(project):
+    for name, live in [("small", 8), ("grown", 24), ("large", 64)]:
+        project.write(f"{name}.cu", heavy("init", live, "static") + f"void {name}() {{ init<<<1, 1>>>(0, 0); }}\n")
+    project.nvcc("-c", "small.cu", "grown.cu", "large.cu")
+    project.run("ar", "rc", "old.a", "small.o", "large.o")
+    project.run("ar", "rc", "new.a", "large.o", "grown.o")
+    assert "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 1 unchanged" in project.kb(
+        "diff", "old.a", "new.a", status=1).stdout
+    assert "2 unchanged" in project.kb("diff", "old.a", "old.a").stdout
+    project.kb("init", "old.a")
+    assert "only the worst figures are compared" in project.kb("diff", LOCK, "new.a").stdout
+    checked = project.kb("check", "new.a").stdout
+    assert "compared only with a larger kernel" in checked and "1 unmeasured" in checked and "0 improved" in checked
+
+
+def test_init_and_doctor_say_when_the_build_does_not_watch_the_budget(project):
+    project.write("k.cu", light())
+    project.nvcc("-MD", "-c", "k.cu")
+    assert "Rebuild them once" in project.kb("init", ".").stdout
+    assert "Rebuild them once" in project.kb("doctor", ".", status=1).stdout
+    project.nvcc("-MD", "-c", "k.cu")
+    project.kb("doctor", ".")

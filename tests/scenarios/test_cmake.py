@@ -202,3 +202,27 @@ def test_the_example_passes_and_its_one_line_regression_fails(project):
     assert not re.search("note|warning", project.build().out)
     project.write("src/blur.cu", project.read("src/blur.cu").replace("k_taps = 9;", "k_taps = 81;"))
     assert "src/blur.cu:6: error: filters::blur [sm_80] uses" in project.build(status="fail").out
+
+
+@pytest.mark.parametrize("generator", GENERATORS[:2])
+def test_a_full_build_tells_a_move_from_a_copy(project, generator):
+    project.write("CMakeLists.txt", HEAD + ENABLE + "add_library(k a.cu b.cu)\n")
+    project.write("a.cu", heavy("spilly", attributes=CAPPED) + heavy("mover", 16).split("\n", 1)[1])
+    project.write("b.cu", "")
+    project.configure(generator=generator)
+    project.build()
+    project.kb("init", "build")
+    project.write("a.cu", heavy("spilly", attributes=CAPPED))
+    project.write("b.cu", heavy("mover", 16))
+    project.build()
+    assert "0 new, 1 moved" in project.kb("check", "build").stdout
+
+    copy = heavy("spilly", attributes=CAPPED).replace("int n", "long n").split("\n", 1)[1]
+    for text, error in [(heavy("mover", 48), r"mover \[sm_80\] uses \d+ registers; the baseline has"),
+                        (heavy("mover", 48) + copy, r"spilly \[sm_80\] spills \d+ bytes; the budget is 0")]:
+        project.write("b.cu", text)
+        for _ in range(2):
+            output = project.build(status="fail").out
+            assert re.search(error, output)
+        project.run("bash", "-c", re.search(r"`(kernel-budget baseline accept .*)`", output)[1])
+        project.build()

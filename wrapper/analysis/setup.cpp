@@ -90,7 +90,8 @@ std::vector<std::string> setup_problems(const fs::path& build, const Measurement
   } else if (unsettled) {
     problems.emplace_back(
         "there is relocatable code (-rdc) that no wrapped device link has taken in. Finish the build, "
-        "and run `nvcc -dlink` through kernel-budget too");
+        "and run `nvcc -dlink` through kernel-budget too; for a CMake static library that nothing links, set "
+        "CUDA_RESOLVE_DEVICE_SYMBOLS");
   }
   if (const auto count = std::ranges::count(gaps, Gap::no_record, &Unmeasured::kind); count > 0) {
     problems.push_back(sprint("{} with no record, such as {}. Wire kernel-budget in, or leave the mode "

@@ -114,7 +114,13 @@ private:
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
         standings[static_cast<std::size_t>(scope.present[i] - present.rows.data())] = {pairing.matches[i],
                                                                                        !scope.recorded};
-        summary.added += pairing.matches[i].row == nullptr && !scope.present[i]->is_function ? 1 : 0;
+        const Match& match = pairing.matches[i];
+        const BaselineRow& row = *scope.present[i];
+        summary.added += match.row == nullptr && !row.is_function ? 1 : 0;
+        summary.moved += match.kind == Match::Kind::sure && !row.source.empty() &&
+                                 !match.row->source.empty() && match.row->source != row.source
+                             ? 1
+                             : 0;
       }
       summary.stale += std::ssize(pairing.vanished);
       if (m_options.extent != Extent::command) {
@@ -127,6 +133,28 @@ private:
         m_standings[i] = standings[present.row_of_kernel[i]];
       }
     }
+    report_shadowed(present);
+  }
+
+  /// Namesakes of no known source share a row, so growth of the lesser one cannot be seen.
+  void report_shadowed(const PresentRows& present) {
+    std::vector<const Kernel*> shadowed;
+    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
+      const Kernel& kernel = m_kernels[i];
+      m_standings[i].shadowed = kernel.source.empty() && !kernel.is_function &&
+                                m_standings[i].match.row != nullptr &&
+                                row_of(kernel).figures != present.rows[present.row_of_kernel[i]].figures;
+      if (m_standings[i].shadowed) {
+        shadowed.push_back(&kernel);
+      }
+    }
+    if (!shadowed.empty() && m_options.extent != Extent::command) {
+      m_baseline_gaps.push_back(
+          finding_about(*shadowed[0], Finding::Kind::unmeasured,
+                        sprint("was compared only with a larger kernel of its name{}: this input names no "
+                               "sources to keep them apart; a build directory does",
+                               shadowed.size() > 1 ? sprint(", like {} more", shadowed.size() - 1) : "")));
+    }
   }
 
   void report_unrecorded(const ScopeRows& scope, bool in_part) {
@@ -134,7 +162,7 @@ private:
       return;
     }
     const std::string which = in_part ? count_of(std::ssize(scope.present), "kernel") + " under " : "";
-    m_unrecorded.push_back(
+    m_baseline_gaps.push_back(
         {.kind = Finding::Kind::no_baseline,
          .is_error = m_budget.baseline.missing == Level::error,
          .message = sprint("the baseline has no rows for {}{}", which, scope.scope.text()),
@@ -263,8 +291,9 @@ private:
   void report_on_build() {
     const Summary& summary = m_verdict.summary;
     const bool whole = m_options.extent == Extent::whole;
-    for (auto& findings : {m_resolver.undecided(),
-                           whole ? m_resolver.unmatched(m_kernels) : std::vector<Finding>(), m_unrecorded}) {
+    for (auto& findings :
+         {m_resolver.undecided(), whole ? m_resolver.unmatched(m_kernels) : std::vector<Finding>(),
+          m_baseline_gaps}) {
       for (Finding finding : findings) {
         if (finding.kind == Finding::Kind::unmatched && summary.not_built > 0) {
           finding.notes.push_back(
@@ -290,7 +319,7 @@ private:
   Verdict m_verdict;
   PolicyResolver m_resolver;
   std::vector<Standing> m_standings;
-  std::vector<Finding> m_unrecorded;
+  std::vector<Finding> m_baseline_gaps;
   std::map<std::string_view, std::vector<const Kernel*>> m_unlinked;
 };
 

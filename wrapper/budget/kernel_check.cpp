@@ -57,7 +57,7 @@ private:
     }
     const BaselineRow now = row_of(m_kernel);
     const std::vector<Change> changes = changes_between(*match.row, now, m_baseline);
-    m_result.improved = match.kind == Match::Kind::sure && !changes.empty() &&
+    m_result.improved = match.kind == Match::Kind::sure && !m_standing.shadowed && !changes.empty() &&
                         std::ranges::none_of(changes, &Change::is_growth);
     if (!changes.empty()) {
       m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
@@ -70,7 +70,7 @@ private:
     }
     if (match.row->provisional && !now.provisional && m_extent != Extent::command) {
       add(Kind::unmeasured, "has only provisional figures in the baseline, so it was not compared; run "
-                            "`kernel-budget baseline accept`");
+                            "`kernel-budget baseline accept BUILD_DIR`");
     }
   }
 
@@ -136,6 +136,7 @@ private:
     finding.metric = &metric;
     finding.value = reading.value;
     finding.limit = limit;
+    finding.excusable = excusable;
     finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
     const BaselineRow* row = m_standing.match.row;
     if (excusable && (m_standing.unrecorded || (row != nullptr && row->source.empty() &&

@@ -9,6 +9,7 @@ struct Standing {
   Match match;
   bool unrecorded =
       false; ///< There is a baseline, but it has no rows for this toolkit, architecture or variant.
+  bool shadowed = false; ///< It shares its row with a larger namesake.
 };
 
 struct KernelResult {

@@ -146,12 +146,17 @@ private:
     };
     for (std::size_t p = 0, e = 0; p < m_present.size() && e < m_earlier.size();) {
       const auto order = key(m_present[p]) <=> key(m_earlier[e]);
-      if (order == 0 && !is_lambda(p)) {
+      if (order == 0 && !is_lambda(p) && is_alone(m_present, p) && is_alone(m_earlier, e)) {
         link(p, e);
       }
       p += order <= 0 ? 1 : 0;
       e += order >= 0 ? 1 : 0;
     }
+  }
+
+  static bool is_alone(const Rows& rows, std::size_t i) {
+    return !rows[i]->source.empty() || ((i == 0 || !same_key(*rows[i - 1], *rows[i])) &&
+                                        (i + 1 == rows.size() || !same_key(*rows[i], *rows[i + 1])));
   }
 
   bool is_lambda(std::size_t present) const { return contains(m_present[present]->name, "#"); }

@@ -33,7 +33,7 @@ struct Pairing {
   Rows vanished;              ///< The earlier rows, in visible sources, that nothing continues.
 };
 
-/// Pairs the rows of one variant, toolkit and architecture. No two of `present` may have one key.
+/// Pairs the rows of one variant, toolkit and architecture. Only rows of no known source may share a key.
 ///
 /// It goes from the surest evidence to the weakest: the same name in the same source; the same but for
 /// parameter types; the same in another source. The lambdas of one function are a group, as their numbers

@@ -1,6 +1,7 @@
 #include "budget/ratchet.hpp"
 
 #include "budget/coverage.hpp"
+#include "budget/finding_text.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -26,6 +27,7 @@ public:
     for (const BaselineRow* row : scope.present) {
       if (is_selected(*row) || (row->is_function && m_callees.contains(row->name))) {
         groups.insert(group_of(*row));
+        groups.emplace("", without_lambda_numbers(row->name)); // Its row from a log.
       }
     }
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
@@ -123,6 +125,9 @@ public:
         return m.id == MetricId::spill_bytes || twin->figures[m.id] == row.figures[m.id];
       };
       update.added += known ? 0 : 1;
+      if (known) {
+        note_growth(*twin, row, update.raised);
+      }
       update.changed +=
           known && !(std::ranges::all_of(metrics(), same) && twin->provisional == row.provisional) ? 1 : 0;
     }
@@ -131,6 +136,21 @@ public:
   }
 
 private:
+  void note_growth(const BaselineRow& before, const BaselineRow& after,
+                   std::vector<std::string>& lines) const {
+    std::vector<std::string> parts;
+    for (const Change& change : changes_between(before, after, m_policy)) {
+      if (change.is_growth()) {
+        parts.push_back(change.text());
+      }
+    }
+    if (!parts.empty()) {
+      lines.push_back(
+          printable(sprint("{}{}: {}", kernel_label(after.name, after.arch),
+                           after.source.empty() ? "" : " in " + after.source, join(parts, ", "))));
+    }
+  }
+
   bool is_selected(const BaselineRow& row) const {
     return !m_only || m_only->matches(MatchableName(row.name));
   }

@@ -15,6 +15,7 @@ struct BaselineUpdate {
   std::int64_t added = 0;
   std::int64_t changed = 0;
   std::int64_t removed = 0;
+  std::vector<std::string> raised; ///< A line for each row that now allows more.
 };
 
 /// The baseline after `action`. Rows of a variant, toolkit or architecture that the measurements lack stay as

@@ -65,7 +65,8 @@ Rows merge_sources(const Rows& rows, std::deque<BaselineRow>& merged) {
   Rows result;
   std::unordered_map<std::string_view, BaselineRow*> by_name;
   for (const BaselineRow* row : rows) {
-    if (row->source.empty() && by_name.emplace(row->name, nullptr).second) {
+    if (row->source.empty() &&
+        (by_name.emplace(row->name, nullptr).second || same_key(*result.back(), *row))) {
       result.push_back(row);
     }
   }
@@ -103,11 +104,11 @@ std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline
     const Scope& scope = rows.scope;
     const auto* exact =
         nearest_of(recorded, scope, [&](const Scope& s) { return !is_open(s) && fits(s, scope); });
-    // Once real builds have rows, leftovers from a log must not make a new toolkit look recorded.
-    const bool superseded = exact == nullptr && !is_open(scope) &&
-                            nearest_of(recorded, scope, [&](const Scope& s) {
-                              return !is_open(s) && s.arch == scope.arch && s.variant == scope.variant;
-                            }) != nullptr;
+    // Once real builds have rows, leftovers from a log must not make a new toolkit or variant look recorded.
+    const bool superseded =
+        exact == nullptr && !is_open(scope) && nearest_of(recorded, scope, [&](const Scope& s) {
+                                                 return !is_open(s) && s.arch == scope.arch;
+                                               }) != nullptr;
     for (const auto& [other, group] : recorded) {
       if (!superseded && fits(other, scope) &&
           (is_open(other) || (exact != nullptr && other == exact->first))) {

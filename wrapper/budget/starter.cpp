@@ -21,6 +21,7 @@ std::string starter_budget(const Measurements& measurements, const std::string& 
   return sprint(
       R"({}# Limits for this project's CUDA kernels. `kernel-budget report` shows how each one stands.
 requires = ">={}"
+# unmeasured = "error"       # also fail on code that has no figures, such as -rdc with no link
 {}
 [defaults]
 max_spill_bytes = 0          # new kernels must not spill

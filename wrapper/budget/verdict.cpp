@@ -43,6 +43,7 @@ std::string Summary::text() const {
   line += not_built > 0 ? sprint(", {} not built", count_of(not_built, "object")) : "";
   if (has_baseline) {
     line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);
+    line += moved > 0 ? sprint(", {} moved (accept them)", moved) : "";
   }
   return line;
 }

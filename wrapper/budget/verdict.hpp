@@ -30,6 +30,7 @@ struct Finding {
   std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
   std::string reason;         ///< That rule's.
   std::vector<std::string> notes;
+  bool excusable = false; ///< Over a limit that a row in the baseline would excuse.
 
   /// "budget", "no_record"
   std::string_view kind_name() const;
@@ -74,6 +75,7 @@ struct Summary {
   std::int64_t improved = 0;
   std::int64_t stale = 0;
   std::int64_t added = 0;
+  std::int64_t moved = 0;
 
   /// "12 kernels, 2 architectures, 0 violations, 0 unmeasured"
   std::string text() const;

@@ -41,6 +41,18 @@ void keep_undisputed(const Baseline& undisputed, Baseline& rows) {
   rows.insert(rows.end(), undisputed.begin(), undisputed.end());
 }
 
+/// A pattern can fit more kernels than the one that was meant, so what was let through is shown.
+std::string list_raised(const std::vector<std::string>& lines) {
+  constexpr std::size_t k_most_lines = 20;
+  std::string text;
+  for (const std::string& line : std::span(lines).first(std::min(lines.size(), k_most_lines))) {
+    text += sprint("  {}\n", line);
+  }
+  return lines.size() > k_most_lines
+             ? sprint("{}  and {} more that grew\n", text, lines.size() - k_most_lines)
+             : text;
+}
+
 std::string uncured(const Session& session, const std::optional<Baseline>& rows, JudgeOptions how) {
   how.extent = Extent::part;
   Verdict verdict = session.verdict(rows, how);
@@ -66,7 +78,7 @@ int run_baseline(const Options& options) {
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
   const std::string old_text = is_file(file) ? read_file(file, k_max_baseline_bytes) : "";
   if (action != Ratchet::accept && !is_file(file)) {
-    throw Error("{}: there is no baseline yet; `kernel-budget baseline accept` writes one",
+    throw Error("{}: there is no baseline yet; `kernel-budget baseline accept BUILD_DIR` writes one",
                 display_path(file));
   }
   // A conflict stops the build, so it must be possible to mend one with nothing built.
@@ -101,6 +113,7 @@ int run_baseline(const Options& options) {
   }
   std::string text = sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
                             count_of(update.added, "row"), update.changed, update.removed);
+  text += list_raised(update.raised);
   const auto& gaps = session.inputs.measurements.unmeasured;
   if (!gaps.empty()) {
     text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",

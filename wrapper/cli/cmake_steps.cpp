@@ -105,6 +105,30 @@ std::string watch_list(const fs::path& stamp, const fs::path& marker, const std:
   return text + "\n";
 }
 
+/// Whether no single command could have said it.
+bool needs_whole_build(const Finding& finding, const Verdict& verdict, const Measurements& measurements,
+                       const std::optional<Baseline>& baseline) {
+  using enum Finding::Kind;
+  if (finding.kernel == nullptr) {
+    return finding.kind == unmatched || finding.kind == no_baseline;
+  }
+  const Kernel& kernel = *finding.kernel;
+  if (kernel.is_function && kernel.provisional) {
+    return true; // It waited for a device link, and none has taken it in.
+  }
+  // A compile cannot tell whether a namesake in another source has moved here, so it lends that row's excuse
+  // and compares nothing.
+  const BaselineRow* row =
+      verdict.assessments[static_cast<std::size_t>(&kernel - measurements.kernels.data())].baseline;
+  if (row != nullptr) {
+    return finding.kind == regression && !row->source.empty() && row->source != kernel.source;
+  }
+  const std::string family = without_parameters(identity(kernel.name));
+  return finding.excusable && baseline && std::ranges::any_of(*baseline, [&](const BaselineRow& other) {
+           return other.source != kernel.source && without_parameters(other.name) == family;
+         });
+}
+
 } // namespace
 
 int run_cmake_recheck(const Options& options) {
@@ -151,11 +175,8 @@ int run_cmake_finish(const Options& options) {
   session.context.terminal = terminal_of(STDERR_FILENO);
   const std::optional<Baseline> baseline = session.read_baseline();
   Verdict verdict = session.verdict(baseline, session.judge_options(plain));
-  // All else was said when it was compiled. A function waited for a device link, and none has taken it in.
-  std::erase_if(verdict.findings, [](const Finding& finding) {
-    const bool waited =
-        finding.kernel != nullptr && finding.kernel->is_function && finding.kernel->provisional;
-    return !waited && finding.kind != Finding::Kind::unmatched && finding.kind != Finding::Kind::no_baseline;
+  std::erase_if(verdict.findings, [&](const Finding& finding) {
+    return !needs_whole_build(finding, verdict, session.inputs.measurements, baseline);
   });
   for (Finding& finding : verdict.findings) {
     finding.is_error = finding.is_error && mode == Mode::error && finding.kernel != nullptr;

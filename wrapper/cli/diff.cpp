@@ -5,13 +5,17 @@
 #include "report/formats.hpp"
 #include "sys/error.hpp"
 
+#include <algorithm>
+#include <map>
+
 namespace kb {
 
 namespace {
 
 struct Side {
   Baseline rows;
-  std::vector<Location> places; ///< One for each row; none for a lock file.
+  bool is_lock = false;
+  std::map<std::pair<std::string, std::string>, Location> places; ///< By source and name.
   std::vector<std::string> notes;
 };
 
@@ -19,9 +23,7 @@ Side read_side(const Options& options, const std::string& name, Context& context
   std::string head;
   if (is_file(name) && read_some(open_for_reading(name).get(), head, 256, name) &&
       (looks_like_baseline(head) || name.ends_with(".lock"))) {
-    Side side{read_baseline(name)};
-    normalise(side.rows);
-    return side;
+    return {read_baseline(name), true};
   }
   // Each side has its own budget, so that two checkouts have the same relative paths.
   const Session session = open_session(options, {name});
@@ -32,17 +34,40 @@ Side read_side(const Options& options, const std::string& name, Context& context
                 name);
   }
   context = session.context;
-  PresentRows present = present_rows(measurements.kernels, true);
-  Side side{std::move(present.rows)};
-  side.places.resize(side.rows.size());
-  for (std::size_t i = 0; i < measurements.kernels.size(); ++i) {
-    side.places[present.row_of_kernel[i]] = place_of(measurements.kernels[i]);
+  Side side;
+  for (const Kernel& kernel : measurements.kernels) {
+    const BaselineRow& row = side.rows.emplace_back(row_of(kernel));
+    side.places.emplace(std::pair(row.source, row.name), place_of(kernel));
   }
   if (!measurements.unmeasured.empty()) {
     side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them",
                                           name, count_of(std::ssize(measurements.unmeasured), "part"))));
   }
   return side;
+}
+
+/// Whether two static kernels of one name are two rows with nothing to tell them apart: a binary or a log.
+bool keeps_namesakes(const Side& side) {
+  return !side.is_lock &&
+         std::ranges::all_of(side.rows, [](const BaselineRow& row) { return row.source.empty(); });
+}
+
+/// Sorts the rows. Namesakes stay `apart` to be paired as a group, or else the worst stands for all.
+void arrange(Side& side, bool apart) {
+  if (apart) {
+    std::ranges::stable_sort(side.rows, row_less);
+    const auto equal = [](const BaselineRow& a, const BaselineRow& b) {
+      return same_key(a, b) && a.figures == b.figures;
+    };
+    side.rows.erase(std::ranges::unique(side.rows, equal).begin(), side.rows.end());
+    return;
+  }
+  const std::size_t count = side.rows.size();
+  normalise(side.rows);
+  if (keeps_namesakes(side) && side.rows.size() < count) {
+    side.notes.emplace_back(
+        "of kernels that share a name, only the worst figures are compared, as one side names no sources");
+  }
 }
 
 } // namespace
@@ -55,12 +80,16 @@ int run_diff(const Options& options) {
   Context context{.roots = {fs::current_path()},
                   .terminal = output_terminal(options),
                   .repository = repository_root(fs::current_path())};
-  const Side before = read_side(options, options.operands[0], context);
-  const Side after = read_side(options, options.operands[1], context);
+  Side before = read_side(options, options.operands[0], context);
+  Side after = read_side(options, options.operands[1], context);
+  const bool apart = keeps_namesakes(before) && keeps_namesakes(after);
+  arrange(before, apart);
+  arrange(after, apart);
   Diff diff = diff_rows(before.rows, after.rows);
   for (DiffEntry& entry : diff.entries) {
-    if (entry.after != nullptr && !after.places.empty()) {
-      entry.place = after.places[static_cast<std::size_t>(entry.after - after.rows.data())];
+    if (const auto place = after.places.find({entry.row().source, entry.row().name});
+        place != after.places.end()) {
+      entry.place = place->second;
     }
   }
   for (const Side* side : {&before, &after}) {

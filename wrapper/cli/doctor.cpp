@@ -107,6 +107,10 @@ private:
   void describe_build() {
     const auto records =
         std::ranges::count_if(m_inputs.records, [](const Record& record) { return !record.output.empty(); });
+    if (!m_budget.empty() && m_inputs.predates_budget()) {
+      m_problems.emplace_back("some objects were compiled with no budget, so their build does not notice "
+                              "edits to it. Rebuild them once");
+    }
     const Session session = make_session(m_options, m_options.operands, std::move(m_inputs), m_budget);
     const Measurements& measurements = session.inputs.measurements;
     const std::optional<Baseline> baseline = session.read_baseline();
@@ -115,7 +119,7 @@ private:
       if (finding.kind == Finding::Kind::no_baseline) {
         m_problems.push_back(
             finding.message +
-            ", so growth there does not fail the build. Run `kernel-budget baseline accept`");
+            ", so growth there does not fail the build. Run `kernel-budget baseline accept BUILD_DIR`");
       }
     }
     fact("build",

@@ -24,6 +24,10 @@ Commit both, and wire the check in. In the top CMakeLists.txt, after project():
 and have CI pass -DCHECK_KERNEL_BUDGET=ON. With Make: make NVCC="kernel-budget nvcc"
 )";
 
+constexpr std::string_view k_unwatched =
+    "The objects are older than the budget, so their build does not watch it yet. Rebuild them once;\n"
+    "until then, run `kernel-budget check` after an edit to the budget.\n";
+
 /// Where the option says, else where the CMake module will look, else here.
 fs::path new_budget_path(const Options& options, const RawInputs& inputs) {
   const fs::path named = named_budget(options, true).value;
@@ -42,11 +46,12 @@ int run_init(const Options& options) {
   const fs::path lock = path.parent_path() / k_baseline_name;
   for (const fs::path& file : {path, lock}) {
     if (std::error_code ignored; fs::exists(fs::symlink_status(file, ignored))) {
-      throw Error("{} exists already, and init overwrites nothing; `kernel-budget baseline accept` updates a "
-                  "baseline",
+      throw Error("{} exists already, and init overwrites nothing; `kernel-budget baseline accept BUILD_DIR` "
+                  "updates a baseline",
                   display_path(file));
     }
   }
+  const bool unwatched = inputs.predates_budget();
   const Session session = make_session(options, options.operands, std::move(inputs), path);
   const Measurements& measurements = session.inputs.measurements;
   require_whole_build(session, options, false);
@@ -67,10 +72,10 @@ int run_init(const Options& options) {
     remove_file(lock); // Or the next attempt would be refused.
     throw;
   }
-  emit(options,
-       sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}", display_path(path), display_path(lock),
-              count_of(summary.kernels, "kernel"), count_of(summary.architectures, "architecture"),
-              count_of(summary.excused, "row"), k_wiring));
+  emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}{}", display_path(path),
+                       display_path(lock), count_of(summary.kernels, "kernel"),
+                       count_of(summary.architectures, "architecture"), count_of(summary.excused, "row"),
+                       unwatched ? k_unwatched : "", k_wiring));
   return k_within_budget;
 }
 

@@ -114,9 +114,9 @@ struct Unmeasured {
 
 constexpr const char* k_ptx_only_reason =
     "built as PTX only, so the driver picks its registers at run time; add a real architecture (code=sm_XX)";
-constexpr const char* k_unlinked_reason = "no device link has settled its figures; run the link (nvcc "
-                                          "-dlink) through kernel-budget too, as the CMake "
-                                          "module does, and check after it";
+constexpr const char* k_unlinked_reason =
+    "no device link has settled its figures; run the link (nvcc -dlink) through kernel-budget too, and check "
+    "after it. Under the CMake module, build a program that links it, or set CUDA_RESOLVE_DEVICE_SYMBOLS";
 
 /// An advisory that names no kernel.
 struct FileAdvisory {

@@ -114,8 +114,8 @@ std::string explain_command(const Finding& finding, const Context& context) {
 
 std::string accept_command(const Finding& finding, const Context& context) {
   using enum Finding::Kind;
-  if (context.inputs.empty() ||
-      (finding.kind != regression && finding.kind != ambiguous && finding.kind != no_baseline)) {
+  if (context.inputs.empty() || (finding.kind != regression && finding.kind != ambiguous &&
+                                 finding.kind != no_baseline && !finding.excusable)) {
     return "";
   }
   // It must not accept an overload or another instantiation too, so it is shortened only if it would fill a

@@ -76,6 +76,7 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
                                    {"excused", &Summary::excused},
                                    {"improved", &Summary::improved},
                                    {"stale", &Summary::stale},
+                                   {"moved", &Summary::moved},
                                    {"new", &Summary::added}}) {
     json.key(key).number(verdict.summary.*field);
   }

@@ -22,7 +22,8 @@ struct RuleText {
 
 RuleText rule_text(Finding::Kind kind) {
   using enum Finding::Kind;
-  constexpr std::string_view k_accept = "If the change is intended, run `kernel-budget baseline accept`.";
+  constexpr std::string_view k_accept =
+      "If the change is intended, run `kernel-budget baseline accept BUILD_DIR`.";
   switch (kind) {
   case budget:
     return {"A kernel is over its budget",

@@ -149,7 +149,7 @@ BaselineReader::BaselineReader(std::string_view text, std::string_view name)
   }
   if (version != k_baseline_version) {
     fail(m_line_start,
-         "expected 'version 1'; is this a baseline? `kernel-budget baseline accept` writes one");
+         "expected 'version 1'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
   }
   const std::string_view whole = trim(m_text);
   if (!whole.ends_with("\nend")) {
@@ -203,7 +203,8 @@ std::invoke_result_t<Work> BaselineReader::guarded(const Work& work) const {
     return work();
   } catch (const Error& error) {
     fail(m_line_start,
-         sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept`", error.what()));
+         sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
+                error.what()));
   }
 }
 

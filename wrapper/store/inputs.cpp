@@ -135,6 +135,12 @@ std::vector<SourceCommand> commands_of(const std::vector<Record>& records, const
 
 } // namespace
 
+bool RawInputs::predates_budget() const {
+  return std::ranges::any_of(records, [](const Record& record) {
+    return !record.output.empty() && !record.is_link && record.budget.empty();
+  });
+}
+
 void keep_variant(RawInputs& inputs, const std::string& variant) {
   std::set<std::string> others;
   bool found = false;

@@ -18,6 +18,9 @@ struct RawInputs {
   bool only_records = true;      ///< Each input is one command's record, so they are no whole build.
   fs::path first_source;         ///< Where to look for a budget if they name none.
   fs::path build;                ///< The build directory, if the inputs name one.
+
+  /// Whether an object was compiled with no budget, so that its build does not watch one.
+  bool predates_budget() const;
 };
 
 /// Reads build directories, records, JSON reports, logs ("-" for standard input) and binaries, telling them
