@@ -127,9 +127,10 @@ bool read_frame(std::string_view text, DiagnosticLine& line) {
          !text.substr(at).starts_with("bytes spill ")) {
     at = text.find("bytes s", at + 1);
   }
-  if (at == k_npos || at == 0 || text[--at] != ' ') {
+  if (at == k_npos || at == 0 || text[at - 1] != ' ') {
     return false;
   }
+  --at;
   while (at > 0 && (is_digit(text[at - 1]) || text[at - 1] == '-')) {
     --at;
   }
