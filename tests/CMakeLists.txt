@@ -9,6 +9,7 @@ target_include_directories(unit-tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS}
 target_compile_definitions(unit-tests PRIVATE KB_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 # Test code takes long to optimise and gains nothing from it.
 target_compile_options(unit-tests PRIVATE -O0)
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit-tests)
 
 if(KERNEL_BUDGET_FUZZ)
