@@ -69,12 +69,13 @@ conda_client() {
 
 # need_conda_environment NAME PROGRAM PACKAGE...
 need_conda_environment() {
-  local prefix=$KB_TEST_TOOLS/$1 client
+  local prefix=$KB_TEST_TOOLS/$1 client output
   [[ ! -x $prefix/bin/$2 ]] || return 0
   client=$(conda_client) || fail "$2 comes from conda-forge, and there is no micromamba, mamba or conda on PATH"
   say "Installing $1 from conda-forge into $prefix"
   rm -rf "$prefix"
-  "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:3}"
+  output=$("$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:3}" 2>&1) ||
+    fail "$1 could not be installed:"$'\n'"$output"
 }
 
 need_toolkit() {
