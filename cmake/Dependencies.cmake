@@ -34,8 +34,18 @@ kb_find_library(boost_program_options boost/program_options.hpp Boost::headers)
 kb_find_library(lz4 lz4.h)
 kb_find_library(zstd zstd.h)
 kb_find_library(z zlib.h)
-kb_find_library(elf gelf.h kb::z kb::zstd)
-kb_find_library(dw elfutils/libdw.h kb::elf)
+# The archives of elfutils 0.192, as in Debian 13, lack functions of their own, so only its shared libraries link.
+block(SCOPE_FOR VARIABLES)
+  if(KERNEL_BUDGET_STATIC)
+    include(CheckCXXSourceCompiles)
+    set(CMAKE_REQUIRED_LIBRARIES -l:libdw.a -l:libelf.a kb::z kb::zstd)
+    check_cxx_source_compiles("#include <elfutils/libdw.h>\nint main() { return dwarf_end(dwarf_begin(0, DWARF_C_READ)); }"
+      KB_ELFUTILS_ARCHIVES_LINK)
+    set(KERNEL_BUDGET_STATIC "${KB_ELFUTILS_ARCHIVES_LINK}")
+  endif()
+  kb_find_library(elf gelf.h kb::z kb::zstd)
+  kb_find_library(dw elfutils/libdw.h kb::elf)
+endblock()
 
 # LLVM's demangler has no limit on a name's length. Only its one small archive is linked.
 file(GLOB kb_llvm_roots /usr/lib/llvm-*)

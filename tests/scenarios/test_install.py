@@ -39,9 +39,16 @@ def passes_then_fails_on_a_regression(project, wiring, program, *options):
     assert re.search(r"heavy \[sm_80\] uses \d+ registers; the baseline has", project.build(status="fail").out)
 
 
+def elfutils_archives_are_broken():
+    """Version 0.192 left out the file that defines this function."""
+    symbols = subprocess.check_output("nm $(c++ -print-file-name=libelf.a)", shell=True, text=True)
+    return "U eu_search_tree_init" in symbols and "T eu_search_tree_init" not in symbols
+
+
 def works_from(project, prefix):
     program = prefix / "bin/kernel-budget"
-    assert not re.search("boost|spdlog|fmt|libelf|libdw|LLVM", project.run("ldd", program).stdout)
+    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM", project.run("ldd", program).stdout))
+    assert shared == ({"libdw", "libelf"} if elfutils_archives_are_broken() else set())
     assert "Cuda compilation tools" in project.run(prefix / "libexec/kernel-budget/nvcc", "--version").stdout
     for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1",
                  "bash-completion/completions/kernel-budget.bash"):
@@ -61,7 +68,8 @@ def test_the_archive_works_wherever_it_is_unpacked(project, tmp_path):
 def test_the_debian_package_works_and_needs_only_libc(project, tmp_path):
     tool("dpkg-shlibdeps")
     deb = package(project, "DEB", "*.deb")
-    assert re.fullmatch(r"libc6 \([^)]*\)\n", project.run("dpkg-deb", "--field", deb, "Depends").stdout)
+    needs = re.sub(r" \(.*?\)|,", "", project.run("dpkg-deb", "--field", deb, "Depends").stdout).split()
+    assert needs == ["libc6"] + (["libdw1t64", "libelf1t64"] if elfutils_archives_are_broken() else [])
     project.run("dpkg-deb", "--extract", deb, tmp_path / "root")
     share = tmp_path / "root/usr/share"
     assert (share / "zsh/vendor-completions/_kernel-budget").is_file()
