@@ -3,7 +3,8 @@ import re
 import shutil
 
 import pytest
-from harness import (CAPPED, DROP_IN, KB, NVCC, PREFIX, ROOT, Project, heavy, light, reported_figures, shared, tool)
+from harness import (CAPPED, CUDA_BIN, DROP_IN, KB, NVCC, PREFIX, ROOT, Project, heavy, light, reported_figures,
+                     shared, tool)
 
 HEAD = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX CUDA)\n"
 ENABLE = "find_package(KernelBudget REQUIRED)\nkernel_budget_enable()\n"
@@ -59,7 +60,9 @@ def test_every_kind_of_target_is_rechecked_without_compiling(tmp_path, generator
                   '#include "../pressure.cuh"\n__device__ __noinline__ float far(float* p, int n) '
                   "{ return pressure<64>(p, n); }\n#endif\n")
     project.write("sub/more.cu", light("k_more"))
-    project.configure(NO_EDIT, "-DMORE=more.cu", generator=generator, cmake=cmake)
+    new_ninja = version == "current" and "Ninja" in generator
+    ninja = [f"-DCMAKE_MAKE_PROGRAM={tool('ninja', 'current')}"] if new_ninja else []
+    project.configure(NO_EDIT, "-DMORE=more.cu", *ninja, generator=generator, cmake=cmake)
     config = ["--config", "Release"] if "Multi" in generator else []
 
     def build(*argv, status=0):
@@ -103,7 +106,8 @@ def test_every_kind_of_target_is_rechecked_without_compiling(tmp_path, generator
     assert project.kb("check", "build").stdout.endswith("0 violations, 0 unmeasured, 1 object not built\n")
     project.run(cmake, "--install", "build", *config, "--prefix", "installed")
     for path in filter(lambda p: p.is_file(), (project / "installed").rglob("*")):
-        assert "kernels." not in path.name and b"kernel-budget" not in path.read_bytes()
+        contents = path.read_bytes().replace(bytes(CUDA_BIN.parent), b"")  # nvlink records the toolkit's path.
+        assert "kernels." not in path.name and b"kernel-budget" not in contents
     build("--target", "clean")
     assert [p.name for p in (project / "build").rglob("*.kernels.*") if "more.cu" not in p.name] == []
 
@@ -125,6 +129,9 @@ def test_an_existing_tree_is_measured_when_the_module_comes_or_leaves_off(projec
     project.build(env={"KERNEL_BUDGET_MODE": "warn"})
     project.build(status="fail")
     assert project.compiles() == []
+    forbid(project, "")
+    project.build()
+    assert "Checking" not in project.build().out
 
 
 @pytest.mark.parametrize("generator", GENERATORS[:2])
@@ -142,6 +149,7 @@ def test_the_accept_target_works_on_a_failed_build_and_recompiles_nothing(projec
     (project / "kernel-budget.toml").unlink()
     project.kb("init", "build")
     assert "Linking" not in project.build().out
+    assert "Checking" not in project.build().out
     before = project.read("kernel-budget.lock")
     project.write("k.cu", heavy("k", 48))
     assert "the baseline has" in project.build(status="fail").out and project.read("kernel-budget.lock") == before

@@ -94,13 +94,31 @@ std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, cons
 }
 
 /// One of `files` that does not exist yet is watched through its folder.
-std::string watch_list(const fs::path& stamp, const fs::path& marker, const std::vector<fs::path>& files) {
-  std::string text = sprint("{}: {}", depfile_escaped(stamp), depfile_escaped(marker));
-  for (fs::path file : files) {
+std::vector<fs::path> watched_paths(std::vector<fs::path> files) {
+  for (fs::path& file : files) {
     while (!file_state(file.c_str()) && file != file.parent_path()) {
       file = file.parent_path();
     }
-    text.append(" ").append(depfile_escaped(file));
+  }
+  return files;
+}
+
+/// The marker takes the time of the newest watched path, or a build would never come to rest. It cannot be
+/// older: Ninja 1.11 dates this step by its newest known input, and a budget that has just appeared is not
+/// one. It cannot be now: later Ninjas date the step by its start.
+void write_marker(const fs::path& marker, const std::vector<fs::path>& watched) {
+  write_file(marker, "");
+  auto newest = fs::file_time_type::min();
+  for (const fs::path& path : watched) {
+    newest = std::max(newest, fs::last_write_time(path));
+  }
+  fs::last_write_time(marker, newest);
+}
+
+std::string watch_list(const fs::path& stamp, const fs::path& marker, const std::vector<fs::path>& watched) {
+  std::string text = sprint("{}: {}", depfile_escaped(stamp), depfile_escaped(marker));
+  for (const fs::path& path : watched) {
+    text.append(" ").append(depfile_escaped(path));
   }
   return text + "\n";
 }
@@ -150,14 +168,13 @@ int run_cmake_recheck(const Options& options) {
     }
   }
   const fs::path marker = module.usual_mode_marker(configuration);
+  const std::vector<fs::path> watched = watched_paths(gate.files());
   if (mode_name(mode) != module.mode || gate.is_outdated()) {
     remove_file(marker);
   } else {
-    // Always anew: Ninja dates this step by its newest known input, and a budget that has just appeared is
-    // not one.
-    write_file(marker, "");
+    write_marker(marker, watched);
   }
-  write_file(stamp.native() + ".d", watch_list(stamp, marker, gate.files()));
+  write_file(stamp.native() + ".d", watch_list(stamp, marker, watched));
   touch(stamp);
   return k_within_budget;
 }
