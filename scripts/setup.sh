@@ -67,11 +67,11 @@ conda_client() {
   command -v micromamba || command -v mamba || command -v conda
 }
 
-# need_conda_environment NAME PROGRAM PACKAGE...
+# need_conda_environment NAME FILE PACKAGE...
 need_conda_environment() {
   local prefix=$KB_TEST_TOOLS/$1 client output
-  [[ ! -x $prefix/bin/$2 ]] || return 0
-  client=$(conda_client) || fail "$2 comes from conda-forge, and there is no micromamba, mamba or conda on PATH"
+  [[ ! -e $prefix/$2 ]] || return 0
+  client=$(conda_client) || fail "${2##*/} comes from conda-forge, and there is no micromamba, mamba or conda on PATH"
   say "Installing $1 from conda-forge into $prefix"
   rm -rf "$prefix"
   output=$("$client" create --yes --prefix "$prefix" --override-channels --channel conda-forge "${@:3}" 2>&1) ||
@@ -81,7 +81,7 @@ need_conda_environment() {
 need_toolkit() {
   local inspectors=()
   [[ $1 != 13.2 ]] || inspectors=(cuda-cuobjdump cuda-nvdisasm)
-  need_conda_environment "cuda-$1" nvcc "cuda-nvcc-impl=$1" "cuda-version=$1" "${inspectors[@]}"
+  need_conda_environment "cuda-$1" bin/nvcc "cuda-nvcc-impl=$1" "cuda-version=$1" "${inspectors[@]}"
 }
 
 need_nvcc() {
@@ -97,12 +97,39 @@ need_nvcc() {
   export PATH=$PATH:$KB_TEST_TOOLS/cuda-13.2/bin
 }
 
+# Sets KB_TEST_LIBRARIES to the folder of cuRAND, cuBLAS and cuSPARSE: the toolkit's, or the one that need_libraries
+# fills. nvcc is asked for its toolkit, since the one on PATH may be a script.
+find_libraries() {
+  local top
+  top=$(nvcc --dryrun -c k.cu 2>&1 | sed -n 's/^#\$ TOP=//p')
+  export KB_TEST_LIBRARIES
+  for KB_TEST_LIBRARIES in "$top/lib64" "$top/lib" "$KB_TEST_TOOLS/libraries/lib"; do
+    ! has_libraries || break
+  done
+}
+
+has_libraries() {
+  local name
+  for name in curand cublas cusparse; do
+    compgen -G "$KB_TEST_LIBRARIES/lib$name.so*" >/dev/null || return 1
+  done
+}
+
+need_libraries() {
+  need_packages g++ # Even a dry run of nvcc needs it.
+  need_nvcc
+  find_libraries
+  has_libraries ||
+    need_conda_environment libraries lib/libcusparse.so.12 libcurand libcublas libcusparse cuda-version=13.2
+}
+
 need_extra_tools() {
   need_packages redis-server clang-19 chromium chromium-driver python3-selenium zsh groff-base shellcheck \
     cmark-gfm dpkg-dev file
-  need_conda_environment current ninja 'cmake>=4' 'ninja>=1.12' ccache sccache actionlint
+  need_conda_environment current bin/ninja 'cmake>=4' 'ninja>=1.12' ccache sccache actionlint
   local version
   for version in "${extra_toolkits[@]}"; do
     need_toolkit "$version"
   done
+  need_libraries
 }

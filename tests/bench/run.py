@@ -82,10 +82,7 @@ def small_object():
 
 
 def cusparse():
-    library = Path(NVCC).resolve().parents[1] / "lib64/libcusparse.so"
-    if not library.exists():
-        print(f"There is no {library}, so its row is left out.")
-        return
+    library = min(Path(os.environ["KB_TEST_LIBRARIES"]).glob("libcusparse.so*"))
     Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 255\n")
     commands = [KB, "check", library], [CUOBJDUMP, "-res-usage", library]
     (ours, theirs), (our_mb, their_mb) = medians(*commands, rounds=7), [peak_mb(*c) for c in commands]

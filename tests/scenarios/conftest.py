@@ -2,7 +2,7 @@
 import os
 
 import pytest
-from harness import CUDA_BIN, PREFIX, Project
+from harness import NVCC, PREFIX, Project
 
 
 @pytest.fixture(autouse=True)
@@ -12,7 +12,7 @@ def clean_environment(monkeypatch):
             monkeypatch.delenv(name)
     for name in ("NO_COLOR", "COLUMNS", "CUDACXX", "MFLAGS"):
         monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("PATH", f"{PREFIX / 'bin'}:{CUDA_BIN}:{os.environ['PATH']}")
+    monkeypatch.setenv("PATH", f"{PREFIX / 'bin'}:{NVCC.parent}:{os.environ['PATH']}")
 
 
 @pytest.fixture

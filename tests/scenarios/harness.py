@@ -4,6 +4,7 @@
   KB_TEST_PREFIX     where kernel-budget is installed
   KB_TEST_NVCC       the nvcc to use (default: the one on PATH)
   KB_TEST_TOOLS      the folder of the extra tools that `./dev tools` installs
+  KB_TEST_LIBRARIES  the folder of cuRAND, cuBLAS and cuSPARSE
   KB_TEST_STRICT     if set, a missing tool fails its tests instead of skipping them
 """
 import json
@@ -23,7 +24,10 @@ KB = PREFIX / "bin" / "kernel-budget"
 DROP_IN = PREFIX / "libexec" / "kernel-budget" / "nvcc"
 TOOLS = Path(os.environ.get("KB_TEST_TOOLS", Path.home() / ".cache" / "kernel-budget" / "tools"))
 NVCC = Path(os.environ.get("KB_TEST_NVCC") or shutil.which("nvcc"))
-CUDA_BIN = NVCC.parent
+# NVCC may be a script far from its toolkit, as Debian's is.
+DRY_RUN = subprocess.check_output([NVCC, "--dryrun", "-c", "k.cu"], stderr=subprocess.STDOUT, text=True)
+CUDA_BIN = Path(re.search(r"_HERE_=(.*)", DRY_RUN)[1])
+LIBRARIES = Path(os.environ.get("KB_TEST_LIBRARIES", TOOLS / "libraries" / "lib"))
 TOOLKIT = re.search(r"release (\d+\.\d+)", subprocess.check_output([NVCC, "--version"], text=True))[1]
 TOOLKIT_VERSION = tuple(map(int, TOOLKIT.split(".")))
 

@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from harness import CAPPED, CUDA_BIN, NVCC, TOOLKIT, TOOLKIT_VERSION, heavy, light, missing, reported_figures, tool
+from harness import CAPPED, LIBRARIES, NVCC, TOOLKIT, TOOLKIT_VERSION, heavy, light, missing, reported_figures, tool
 
 TWO_ARCHS = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90a,code=sm_90a"]
 
@@ -79,9 +79,7 @@ def test_a_damaged_binary_is_an_error_but_costs_a_build_only_the_extra_facts(pro
 
 @pytest.mark.parametrize("library", ["curand", "cublas", "cusparse"])
 def test_every_kernel_of_the_toolkit_s_libraries_agrees_with_cuobjdump(project, library):
-    path = CUDA_BIN.parent / "lib64" / f"lib{library}.so"
-    if not path.exists():
-        missing(f"lib{library}.so in the toolkit")
+    path = min(LIBRARIES.glob(f"lib{library}.so*"), default=None) or missing(f"lib{library}.so in {LIBRARIES}")
     listing = subprocess.run([tool("cuobjdump", "cuda-13.2"), "-res-usage", path], capture_output=True, text=True)
     expected, arch = set(), None
     pattern = r"arch = (\w+)|Function (\S+):\n +REG:(\d+) STACK:(\w+) SHARED:(\d+) .*CONSTANT\[0\]"

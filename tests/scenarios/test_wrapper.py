@@ -6,7 +6,7 @@ import shutil
 import stat
 
 import pytest
-from harness import (CAPPED, CUDA_BIN, DROP_IN, KB, NVCC, TOOLKIT, heavy, light, ptxas_figures, reported_figures,
+from harness import (CAPPED, DROP_IN, KB, NVCC, TOOLKIT, heavy, light, ptxas_figures, reported_figures,
                      shared)
 
 TWO_ARCHS = ["-gencode", "arch=compute_80,code=sm_80", "-gencode", "arch=compute_90,code=sm_90"]
@@ -244,7 +244,7 @@ def test_the_drop_in_finds_the_real_nvcc_and_never_itself(project):
     path = {"PATH": f"{DROP_IN.parent}:{project / 'copy'}:{os.environ['PATH']}"}
     for command in (["nvcc"], [KB, "nvcc"], [KB, DROP_IN]):
         result = project.run(*command, "-arch=sm_80", "-cubin", "k.cu", env=path, status=1)
-        assert result.stderr.count("error:") == 1 and project.compiles()[0].count(str(CUDA_BIN)) == 1
+        assert result.stderr.count("error:") == 1 and project.compiles()[0].count(str(NVCC)) == 1
     alone = {"PATH": str(DROP_IN.parent)}
     assert "no real nvcc" in project.run(DROP_IN, "--version", env=alone, status=2).stderr
     assert "release" in project.run(DROP_IN, "--version", env={**alone, "KERNEL_BUDGET_NVCC": NVCC}).stdout
