@@ -54,6 +54,7 @@ def compile_kernels(count):
         f'\n[[kernel]]\nname = "stencil<float, {i % 20}>"\narch = ">=sm_80"\nmax_registers = {64 + i}\n'
         'reason = "measured"\n' for i in range(50)))
     run("g++", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
+    Path("nvcc.profile").touch()  # Like a toolkit's own nvcc, and unlike a script in front of one.
     os.environ["REPLAY"] = os.getcwd()
     return ["./nvcc", "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
 
@@ -72,6 +73,16 @@ def wrapper():
         row(f"Added to a compile: 20 kernels, 50 rules, {lines:,} baseline rows",
             f"{(ours - bare) * 1000:.1f} ms, {ratio:.1f} times ccache's {(ccache - bare) * 1000:.1f} ms",
             f"{goal} times", ratio <= goal)
+
+
+def script():
+    """A script in front of nvcc costs one dry run more."""
+    Path("k.cu").write_text("__global__ void k(float* p) { *p = 1; }\n")
+    Path("nvcc").write_text(f'#!/bin/sh\nexec "{NVCC}" "$@"\n')
+    Path("nvcc").chmod(0o755)
+    dry, real = medians(["./nvcc", "--dryrun", "kernel-budget-probe.cu"], ["./nvcc", "-c", "k.cu"], rounds=15)
+    print(f"| Added as well where `nvcc` is a script | {dry * 1000:.0f} ms, {dry / real:.2f} of the smallest compile "
+          "| none | |", flush=True)
 
 
 def small_object():
@@ -165,7 +176,7 @@ def sweep():
         f"{result['sweep_s']:.1f} s, {ratio:.1f} times faster than as many runs of `nvcc -c`", "5 times", ratio >= 5)
 
 
-ROWS = {f.__name__: f for f in (wrapper, small_object, cusparse, records, log, budget_edit, sweep)}
+ROWS = {f.__name__: f for f in (wrapper, script, small_object, cusparse, records, log, budget_edit, sweep)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(ROWS):

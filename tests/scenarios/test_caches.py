@@ -59,6 +59,19 @@ def test_ccache_hits_as_often_as_without_us_and_hits_are_gated(project, monkeypa
     assert project.report("k.o.kernels.json") == first
 
 
+@pytest.mark.parametrize("within", [None, "current"])
+def test_the_dry_run_of_a_script_around_ccache_is_neither_hit_nor_miss(project, monkeypatch, within):
+    ccache = tool("ccache", within)
+    monkeypatch.setenv("CCACHE_DIR", str(project / "cache"))
+    project.write("k.cu", light())
+    project.budget(TIGHT)
+    script = project.write("bin/nvcc", f'#!/bin/sh\nexec "{ccache}" "{NVCC}" "$@"\n')
+    script.chmod(0o755)
+    for compiles in (1, 0):
+        project.kb(script, "-arch=sm_80", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o", status=1)
+        assert len(project.compiles()) == compiles and ccache_hits(project, ccache) == (0, compiles)
+
+
 @pytest.mark.parametrize("setting, generator", [
     ("set(CMAKE_CUDA_COMPILER_LAUNCHER ccache)", "Ninja"),
     ("set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE ccache)\nset_property(GLOBAL PROPERTY RULE_LAUNCH_LINK ccache)",

@@ -86,6 +86,24 @@ def test_ctrl_c_in_tune_leaves_no_files(project, tmp_path):
     assert tune.returncode == -signal.SIGINT and not list(scratch.iterdir())
 
 
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_tune_alone_ends_all_its_compilers(project, tmp_path, number):
+    project.write("k.cu", heavy())
+    project.nvcc("-cubin", "k.cu")
+    scratch = tmp_path / "scratch"
+    scratch.mkdir()
+    stuck = project.write("stuck/nvcc", f'#!/bin/bash\n[[ $* == *-cubin* ]] && sleep 600\nexec "{NVCC}" "$@"\n')
+    stuck.chmod(0o755)
+    tune = subprocess.Popen([KB, "tune", "heavy", "."], cwd=project.path, stderr=subprocess.PIPE,
+                            env={**os.environ, "TMPDIR": str(scratch), "KERNEL_BUDGET_NVCC": str(stuck)})
+    wait_for(lambda: any("sleep" in processes_in(folder).values() for folder in scratch.glob("kernel-budget-*")))
+    workbench, = scratch.glob("kernel-budget-*")
+    tune.send_signal(number)
+    tune.communicate()
+    assert tune.returncode == -number and not list(scratch.iterdir())
+    assert processes_in(Path(f"{workbench} (deleted)")) == {}
+
+
 @pytest.mark.parametrize("group", [False, True])
 def test_killed_after_the_object_is_written_leaves_no_unchecked_object(project, group):
     wrapper = subprocess.Popen(fake(project, "echo object > k.o; sleep 600"), cwd=project.path,

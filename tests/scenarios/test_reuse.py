@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import KB, NVCC, ROOT, Project, light, reported_figures, shared
+from harness import CUDA_BIN, KB, NVCC, ROOT, Project, heavy, light, reported_figures, shared, tool
 
 SIZED = '#include "size.h"\n' + shared("sized", "SIZE + EXTRA")
 COMMAND = ["-optf", "flags.rsp", "-Iearly", "-isystem", "late", "-cubin", "k.cu", "-MF", "k.d"]
@@ -86,10 +86,76 @@ def test_another_environment_compiler_or_held_object_is_compiled(project):
     assert (compiles(), compiles()) == (1, 0)
 
 
+def forwarder(project, name, command):
+    path = project.write(name, f'#!/bin/sh\nexec {command} "$@"\n')
+    path.chmod(0o755)
+    return path
+
+
+@pytest.mark.toolkit
+def test_flags_that_a_script_takes_from_a_file_or_a_variable_are_compiled(project):
+    project.write("k.cu", heavy())
+    project.budget("[defaults]\nmax_registers = 1\n")
+    script = forwarder(project, "bin/nvcc", f'"{NVCC}" $(cat site) $SITE')
+    for in_file, in_variable, compiles in [("", "", 1), ("", "", 0), ("-maxrregcount=32", "", 1),
+                                           ("", "-maxrregcount=40", 1), ("", "-maxrregcount=40", 0)]:
+        project.write("site", in_file)
+        flags = (in_file + in_variable).split()
+        expected = project.plain_figures("-arch=sm_80", "-cubin", "k.cu", "-o", "plain", *flags)
+        project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", env={"SITE": in_variable}, status=1)
+        assert len(project.compiles()) == compiles
+        assert reported_figures(project.kernels("k.cubin.kernels.json").values()) == expected
+
+
+@pytest.mark.parametrize("front", ["script", "ccache link"])
+def test_a_toolkit_that_changes_behind_a_front_is_compiled(project, front):
+    project.write("k.cu", light())
+    project.budget("[defaults]\nmax_registers = 1\n")
+    # A toolkit of links, but for a ptxas that can be replaced.
+    real, copy = CUDA_BIN.parent, project / "the toolkit"
+    (copy / "bin").mkdir(parents=True)
+    for part in [*real.iterdir(), *CUDA_BIN.iterdir()]:
+        if part.name not in ("bin", "nvcc", "ptxas"):
+            (copy / part.relative_to(real)).symlink_to(part)
+    shutil.copy(CUDA_BIN / "nvcc", copy / "bin")
+    forwarder(project, copy / "bin/ptxas", f'"{CUDA_BIN}/ptxas"')
+    if front == "script":
+        forwarder(project, "front/nvcc", f'"{copy}/bin/nvcc"')
+    else:
+        (project / "front").mkdir()
+        (project / "front/nvcc").symlink_to(tool("ccache"))
+
+    def compiles():
+        project.kb(project / "front/nvcc", "-arch=sm_80", "-cubin", "-MD", "k.cu", status=1,
+                   env={"CCACHE_PATH": copy / "bin", "CCACHE_DIR": project / "cache"})
+        return len(project.compiles())
+
+    assert (compiles(), compiles()) == (1, 0)
+    forwarder(project, copy / "bin/ptxas", f'"{CUDA_BIN}/ptxas" -O1')
+    assert (compiles(), compiles()) == (1, 0)
+
+
+def test_an_edited_launcher_or_a_script_with_no_dry_run_is_compiled(project):
+    project.write("k.cu", light())
+    project.budget("[defaults]\nmax_registers = 1\n")
+
+    def compiles(*compiler):
+        project.kb(*compiler, "-arch=sm_80", "-cubin", "-MD", "k.cu", status=1)
+        return len(project.compiles())
+
+    launcher = forwarder(project, "launch", "")
+    assert (compiles(launcher, NVCC), compiles(launcher, NVCC)) == (1, 0)
+    forwarder(project, "launch", "env NVCC_APPEND_FLAGS=-lineinfo")
+    assert compiles(launcher, NVCC) == 1
+    silent = forwarder(project, "bin/nvcc", f'"{NVCC}"')
+    silent.write_text(silent.read_text().replace("exec", '[ "$1" = --dryrun ] || exec'))
+    assert (compiles(silent), compiles(silent)) == (1, 1)
+
+
 def test_an_edit_during_the_compile_is_not_missed(project):
     project.write("k.cu", light())
     project.budget("")
-    script = project.write("bin/nvcc", f'#!/bin/sh\n"{NVCC}" "$@" && echo >> k.cu\n'
+    script = project.write("bin/nvcc", f'#!/bin/sh\n"{NVCC}" "$@"\n[ "$1" = --dryrun ] && exit\necho >> k.cu\n'
                            "printf '[defaults]\\nmax_registers = 1\\n' > kernel-budget.toml\n")
     script.chmod(0o755)
     for _ in range(2):

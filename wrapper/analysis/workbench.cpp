@@ -76,9 +76,9 @@ Argv Workbench::ptx_command() const {
 Captured Workbench::run(const Argv& command) const {
   log_line("tune " + command_text(command));
   // The recorded flags variables are in the command already, and today's were no part of the build.
-  return run_captured(
-      command, m_directory.path(),
-      {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}, {"TMPDIR", m_directory.path()}});
+  return run_captured(command, m_directory.path(),
+                      {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}, {"TMPDIR", m_directory.path()}},
+                      &m_guardian);
 }
 
 void Workbench::make_ptx() {

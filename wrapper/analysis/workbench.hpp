@@ -44,7 +44,7 @@ private:
   TrustedNvcc m_nvcc;
   fs::path m_host_compiler;
   TemporaryDirectory m_directory;
-  Guardian m_guardian{[this] { m_directory.remove(); }}; ///< For Ctrl-C.
+  Guardian m_guardian{[this] { m_directory.remove(); }}; ///< For when a signal ends us.
   std::string m_ptx;
   PtxEntry m_entry;
 };

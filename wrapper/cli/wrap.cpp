@@ -113,6 +113,9 @@ private:
       }
     });
     const std::int64_t started = now();
+    if (m_mode != Mode::off && is_reusable(m_invocation) && !m_budget.empty()) {
+      m_toolchain = identify_toolchain(m_invocation);
+    }
     CompilerRun run = m_mode == Mode::off ? CompilerRun{run_unmeasured(m_invocation, guardian)}
                                           : run_compiler(m_invocation, guardian);
     if (!run.exit.ok()) {
@@ -160,8 +163,8 @@ private:
       fs::create_directories(path.parent_path());
       write_file(path, record_text(record));
     }
-    if (is_reusable(m_invocation) && !record.output_hash.empty() && !m_budget.empty()) {
-      save_state(m_invocation, record, depfile, started);
+    if (m_toolchain && !record.output_hash.empty()) {
+      save_state(m_invocation, *m_toolchain, record, depfile, started);
     }
     return passes;
   }
@@ -221,6 +224,7 @@ private:
   fs::path m_budget;
   std::string m_variant;
   Gate m_gate;
+  std::optional<ToolchainIdentity> m_toolchain; ///< As the compile found it, if its output may be reused.
 };
 
 int wrap(const Options& options, Launch launch) {

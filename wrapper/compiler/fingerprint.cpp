@@ -32,38 +32,6 @@ bool affects_compile(std::string_view name, std::string_view arguments) {
          (contains(arguments, "$") && contains(arguments, name));
 }
 
-std::vector<fs::path> compiler_files(const Invocation& invocation) {
-  std::vector<fs::path> files;
-  const auto add_program = [&](const std::string& name) {
-    const auto found = find_programs(name);
-    files.push_back(found.empty() ? fs::path(name) : found.front());
-  };
-  const auto add_toolkit = [&](const fs::path& bin) {
-    for (const char* part : {"nvcc", "nvcc.profile", "ptxas", "cudafe++", "fatbinary", "../nvvm/bin/cicc",
-                             "../nvvm/libdevice/libdevice.10.bc"}) {
-      files.push_back(bin / part);
-    }
-  };
-  add_program(invocation.launch.compiler);
-  std::error_code ignored;
-  add_toolkit(fs::canonical(files.back(), ignored).parent_path());
-  std::vector<std::string> hosts = invocation.values(Role::host_compiler);
-  hosts.push_back(environment("NVCC_CCBIN"));
-  for (const std::string& host : hosts) {
-    if (is_folder(host)) {
-      files.insert(files.end(), {fs::path(host) / "gcc", fs::path(host) / "g++"});
-      add_toolkit(fs::path(host) / "bin"); // clang's --cuda-path
-    } else if (!host.empty()) {
-      add_program(host);
-    }
-  }
-  // The compiler may be a script around the nvcc on PATH, and nvcc runs the gcc there.
-  for (const char* name : {"gcc", "nvcc", "ptxas"}) {
-    add_program(name);
-  }
-  return files;
-}
-
 void add_state(std::string& text, const std::optional<FileState>& state) {
   const FileState known = state.value_or(FileState{});
   text.append(reinterpret_cast<const char*>(&known), sizeof known);
@@ -124,8 +92,8 @@ std::vector<fs::path> named_files(const Invocation& invocation) {
 
 } // namespace
 
-std::string fingerprint(const Invocation& invocation, const std::vector<std::string>& inputs,
-                        std::int64_t started) {
+std::string fingerprint(const Invocation& invocation, const ToolchainIdentity& toolchain,
+                        const std::vector<std::string>& inputs, std::int64_t started) {
   std::string arguments;
   for (const auto* list : {&invocation.arguments, &invocation.ptxas_arguments}) {
     for (const Argument& argument : *list) {
@@ -147,12 +115,12 @@ std::string fingerprint(const Invocation& invocation, const std::vector<std::str
       variables.emplace(*entry);
     }
   }
-  std::string text =
-      sprint("{}\n{}\n{}", invocation.directory.native(), command_text(invocation.launch.argv()), arguments);
+  std::string text = sprint("{}\n{}\n{}\n{}", invocation.directory.native(),
+                            command_text(invocation.launch.argv()), arguments, toolchain.steps);
   for (const std::string_view variable : variables) {
     text.append(variable).push_back('\0');
   }
-  std::vector<fs::path> files = compiler_files(invocation);
+  std::vector<fs::path> files = toolchain.files;
   std::ranges::move(named_files(invocation), std::back_inserter(files));
   for (const fs::path& file : files) {
     const auto state = file_state(file.c_str());

@@ -15,15 +15,15 @@ namespace {
 constexpr std::string_view k_state_version = "kernel-budget state 1 ";
 
 /// The first line of a state file; the depfile follows it.
-std::string state_header(const Invocation& invocation, const Record& record, std::string_view depfile,
-                         std::int64_t started) {
+std::string state_header(const Invocation& invocation, const ToolchainIdentity& toolchain,
+                         const Record& record, std::string_view depfile, std::int64_t started) {
   const std::vector<std::string> inputs = depfile_inputs(depfile);
   const auto is_source = [&](const std::string& input) {
     return absolute_path(input) == invocation.outputs[0].sources[0];
   };
   // A depfile that does not list the source is not one that we understand.
   const std::string print =
-      std::ranges::any_of(inputs, is_source) ? fingerprint(invocation, inputs, started) : "";
+      std::ranges::any_of(inputs, is_source) ? fingerprint(invocation, toolchain, inputs, started) : "";
   return print.empty() ? ""
                        : sprint("{}{} {} {} {}\n", k_state_version, started, print, record.output_hash,
                                 hash_hex(depfile));
@@ -35,7 +35,9 @@ std::optional<Reusable> verify(const Invocation& invocation, const fs::path& obj
   std::string_view rest = state;
   const std::int64_t started = consume(rest, k_state_version) ? consume_integer(rest).value_or(0) : 0;
   Reusable earlier{read_record(record_path(output)), state.substr(state.find('\n') + 1)};
-  const std::string header = state_header(invocation, earlier.record, earlier.depfile, started);
+  const auto toolchain = identify_toolchain(invocation);
+  const std::string header =
+      toolchain ? state_header(invocation, *toolchain, earlier.record, earlier.depfile, started) : "";
   if (header.empty() || !state.starts_with(header) || file_hash(object) != earlier.record.output_hash ||
       unlisted_header_changed(invocation, depfile_inputs(earlier.depfile), started)) {
     return std::nullopt;
@@ -67,9 +69,10 @@ bool is_reusable(const Invocation& invocation) {
          std::ranges::count(architectures, "native") <= (file_state("/dev/nvidiactl") ? 0 : 1);
 }
 
-void save_state(const Invocation& invocation, const Record& record, std::string_view depfile,
-                std::int64_t started) {
-  if (const std::string header = state_header(invocation, record, depfile, started); !header.empty()) {
+void save_state(const Invocation& invocation, const ToolchainIdentity& toolchain, const Record& record,
+                std::string_view depfile, std::int64_t started) {
+  if (const std::string header = state_header(invocation, toolchain, record, depfile, started);
+      !header.empty()) {
     write_file(state_path(record.output), header + std::string(depfile));
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "compiler/toolchain_identity.hpp"
 #include "store/record.hpp"
 
 // A budget edit makes the build run the compile command again. If nothing else has changed, the object that
@@ -16,8 +17,8 @@ fs::path state_path(const fs::path& output);
 bool is_reusable(const Invocation& invocation);
 
 /// After a compile that began at `started`: remembers what its output was made from, unless that is in doubt.
-void save_state(const Invocation& invocation, const Record& record, std::string_view depfile,
-                std::int64_t started);
+void save_state(const Invocation& invocation, const ToolchainIdentity& toolchain, const Record& record,
+                std::string_view depfile, std::int64_t started);
 
 struct Reusable {
   Record record;

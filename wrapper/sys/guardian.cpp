@@ -9,24 +9,32 @@
 
 #include <csignal>
 #include <cstring>
+#include <set>
 
 namespace kb {
 
 namespace {
 
-constexpr pid_t k_dismissed = -1;
+/// A message is this, a process to watch, or the negative of one to forget.
+constexpr pid_t k_dismissed = 0;
 
 [[noreturn]] void stand_guard(int pipe, const std::function<void()>& clean_up) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, nullptr);
-  pid_t compiler = 0;
-  while (read(pipe, &compiler, sizeof compiler) == sizeof compiler) {
-    if (compiler == k_dismissed) {
+  std::set<pid_t> compilers;
+  pid_t message = 0;
+  while (read(pipe, &message, sizeof message) == sizeof message) {
+    if (message == k_dismissed) {
       _exit(0);
     }
+    if (message > 0) {
+      compilers.insert(message);
+    } else {
+      compilers.erase(-message);
+    }
   }
-  if (compiler > 0) {
+  for (const pid_t compiler : compilers) {
     end_process_tree(compiler, SIGKILL);
   }
   clean_up();
@@ -56,11 +64,19 @@ Guardian::~Guardian() {
 }
 
 void Guardian::watch(pid_t compiler) const {
-  write_all(m_pipe.get(), {reinterpret_cast<const char*>(&compiler), sizeof compiler});
+  send(compiler);
+}
+
+void Guardian::forget(pid_t compiler) const {
+  send(-compiler);
 }
 
 void Guardian::dismiss() const {
-  watch(k_dismissed);
+  send(k_dismissed);
+}
+
+void Guardian::send(pid_t message) const {
+  write_all(m_pipe.get(), {reinterpret_cast<const char*>(&message), sizeof message});
 }
 
 } // namespace kb

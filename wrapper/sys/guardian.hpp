@@ -8,7 +8,7 @@
 
 namespace kb {
 
-/// Keeps unfinished work from outliving us. Unless dismissed, it ends the compiler and calls `clean_up`,
+/// Keeps unfinished work from outliving us. Unless dismissed, it ends the compilers and calls `clean_up`,
 /// which must not throw. It is a process in a group of its own, so that it acts even after a SIGKILL.
 class Guardian {
 public:
@@ -18,12 +18,16 @@ public:
   /// Waits for the clean-up, if there is one.
   ~Guardian();
 
-  /// Names the running compiler, or zero once it has ended. Safe to call between fork and exec.
+  /// Names a running compiler. Safe to call from any thread, and between fork and exec.
   void watch(pid_t compiler) const;
+  /// That compiler has ended.
+  void forget(pid_t compiler) const;
   /// There is nothing to clean up.
   void dismiss() const;
 
 private:
+  void send(pid_t message) const;
+
   Descriptor m_pipe;
   pid_t m_pid = -1;
 };

@@ -180,14 +180,14 @@ Exit run_observed(const Argv& argv, const Guardian& guardian,
     }
     ended = waitpid(pid, &status, stop_signal == 0 ? WNOHANG : 0) == pid;
   }
-  guardian.watch(0);
+  guardian.forget(pid);
   for (int round = 0; round < 1024 && relay(); ++round) {
   }
   return stop_signal == 0 ? decode(status) : Exit{.signal = stop_signal};
 }
 
 Captured run_captured(const Argv& argv, const fs::path& directory,
-                      const std::map<std::string, std::string>& variables) {
+                      const std::map<std::string, std::string>& variables, const Guardian* guardian) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
@@ -203,6 +203,9 @@ Captured run_captured(const Argv& argv, const fs::path& directory,
   const Descriptor nothing = open_for_reading("/dev/null");
   std::vector<char*> pointers = pointers_to(entries);
   const pid_t pid = spawn(argv, pointers.data(), [&] {
+    if (guardian != nullptr) {
+      guardian->watch(getpid());
+    }
     dup2(nothing.get(), STDIN_FILENO);
     dup2(channel.theirs.get(), STDOUT_FILENO);
     dup2(channel.theirs.get(), STDERR_FILENO);
@@ -215,6 +218,9 @@ Captured run_captured(const Argv& argv, const fs::path& directory,
   read_rest(channel.ours.get(), result.output, 256 * k_mib, argv.front());
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+  if (guardian != nullptr) {
+    guardian->forget(pid);
+  }
   result.exit = decode(status);
   return result;
 }
@@ -236,6 +242,10 @@ void die_by(int signal) {
 }
 
 std::vector<fs::path> find_programs(std::string_view name) {
+  return find_programs(name, environment("PATH"));
+}
+
+std::vector<fs::path> find_programs(std::string_view name, std::string_view search_path) {
   std::vector<fs::path> found;
   const auto consider = [&](const fs::path& path) {
     if (access(path.c_str(), X_OK) == 0 && is_file(path)) {
@@ -246,7 +256,6 @@ std::vector<fs::path> find_programs(std::string_view name) {
     consider(name);
     return found;
   }
-  const std::string search_path = environment("PATH");
   for (const std::string_view directory : split(search_path, ':')) {
     consider(fs::path(directory) / name);
   }

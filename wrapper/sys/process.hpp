@@ -34,7 +34,8 @@ struct Captured {
 /// Runs a program with no input. `variables` are added to our environment; an empty value removes one. May be
 /// called from several threads.
 Captured run_captured(const Argv& argv, const fs::path& directory = {},
-                      const std::map<std::string, std::string>& variables = {});
+                      const std::map<std::string, std::string>& variables = {},
+                      const Guardian* guardian = nullptr);
 
 /// Replaces this process with the program.
 [[noreturn]] void become(const Argv& argv);
@@ -43,6 +44,7 @@ Captured run_captured(const Argv& argv, const fs::path& directory = {},
 
 /// Every executable of that name on PATH, in order; just `name` itself if it is an executable's path.
 std::vector<fs::path> find_programs(std::string_view name);
+std::vector<fs::path> find_programs(std::string_view name, std::string_view search_path);
 fs::path own_executable();
 /// The command as a shell would need it.
 std::string command_text(const Argv& argv);
