@@ -10,7 +10,7 @@ Coverage::Coverage(const Measurements& measurements, const Budget& budget, const
     : m_options(options), m_whole(options.extent == Extent::whole) {
   for (const Kernel& kernel : measurements.kernels) {
     auto& sources = kernel.debug && !budget.check_debug_builds ? m_unmeasured : m_measured;
-    sources.emplace_hint(sources.end(), kernel.source);
+    sources.insert(sources.end(), kernel.source);
   }
   // A debug configuration beside a release one takes nothing from it.
   std::erase_if(m_unmeasured, [&](std::string_view source) { return m_measured.contains(source); });

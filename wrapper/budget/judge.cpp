@@ -77,7 +77,7 @@ class Judge {
 public:
   Judge(const Measurements& measurements, const Budget& budget, const JudgeOptions& options)
       : m_measurements(measurements), m_kernels(measurements.kernels), m_budget(budget), m_options(options),
-        m_resolver(budget, m_verdict.policies), m_standings(m_kernels.size()) {}
+        m_resolver(budget, m_kernels, m_verdict.policies), m_standings(m_kernels.size()) {}
 
   Verdict run(const Baseline* baseline) {
     if (baseline != nullptr) {
@@ -85,7 +85,7 @@ public:
     }
     m_verdict.assessments.resize(m_kernels.size());
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
-      assess(m_kernels[i], m_standings[i], m_verdict.assessments[i]);
+      assess(m_kernels[i], m_resolver.resolve(i), m_standings[i], m_verdict.assessments[i]);
     }
     check_file_advisories();
     report_gaps();
@@ -141,9 +141,9 @@ private:
     std::vector<const Kernel*> shadowed;
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       const Kernel& kernel = m_kernels[i];
-      m_standings[i].shadowed = kernel.source.empty() && !kernel.is_function &&
-                                m_standings[i].match.row != nullptr &&
-                                row_of(kernel).figures != present.rows[present.row_of_kernel[i]].figures;
+      m_standings[i].shadowed =
+          kernel.source.empty() && !kernel.is_function && m_standings[i].match.row != nullptr &&
+          keyless_row_of(kernel).figures != present.rows[present.row_of_kernel[i]].figures;
       if (m_standings[i].shadowed) {
         shadowed.push_back(&kernel);
       }
@@ -182,8 +182,7 @@ private:
     m_verdict.findings.push_back(std::move(finding));
   }
 
-  void assess(const Kernel& kernel, const Standing& standing, Assessment& assessment) {
-    const Policy& policy = m_resolver.resolve(kernel);
+  void assess(const Kernel& kernel, const Policy& policy, const Standing& standing, Assessment& assessment) {
     assessment.policy = &policy;
     assessment.baseline = standing.match.kind == Match::Kind::sure ? standing.match.row : nullptr;
     assessment.demand =
@@ -292,8 +291,7 @@ private:
     const Summary& summary = m_verdict.summary;
     const bool whole = m_options.extent == Extent::whole;
     for (auto& findings :
-         {m_resolver.undecided(), whole ? m_resolver.unmatched(m_kernels) : std::vector<Finding>(),
-          m_baseline_gaps}) {
+         {m_resolver.undecided(), whole ? m_resolver.unmatched() : std::vector<Finding>(), m_baseline_gaps}) {
       for (Finding finding : findings) {
         if (finding.kind == Finding::Kind::unmatched && summary.not_built > 0) {
           finding.notes.push_back(

@@ -55,7 +55,7 @@ private:
     if (match.row == nullptr || m_extent < needed) {
       return;
     }
-    const BaselineRow now = row_of(m_kernel);
+    const BaselineRow now = keyless_row_of(m_kernel);
     const std::vector<Change> changes = changes_between(*match.row, now, m_baseline);
     m_result.improved = match.kind == Match::Kind::sure && !m_standing.shadowed && !changes.empty() &&
                         std::ranges::none_of(changes, &Change::is_growth);

@@ -1,5 +1,6 @@
 #include "budget/policies.hpp"
 
+#include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -28,18 +29,27 @@ std::string nearest_kernel(const std::string& pattern, const std::vector<Kernel>
 
 } // namespace
 
-PolicyResolver::PolicyResolver(const Budget& budget, std::deque<Policy>& policies)
-    : m_budget(budget), m_policies(policies) {
+PolicyResolver::PolicyResolver(const Budget& budget, const std::vector<Kernel>& kernels,
+                               std::deque<Policy>& policies)
+    : m_budget(budget), m_kernels(kernels), m_policies(policies) {
   for (const Rule& rule : budget.rules) {
     m_matched.emplace_back(std::max<std::size_t>(rule.names.size() + rule.symbols.size(), 1));
   }
+  std::vector<const Kernel*> runs;
+  for (const Kernel& kernel : kernels) {
+    if (runs.empty() || runs.back()->symbol != kernel.symbol) {
+      runs.push_back(&kernel);
+    }
+    m_run_of_kernel.push_back(runs.size() - 1);
+  }
+  m_hits.resize(runs.size());
+  if (!budget.rules.empty()) {
+    parallel_for_small(runs.size(), [&](std::size_t run) { m_hits[run] = hits_for(*runs[run]); });
+  }
 }
 
-const std::vector<PolicyResolver::Hit>& PolicyResolver::hits_for(const Kernel& kernel) {
-  const auto [entry, is_new] = m_hits_by_symbol.try_emplace(kernel.symbol);
-  if (!is_new || m_budget.rules.empty()) {
-    return entry->second;
-  }
+std::vector<PolicyResolver::Hit> PolicyResolver::hits_for(const Kernel& kernel) const {
+  std::vector<Hit> hits;
   const MatchableName name(kernel.name);
   for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
     const Rule& rule = m_budget.rules[r];
@@ -49,17 +59,18 @@ const std::vector<PolicyResolver::Hit>& PolicyResolver::hits_for(const Kernel& k
       };
       if (n < rule.names.size() ? rule.names[n].matches(name)
                                 : rule.symbols.empty() || is_symbol(rule.symbols[n - rule.names.size()])) {
-        entry->second.emplace_back(r, n);
+        hits.emplace_back(r, n);
       }
     }
   }
-  return entry->second;
+  return hits;
 }
 
-const Policy& PolicyResolver::resolve(const Kernel& kernel) {
+const Policy& PolicyResolver::resolve(std::size_t index) {
+  const Kernel& kernel = m_kernels[index];
   std::vector<std::size_t> applied;
   std::size_t previous = SIZE_MAX;
-  for (const auto& [rule, name] : hits_for(kernel)) {
+  for (const auto& [rule, name] : m_hits[m_run_of_kernel[index]]) {
     const Rule::Fit fit = m_budget.rules[rule].scope_fit(kernel);
     m_matched[rule][name] = m_matched[rule][name] || fit != Rule::Fit::no;
     if (std::exchange(previous, rule) == rule) {
@@ -82,13 +93,13 @@ const Policy& PolicyResolver::resolve(const Kernel& kernel) {
   return *policy;
 }
 
-std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernels) const {
+std::vector<Finding> PolicyResolver::unmatched() const {
   std::vector<Finding> findings;
   for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
     const Rule& rule = m_budget.rules[r];
     for (std::size_t n = 0; n < m_matched[r].size(); ++n) {
       if (m_matched[r][n] ||
-          std::ranges::none_of(kernels, [&](const Kernel& k) { return rule.covers_build(k); })) {
+          std::ranges::none_of(m_kernels, [&](const Kernel& k) { return rule.covers_build(k); })) {
         continue;
       }
       const bool by_name = n < rule.names.size();
@@ -103,7 +114,7 @@ std::vector<Finding> PolicyResolver::unmatched(const std::vector<Kernel>& kernel
                                         .place = Location{m_budget.path.filename(), rule.line}});
       if (by_name && findings.size() <= 20) {
         finding.notes.push_back(
-            sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), kernels)));
+            sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), m_kernels)));
       }
       finding.notes.emplace_back("mend or remove the rule; for part of a build, use --partial");
     }

@@ -3,21 +3,19 @@
 #include "budget/verdict.hpp"
 
 #include <map>
-#include <unordered_map>
 
 namespace kb {
 
 /// Works out which rules apply to each kernel, and keeps track of the rules that never did.
 class PolicyResolver {
 public:
-  /// Kernels under the same rules share one entry of `policies`.
-  PolicyResolver(const Budget& budget, std::deque<Policy>& policies);
+  /// Kernels under the same rules share one entry of `policies`. `kernels` must outlive the resolver.
+  PolicyResolver(const Budget& budget, const std::vector<Kernel>& kernels, std::deque<Policy>& policies);
 
-  /// `kernel` must outlive the resolver.
-  const Policy& resolve(const Kernel& kernel);
+  const Policy& resolve(std::size_t index);
 
   /// The patterns, symbols and sources that matched none of the kernels so far.
-  std::vector<Finding> unmatched(const std::vector<Kernel>& kernels) const;
+  std::vector<Finding> unmatched() const;
   /// The rules that could not be applied because the input lacks a source, an architecture or a toolkit.
   std::vector<Finding> undecided() const;
 
@@ -25,12 +23,14 @@ private:
   /// A rule, and which of its names matched.
   using Hit = std::pair<std::size_t, std::size_t>;
 
-  const std::vector<Hit>& hits_for(const Kernel& kernel);
+  std::vector<Hit> hits_for(const Kernel& kernel) const;
 
   const Budget& m_budget;
+  const std::vector<Kernel>& m_kernels;
   std::deque<Policy>& m_policies;
   std::map<std::vector<std::size_t>, const Policy*> m_layered;
-  std::unordered_map<std::string_view, std::vector<Hit>> m_hits_by_symbol;
+  std::vector<std::vector<Hit>> m_hits; ///< For each run of kernels with one symbol.
+  std::vector<std::size_t> m_run_of_kernel;
   std::vector<std::vector<bool>> m_matched; ///< By rule: its names, then its symbols.
   std::map<std::size_t, std::int64_t> m_undecided;
 };

@@ -1,6 +1,7 @@
 #include "budget/scopes.hpp"
 
 #include "model/arch.hpp"
+#include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -139,29 +140,34 @@ std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline
 }
 
 PresentRows present_rows(const std::vector<Kernel>& kernels, bool with_debug) {
-  PresentRows result;
-  result.rows.reserve(kernels.size());
-  const auto hash = [&](std::size_t i) {
-    const BaselineRow& row = result.rows[i];
+  Baseline rows(kernels.size());
+  std::vector<std::size_t> hashes(kernels.size());
+  parallel_for_small(kernels.size(), [&](std::size_t i) {
+    const BaselineRow& row = rows[i] = row_of(kernels[i]);
     const std::hash<std::string> of;
-    return of(row.name) ^ (of(row.source) * 3) ^ (of(row.arch) * 5);
-  };
-  const auto equal = [&](std::size_t a, std::size_t b) { return same_key(result.rows[a], result.rows[b]); };
+    hashes[i] = of(row.name) ^ (of(row.source) * 3) ^ (of(row.arch) * 5);
+  });
+  const auto hash = [&](std::size_t i) { return hashes[i]; };
+  const auto equal = [&](std::size_t a, std::size_t b) { return same_key(rows[a], rows[b]); };
   std::unordered_set<std::size_t, decltype(hash), decltype(equal)> known(kernels.size(), hash, equal);
-  for (const Kernel& kernel : kernels) {
-    if (kernel.debug && !with_debug) {
-      result.row_of_kernel.push_back(PresentRows::k_none);
+  std::vector<std::size_t> row_of_kernel(kernels.size(), PresentRows::k_none);
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    if (kernels[i].debug && !with_debug) {
       continue;
     }
-    result.rows.push_back(row_of(kernel));
-    const auto [first, is_new] = known.insert(result.rows.size() - 1);
-    if (!is_new) {
-      take_worst(result.rows[*first], result.rows.back());
-      result.rows.pop_back();
+    const std::size_t next = known.size();
+    if (next != i) {
+      rows[next] = std::move(rows[i]);
+      hashes[next] = hashes[i];
     }
-    result.row_of_kernel.push_back(*first);
+    const auto [first, is_new] = known.insert(next);
+    if (!is_new) {
+      take_worst(rows[*first], rows[next]);
+    }
+    row_of_kernel[i] = *first;
   }
-  return result;
+  rows.resize(known.size());
+  return {.rows = std::move(rows), .row_of_kernel = std::move(row_of_kernel)};
 }
 
 } // namespace kb

@@ -2,10 +2,10 @@
 
 #include "model/metric.hpp"
 #include "model/name.hpp"
+#include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 #include <unordered_map>
 
@@ -78,10 +78,8 @@ void take_worst(Kernel& kept, Kernel&& other) {
 
 /// Kernels are large: the order is worked out on indices, and each one is moved once.
 void sort_kernels(std::vector<Kernel>& kernels) {
-  std::vector<std::size_t> order(kernels.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(
-      order, [&](std::size_t a, std::size_t b) { return comes_before(kernels[a], kernels[b]); });
+  std::vector<std::size_t> order = sorted_indices(
+      kernels.size(), [&](std::size_t a, std::size_t b) { return comes_before(kernels[a], kernels[b]); });
   for (std::size_t start = 0; start < order.size(); ++start) {
     if (order[start] == start) {
       continue;
@@ -114,13 +112,20 @@ void append(Measurements& to, Measurements&& from) {
 }
 
 void name_kernels(Measurements& measurements) {
-  std::unordered_map<std::string_view, const Kernel*> named;
+  std::unordered_map<std::string_view, std::size_t> places;
+  std::vector<std::vector<Kernel*>> by_symbol;
   for (Kernel& kernel : measurements.kernels) {
     if (kernel.name.empty()) {
-      const auto [first, is_new] = named.try_emplace(kernel.symbol, &kernel);
-      kernel.name = is_new ? demangle(kernel.symbol) : first->second->name;
+      const auto [place, is_new] = places.try_emplace(kernel.symbol, by_symbol.size());
+      (is_new ? by_symbol.emplace_back() : by_symbol[place->second]).push_back(&kernel);
     }
   }
+  parallel_for_small(by_symbol.size(), [&](std::size_t i) {
+    const std::string name = demangle(by_symbol[i][0]->symbol);
+    for (Kernel* kernel : by_symbol[i]) {
+      kernel->name = name;
+    }
+  });
 }
 
 void normalise(Measurements& measurements) {

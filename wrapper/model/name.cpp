@@ -136,8 +136,8 @@ std::string demangle(std::string_view symbol) {
   }
   std::string name = plain;
   // The demangler recurses once for each level of nesting, which a symbol can have nearly one per character
-  // of.
-  if (plain.size() <= 4096) {
+  // of. The stack of a thread may be as small as 2 MiB.
+  if (plain.size() <= 1536) {
     demangle_function(name);
   } else if (plain.size() <= k_max_symbol) {
     run_with_stack(plain.size() * 1024, [&] { demangle_function(name); });

@@ -110,15 +110,13 @@ bool Pattern::matches(const MatchableName& name) const {
     return test(name.m_parts.base_end) || test(name.m_parts.arguments_end) || test(text.size());
   };
   for (const std::size_t start : name.m_starts) {
-    if (!text.substr(start).starts_with(m_pieces.front())) {
+    std::size_t at = start + m_pieces.front().size();
+    if ((m_pieces.size() == 1 && !may_end([&](std::size_t end) { return end == at; })) ||
+        !text.substr(start).starts_with(m_pieces.front())) {
       continue;
     }
-    std::size_t at = start + m_pieces.front().size();
     if (m_pieces.size() == 1) {
-      if (may_end([&](std::size_t end) { return end == at; })) {
-        return true;
-      }
-      continue;
+      return true;
     }
     // The earliest place for each piece leaves the most room for the rest, so nothing is ever retried.
     for (const std::string& piece : std::span(m_pieces).subspan(1, m_pieces.size() - 2)) {

@@ -3,10 +3,11 @@
 #include "model/measurements.hpp"
 #include "model/name.hpp"
 #include "sys/error.hpp"
+#include "sys/parallel.hpp"
 
 #include <algorithm>
 #include <charconv>
-#include <cstring>
+#include <deque>
 
 namespace kb {
 
@@ -15,6 +16,11 @@ namespace {
 constexpr std::string_view k_title = "# kernel-budget baseline";
 constexpr std::int64_t k_baseline_version = 1;
 constexpr auto k_no_place = std::string_view::npos;
+/// No row that we write has fewer bytes.
+constexpr std::size_t k_short_row = 40;
+/// Rows are made this many at a time, so that a large file of something else is refused before it fills
+/// memory.
+constexpr std::size_t k_batch_rows = 16384;
 
 /// Percent-encodes what could end or split a field. `also` are further characters to encode.
 std::string encoded(std::string_view text, std::string_view also) {
@@ -101,14 +107,6 @@ BaselineRow read_row(std::string_view line, const std::string& source) {
   return row;
 }
 
-std::size_t find_text(std::string_view text, std::string_view part, std::size_t from = 0) {
-  const void* found = from >= text.size()
-                          ? nullptr
-                          : memmem(text.data() + from, text.size() - from, part.data(), part.size());
-  return found == nullptr ? k_no_place
-                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
-}
-
 /// One side of a file with conflict markers. Other lines are left blank, to keep the line numbers.
 std::string conflict_side(std::string_view text, bool ours) {
   std::string result;
@@ -132,23 +130,28 @@ std::string conflict_side(std::string_view text, bool ours) {
 BaselineReader::BaselineReader(std::string_view text, std::string_view name)
     : m_text(without_bom(text)), m_name(name) {
   require_utf8(text, name);
-  if (const std::size_t marker = find_text(m_text, "<<<<<<< ");
-      marker != k_no_place && (marker == 0 || m_text[marker - 1] == '\n')) {
-    fail(marker, "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+  std::string_view line;
+  for (; next_line(line); ++m_line_count) {
+    if (line.starts_with('[')) {
+      m_headers.push_back(line);
+    } else if (line.starts_with("<<<<<<< ")) {
+      fail(offset_of(line),
+           "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+    }
   }
+  m_at = 0;
   if (contains(m_text.substr(0, 256), "\rversion")) {
     fail(0, "its lines end in carriage returns alone; save it with LF or CRLF");
   }
-  std::string_view line;
   if (!next_line(line)) {
     return;
   }
   const Figure version = consume(line, "version ") ? parse_integer(trim(line)) : Figure();
   if (version > k_baseline_version) {
-    fail(m_line_start, sprint("version {} is from a newer kernel-budget; upgrade", *version));
+    fail(offset_of(line), sprint("version {} is from a newer kernel-budget; upgrade", *version));
   }
   if (version != k_baseline_version) {
-    fail(m_line_start,
+    fail(offset_of(line),
          "expected 'version 1'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
   }
   const std::string_view whole = trim(m_text);
@@ -160,36 +163,46 @@ BaselineReader::BaselineReader(std::string_view text, std::string_view name)
 }
 
 void BaselineReader::read_all(Baseline& rows) {
-  rows.reserve(rows.size() + static_cast<std::size_t>(std::ranges::count(m_text, '=')) / 5);
-  std::optional<std::string> source;
-  for (std::string_view line; next_line(line);) {
-    if (line.starts_with('[') && line.ends_with(']')) {
-      source = guarded([&] { return field_value(line.substr(1, line.size() - 2), "*"); });
-    } else if (!source) {
-      fail(m_line_start, "expected a source in brackets before the first row");
-    } else {
-      rows.push_back(guarded([&] { return read_row(line, *source); }));
+  rows.reserve(rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
+  std::deque<std::string> sources;
+  std::vector<std::pair<std::string_view, const std::string*>> batch;
+  while (m_at < m_text.size()) {
+    batch.clear();
+    for (std::string_view line; batch.size() < k_batch_rows && next_line(line);) {
+      if (line.starts_with('[') && line.ends_with(']')) {
+        sources.push_back(guarded(line, [&] { return field_value(line.substr(1, line.size() - 2), "*"); }));
+      } else if (sources.empty()) {
+        fail(offset_of(line), "expected a source in brackets before the first row");
+      } else {
+        batch.emplace_back(line, &sources.back());
+      }
     }
+    const std::size_t first = rows.size();
+    rows.resize(first + batch.size());
+    parallel_for_small(batch.size(), [&](std::size_t i) {
+      rows[first + i] = guarded(batch[i].first, [&] { return read_row(batch[i].first, *batch[i].second); });
+    });
   }
 }
 
 void BaselineReader::read_block(const std::string& source, Baseline& rows) {
-  const std::string header = block_header(source);
-  for (m_at = find_text(m_text, header); m_at != k_no_place; m_at = find_text(m_text, header, m_at)) {
-    m_at = m_text.rfind('\n', m_at) + 1;
-    std::string_view line;
-    const bool is_header = next_line(line) && line == header;
-    while (is_header && next_line(line) && !line.starts_with('[')) {
-      rows.push_back(guarded([&] { return read_row(line, source); }));
+  const std::string wanted = block_header(source);
+  for (const std::string_view header : m_headers) {
+    if (header != wanted) {
+      continue;
+    }
+    m_at = offset_of(header) + header.size();
+    for (std::string_view line; next_line(line) && !line.starts_with('[');) {
+      rows.push_back(guarded(line, [&] { return read_row(line, source); }));
     }
   }
 }
 
 bool BaselineReader::next_line(std::string_view& line) {
   while (m_at < m_text.size()) {
-    m_line_start = m_at;
+    const std::size_t start = m_at;
     m_at = std::min(m_text.find('\n', m_at), m_text.size() - 1) + 1;
-    line = trim(m_text.substr(m_line_start, m_at - m_line_start));
+    line = trim(m_text.substr(start, m_at - start));
     if (!line.empty() && line[0] != '#') {
       return true;
     }
@@ -198,11 +211,11 @@ bool BaselineReader::next_line(std::string_view& line) {
 }
 
 template <class Work>
-std::invoke_result_t<Work> BaselineReader::guarded(const Work& work) const {
+std::invoke_result_t<Work> BaselineReader::guarded(std::string_view line, const Work& work) const {
   try {
     return work();
   } catch (const Error& error) {
-    fail(m_line_start,
+    fail(offset_of(line),
          sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
                 error.what()));
   }
@@ -212,20 +225,24 @@ void BaselineReader::fail(std::size_t offset, std::string_view problem) const {
   throw Error("{}:{}: {}", m_name, 1 + std::ranges::count(m_text.substr(0, offset), '\n'), problem);
 }
 
-BaselineRow row_of(const Kernel& kernel) {
-  const bool any_variant = kernel.source.empty() && kernel.variant.empty();
-  BaselineRow row{kernel.source,
-                  identity(kernel.name),
-                  any_variant ? std::string(k_any_variant) : kernel.variant,
-                  kernel.toolkit,
-                  kernel.arch,
-                  kernel.is_function,
-                  kernel.provisional && !kernel.is_function};
+BaselineRow keyless_row_of(const Kernel& kernel) {
+  BaselineRow row{.is_function = kernel.is_function,
+                  .provisional = kernel.provisional && !kernel.is_function};
   for (const Metric& metric : metrics()) {
     if (metric.is_spill || !kernel.is_function) {
       row.figures[metric.id] = metric.read(kernel, {});
     }
   }
+  return row;
+}
+
+BaselineRow row_of(const Kernel& kernel) {
+  BaselineRow row = keyless_row_of(kernel);
+  row.source = kernel.source;
+  row.name = identity(kernel.name);
+  row.variant = kernel.source.empty() && kernel.variant.empty() ? k_any_variant : kernel.variant;
+  row.toolkit = kernel.toolkit;
+  row.arch = kernel.arch;
   return row;
 }
 

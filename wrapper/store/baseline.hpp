@@ -27,6 +27,8 @@ using Baseline = std::vector<BaselineRow>;
 
 /// The row that would record `kernel`, with every figure that does not depend on a launch.
 BaselineRow row_of(const Kernel& kernel);
+/// The same without its texts, which is enough to compare figures.
+BaselineRow keyless_row_of(const Kernel& kernel);
 /// Whether two rows are for one kernel in one build.
 bool same_key(const BaselineRow& a, const BaselineRow& b);
 /// The order of the file.
@@ -49,15 +51,19 @@ public:
 private:
   /// The next line that is neither blank nor a comment.
   bool next_line(std::string_view& line);
+  std::size_t offset_of(std::string_view line) const {
+    return static_cast<std::size_t>(line.data() - m_text.data());
+  }
   /// Calls `work`, and adds the file and the line to any error.
   template <class Work>
-  std::invoke_result_t<Work> guarded(const Work& work) const;
+  std::invoke_result_t<Work> guarded(std::string_view line, const Work& work) const;
   [[noreturn]] void fail(std::size_t offset, std::string_view problem) const;
 
   std::string_view m_text;
   std::string m_name;
+  std::vector<std::string_view> m_headers;
   std::size_t m_at = 0;
-  std::size_t m_line_start = 0;
+  std::size_t m_line_count = 0;
 };
 
 bool looks_like_baseline(std::string_view head);

@@ -199,6 +199,9 @@ void add_link_records(BuildContents& contents, const fs::path& directory) {
 } // namespace
 
 void drop_stale_links(std::vector<Record>& records, const fs::path& directory) {
+  if (std::ranges::all_of(records, [](const Record& record) { return record.link_inputs.empty(); })) {
+    return;
+  }
   std::set<std::string> hashes;
   std::set<fs::path> outputs;
   for (const Record& record : records) {

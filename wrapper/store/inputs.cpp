@@ -115,19 +115,19 @@ void cancel_built_gaps(std::vector<Record>& records) {
 }
 
 std::vector<SourceCommand> commands_of(const std::vector<Record>& records, const Roots& roots) {
-  std::map<std::pair<fs::path, std::string_view>, int> compiles;
+  std::map<std::pair<std::string_view, std::string_view>, int> compiles;
   for (const Record& record : records) {
     for (const fs::path& source : record.sources) {
-      ++compiles[{source, record.variant}];
+      ++compiles[{source.native(), record.variant}];
     }
   }
   std::vector<SourceCommand> commands;
   for (const Record& record : records) {
     for (const fs::path& source : record.sources) {
-      commands.push_back(
-          {rebase(record.roots.portable(source), record.roots, roots), record.variant, source, record.command,
-           record.output,
-           compiles[{source, record.variant}] > 1 ? record.measurements.kernels : std::vector<Kernel>()});
+      commands.push_back({rebase(record.roots.portable(source), record.roots, roots), record.variant, source,
+                          record.command, record.output,
+                          compiles[{source.native(), record.variant}] > 1 ? record.measurements.kernels
+                                                                          : std::vector<Kernel>()});
     }
   }
   return commands;

@@ -121,8 +121,19 @@ JsonValue JsonValue::operator[](std::string_view key) const {
   if (!object.IsObject()) {
     throw Error("\"{}\" should hold an object", m_name);
   }
-  const auto member = object.FindMember(rapidjson::Value(rapidjson::StringRef(key.data(), length_of(key))));
-  return {member == object.MemberEnd() ? nullptr : &member->value, key};
+  const auto members = object.MemberBegin();
+  const auto is_wanted = [&](const auto& member) {
+    return std::string_view(member.name.GetString(), member.name.GetStringLength()) == key;
+  };
+  auto found = std::find_if(members + m_next_member, object.MemberEnd(), is_wanted);
+  if (found == object.MemberEnd()) {
+    found = std::find_if(members, members + m_next_member, is_wanted);
+    if (found == members + m_next_member) {
+      return {nullptr, key};
+    }
+  }
+  m_next_member = found - members + 1;
+  return {&found->value, key};
 }
 
 std::string_view JsonValue::text() const {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <numeric>
 #include <thread>
-#include <vector>
 
 namespace kb {
 
@@ -46,6 +46,31 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
   if (failure) {
     std::rethrow_exception(failure);
   }
+}
+
+void parallel_for_small(std::size_t count, const std::function<void(std::size_t)>& work) {
+  constexpr std::size_t size = 512;
+  parallel_for((count + size - 1) / size, [&](std::size_t batch) {
+    for (std::size_t index = batch * size; index < std::min(count, (batch + 1) * size); ++index) {
+      work(index);
+    }
+  });
+}
+
+std::vector<std::size_t> sorted_indices(std::size_t count,
+                                        const std::function<bool(std::size_t, std::size_t)>& less) {
+  std::vector<std::size_t> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  const auto at = [&](std::size_t place) { return order.data() + std::min(place, count); };
+  std::size_t run = 4096;
+  parallel_for((count + run - 1) / run,
+               [&](std::size_t i) { std::stable_sort(at(i * run), at((i + 1) * run), std::cref(less)); });
+  for (; run < count; run *= 2) {
+    parallel_for((count + run - 1) / (2 * run), [&](std::size_t i) {
+      std::inplace_merge(at(2 * i * run), at((2 * i + 1) * run), at((2 * i + 2) * run), std::cref(less));
+    });
+  }
+  return order;
 }
 
 void run_with_stack(std::size_t bytes, std::function<void()> work) {

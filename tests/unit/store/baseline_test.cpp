@@ -4,6 +4,8 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
+
 namespace kb {
 
 using namespace test;
@@ -22,6 +24,34 @@ TEST_CASE("a damaged baseline is refused with its line") {
     const std::string error = error_of([&] { parse_baseline(entry.first, "lock"); });
     CHECK_MESSAGE(contains(error, entry.second), error);
   }
+}
+
+TEST_CASE("a large baseline keeps its order, and its first damaged line is the one named") {
+  constexpr int count = 40'000;
+  std::string text = "version 1\n";
+  for (int i = 0; i < count; ++i) {
+    text += sprint("{}sm_90 13.0 - registers={} kernel k\n", i % 1000 == 0 ? sprint("[{}.cu]\n", i) : "", i);
+  }
+  text += "end\n";
+  const Baseline rows = parse_baseline(text, "lock");
+  REQUIRE(rows.size() == count);
+  int i = 0;
+  CHECK(std::ranges::all_of(rows, [&](const BaselineRow& row) {
+    return row.source == sprint("{}.cu", i / 1000 * 1000) && row.figures[MetricId::registers].value == i++;
+  }));
+  const std::string damaged = replace_all(replace_all(text, "=20479 ", "=x "), "=20480 ", "=y ");
+  CHECK(error_of([&] { parse_baseline(damaged, "lock"); }).starts_with("lock:20502: "));
+}
+
+TEST_CASE("a compile finds every block of its source, and nothing that only looks like one") {
+  const std::string text =
+      "version 1\n[a.cu]\nsm_90 13.0 - kernel first\n [a.cu] \r\nsm_90 13.0 - kernel second\n"
+      "[b.cu]\n# [a.cu]\nsm_90 13.0 - kernel k<[a.cu]>\nend\n";
+  Baseline rows;
+  BaselineReader(text, "lock").read_block("a.cu", rows);
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].name == "first");
+  CHECK(rows[1].name == "second");
 }
 
 TEST_CASE("paths are stored so that they read the same in any checkout") {
