@@ -4,9 +4,13 @@
 foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_DIRECTORIES LINK_LIBRARIES LINK_OPTIONS)
   set_property(DIRECTORY PROPERTY ${property} "")
 endforeach()
-foreach(variable CXX_CLANG_TIDY CXX_CPPCHECK COMPILE_WARNING_AS_ERROR INTERPROCEDURAL_OPTIMIZATION UNITY_BUILD)
+foreach(variable CXX_CLANG_TIDY CXX_CPPCHECK COMPILE_WARNING_AS_ERROR INTERPROCEDURAL_OPTIMIZATION)
   set(CMAKE_${variable} "")
 endforeach()
+
+# It is built once and never edited, so one translation unit for each folder is quickest.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # The environment's flags stay: they are how a toolchain such as conda's finds its own libraries.
 set(CMAKE_C_FLAGS "$ENV{CFLAGS}")

@@ -43,8 +43,10 @@ sanitize() {
   need_nvcc
   need_build_packages
   need_test_packages
+  need_packages clang-19 libclang-rt-19-dev
   say "Unit tests under ASan and UBSan"
-  configure_unity build-sanitize -DCMAKE_CXX_FLAGS="-g1 $sanitizers"
+  configure_unity build-sanitize "${with_clang[@]}" \
+    -DCMAKE_CXX_FLAGS="-g1 $sanitizers '-fsanitize-ignorelist=$PWD/tests/sanitizer-ignorelist.txt'"
   cmake --build build-sanitize --parallel "$(nproc)" --target unit-tests
   build-sanitize/tests/unit-tests
 }

@@ -119,7 +119,7 @@ def records():
     (tenth, _), (seconds, mb) = measured
     row("`check` on 100,000 entries in 2,000 records, with a baseline",
         f"{seconds:.2f} s and {mb:.0f} MB; a tenth of it takes {tenth / seconds:.2f} of the time",
-        "1 s, 300 MB, about 0.1", seconds <= 1 and mb <= 300)
+        "1 s, 300 MB, 0.05 to 0.2", seconds <= 1 and mb <= 300 and 0.05 <= tenth / seconds <= 0.2)
 
 
 def log():

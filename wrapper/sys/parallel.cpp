@@ -62,12 +62,13 @@ std::vector<std::size_t> sorted_indices(std::size_t count,
   std::vector<std::size_t> order(count);
   std::iota(order.begin(), order.end(), 0);
   const auto at = [&](std::size_t place) { return order.data() + std::min(place, count); };
+  const auto before = [&](std::size_t a, std::size_t b) { return less(a, b); };
   std::size_t run = 4096;
   parallel_for((count + run - 1) / run,
-               [&](std::size_t i) { std::stable_sort(at(i * run), at((i + 1) * run), std::cref(less)); });
+               [&](std::size_t i) { std::stable_sort(at(i * run), at((i + 1) * run), before); });
   for (; run < count; run *= 2) {
     parallel_for((count + run - 1) / (2 * run), [&](std::size_t i) {
-      std::inplace_merge(at(2 * i * run), at((2 * i + 1) * run), at((2 * i + 2) * run), std::cref(less));
+      std::inplace_merge(at(2 * i * run), at((2 * i + 1) * run), at((2 * i + 2) * run), before);
     });
   }
   return order;
