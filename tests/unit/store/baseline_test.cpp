@@ -35,9 +35,9 @@ TEST_CASE("a large baseline keeps its order, and its first damaged line is the o
   text += "end\n";
   const Baseline rows = parse_baseline(text, "lock");
   REQUIRE(rows.size() == count);
-  int i = 0;
   CHECK(std::ranges::all_of(rows, [&](const BaselineRow& row) {
-    return row.source == sprint("{}.cu", i / 1000 * 1000) && row.figures[MetricId::registers].value == i++;
+    const auto i = &row - rows.data();
+    return row.source == sprint("{}.cu", i / 1000 * 1000) && row.figures[MetricId::registers].value == i;
   }));
   const std::string damaged = replace_all(replace_all(text, "=20479 ", "=x "), "=20480 ", "=y ");
   CHECK(error_of([&] { parse_baseline(damaged, "lock"); }).starts_with("lock:20502: "));
