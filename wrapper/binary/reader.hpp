@@ -8,10 +8,16 @@ namespace kb {
 
 /// One piece of device code in a binary: a cubin, or PTX or LTO IR that ptxas has yet to compile.
 struct DeviceImage {
-  enum class Kind : std::uint8_t { cubin, ptx, lto };
+  enum class Kind : std::uint8_t {
+    cubin,
+    ptx,
+    lto,
+    unreadable, ///< There is device code, in a form that we cannot read; `problem` says which.
+  };
 
   Kind kind = Kind::cubin;
   std::string arch;             ///< "sm_90a" for a cubin, else "compute_90" or "lto_90".
+  std::string problem;          ///< Why it is unreadable, and the remedy. Its `arch` may be empty.
   std::string toolkit;          ///< "13.0", if the image says.
   std::string member;           ///< The archive member that holds it, if any.
   std::size_t container = 0;    ///< Which fatbin of the file holds it; there is one per source file or link.

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "sass/flow.hpp"
+#include "sass/lines.hpp"
+
+namespace kb::sass {
+
+/// One section of code with what a cubin's tables say about it. Offsets are in bytes from its start.
+struct Section {
+  /// The section's own function, or a private copy of one that it calls.
+  struct Symbol {
+    std::string_view name;
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
+    bool internal = false; ///< One of the compiler's own routines, such as a division.
+  };
+
+  /// A call that the linker or the driver points at another section.
+  struct ExternalCall {
+    std::uint64_t offset = 0;
+    std::string_view name;
+  };
+
+  int arch = 0; ///< 90 for sm_90 and sm_90a.
+  std::string_view code;
+  std::vector<Symbol> symbols; ///< This and the next two are sorted by offset.
+  std::vector<JumpTable> jump_tables;
+  std::vector<ExternalCall> external_calls;
+};
+
+struct Call {
+  Index instruction = 0;
+  std::string name;      ///< Empty for a call through a pointer.
+  Index callee = k_none; ///< Its place in Code::functions, if its code is there.
+};
+
+struct Function {
+  std::string name;
+  std::uint64_t offset = 0; ///< In its section.
+  bool internal = false;    ///< One of the compiler's own routines.
+  bool embedded = false;    ///< In its caller's section, and sharing its registers.
+  std::string bytes;        ///< As in the file, padding included.
+
+  std::vector<Instruction> instructions; ///< Without the padding. A CALL that only jumps is a `branch`.
+  Flow flow;
+  std::vector<Call> calls; ///< In the order of the code.
+  Lines lines;
+
+  /// Whether all instructions and edges are known. If not, whatever depends on them cannot be told.
+  bool understood = false;
+};
+
+/// A kernel, or a function that was compiled on its own, with all that it calls.
+struct Code {
+  int arch = 0;
+  std::vector<Function> functions; ///< Itself first.
+};
+
+/// Decodes one of the section's symbols. It has no lines yet, and its calls have only their names.
+Function read_function(const Section& section, const Section::Symbol& symbol);
+
+/// Whether the two have the same instructions, whatever their lines.
+bool same_code(const Code& one, const Code& other);
+
+} // namespace kb::sass

@@ -1,0 +1,30 @@
+#include "sass/instruction.hpp"
+
+namespace kb::sass {
+
+std::string_view name_of(Category category) {
+  constexpr std::array<std::string_view, k_category_count> names{"unknown",
+                                                                 "single precision",
+                                                                 "double precision",
+                                                                 "half precision",
+                                                                 "integer",
+                                                                 "move",
+                                                                 "conversion",
+                                                                 "transcendental",
+                                                                 "tensor",
+                                                                 "global memory",
+                                                                 "shared memory",
+                                                                 "local memory",
+                                                                 "constant memory",
+                                                                 "generic memory",
+                                                                 "texture",
+                                                                 "asynchronous copy",
+                                                                 "atomic",
+                                                                 "barrier",
+                                                                 "warp",
+                                                                 "control",
+                                                                 "uniform"};
+  return names[static_cast<std::size_t>(category)];
+}
+
+} // namespace kb::sass
