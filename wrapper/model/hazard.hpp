@@ -1,0 +1,60 @@
+#pragma once
+
+#include "model/kernel.hpp"
+
+#include <string_view>
+
+// A hazard is something slow that a kernel does. An asset is something fast that it has and can lose.
+// Both are named by the key of their cause; hazards/causes.hpp has the table.
+
+namespace kb {
+
+/// A hazard or an asset, as found in one kernel.
+struct Hazard {
+  std::string cause;
+  /// From 1 to 99. For a hazard, the percentage of the kernel's modelled cost that its cure would save; for
+  /// an asset, how much the kernel leans on it. It ranks and compares, and is no measurement of time.
+  int weight = 0;
+  std::string detail;              ///< Of its heaviest place: "32 lanes share one bank".
+  std::string function;            ///< The symbol that holds that place: the kernel's or a callee's.
+  std::uint64_t offset = 0;        ///< Of that place, in bytes from the start of its section.
+  std::vector<Location> locations; ///< Up to three, heaviest first; none if the code has no lines.
+
+  bool operator==(const Hazard&) const = default;
+};
+
+/// What the lock file and the JSON report keep of a kernel's hazards and assets. It has no lines, and its
+/// figures are coarse, so that it outlives harmless edits.
+struct HazardSummary {
+  struct Entry {
+    std::string cause;
+    int weight = 0;
+
+    bool operator==(const Entry&) const = default;
+  };
+
+  int version = 0;            ///< Of the rules and the cost model. Weights of two versions do not compare.
+  std::int64_t cost = 0;      ///< Of the whole kernel, in the model's own unit.
+  std::vector<Entry> entries; ///< Sorted by cause. Causes that this version does not know are kept.
+
+  /// Zero if the kernel does not have it.
+  int weight_of(std::string_view cause) const;
+  bool operator==(const HazardSummary&) const = default;
+};
+
+/// All that was found in one kernel.
+struct Hazards {
+  HazardSummary summary;
+  std::vector<Hazard> found; ///< One for each of the summary's entries: hazards, then assets, heaviest first.
+
+  /// Null if the kernel does not have it.
+  const Hazard* find(std::string_view cause) const;
+  bool operator==(const Hazards&) const = default;
+};
+
+/// "v1,cost:1500,fp64:85,wide_access:20". Never empty, and without blanks.
+std::string to_text(const HazardSummary& summary);
+/// Empty if `text` does not have that form.
+std::optional<HazardSummary> parse_hazard_summary(std::string_view text);
+
+} // namespace kb
