@@ -19,6 +19,10 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
+# One translation unit for each folder: the libraries' templates are then compiled far fewer times.
+set(CMAKE_UNITY_BUILD ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+
 include(cmake/Dependencies.cmake)
 add_subdirectory(wrapper)
 include(cmake/Install.cmake)

@@ -8,10 +8,6 @@ foreach(variable CXX_CLANG_TIDY CXX_CPPCHECK COMPILE_WARNING_AS_ERROR INTERPROCE
   set(CMAKE_${variable} "")
 endforeach()
 
-# It is built once and never edited, so one translation unit for each folder is quickest.
-set(CMAKE_UNITY_BUILD ON)
-set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
-
 # The environment's flags stay: they are how a toolchain such as conda's finds its own libraries.
 set(CMAKE_C_FLAGS "$ENV{CFLAGS}")
 set(CMAKE_CXX_FLAGS "$ENV{CXXFLAGS}")

@@ -3,12 +3,11 @@
 
 sanitizers='-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS'
 
-with_clang=(-DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19)
-
 # Each folder may include only itself and those before it.
 check_includes() {
-  local folder allowed='' status=0
-  for folder in sys model binary compiler store budget analysis report cli; do
+  local folders folder allowed='' status=0
+  read -ra folders < <(sed -n 's/^set(kb_folders \(.*\))$/\1/p' wrapper/CMakeLists.txt)
+  for folder in "${folders[@]}"; do
     allowed+=${allowed:+|}$folder
     if grep -rnE '^#include "[a-z]+/' "wrapper/$folder" | grep -vE "#include \"($allowed)/"; then
       status=1
@@ -17,10 +16,9 @@ check_includes() {
   ((status == 0)) || fail "these includes point the wrong way; see docs/architecture.md"
 }
 
-# One translation unit for each folder, so that the standard library is read nine times and not a hundred.
-configure_unity() {
-  configure "$@" -DCMAKE_BUILD_TYPE=None -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0 \
-    -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DKERNEL_BUDGET_STATIC=OFF
+# configure_with_clang DIRECTORY [OPTION...]
+configure_with_clang() {
+  configure "$@" -DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DCMAKE_BUILD_TYPE=None
 }
 
 lint() {
@@ -34,7 +32,7 @@ lint() {
   find scripts action -name '*.sh' -print0 | xargs -0 shellcheck --external-sources dev .ci/run
   /usr/bin/python3 -m flake8 tests
   say "clang-tidy"
-  configure_unity build-lint "${with_clang[@]}" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
+  configure_with_clang build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
   run-clang-tidy-19 -p build-lint -quiet -j "$(nproc)" >build-lint/tidy.log 2>&1 ||
     { grep -vE 'warnings? generated|^$|clang-tidy-19 ' build-lint/tidy.log; fail "clang-tidy has findings"; }
 }
@@ -44,11 +42,14 @@ sanitize() {
   need_build_packages
   need_test_packages
   need_packages clang-19 libclang-rt-19-dev
-  say "Unit tests under ASan and UBSan"
-  configure_unity build-sanitize "${with_clang[@]}" \
+  say "The unit tests and a set of scenarios under ASan and UBSan"
+  configure_with_clang build-sanitize -DKERNEL_BUDGET_STATIC=OFF \
     -DCMAKE_CXX_FLAGS="-g1 $sanitizers '-fsanitize-ignorelist=$PWD/tests/sanitizer-ignorelist.txt'"
-  cmake --build build-sanitize --parallel "$(nproc)" --target unit-tests
+  cmake --build build-sanitize --parallel "$(nproc)" --target unit-tests kernel-budget
   build-sanitize/tests/unit-tests
+  # A finding must not look like one of the program's own exit statuses.
+  ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 KB_TEST_PREFIX=$PWD/build-sanitize \
+    scenarios -m sanitized tests/scenarios
 }
 
 # fuzz [SECONDS [TARGET...]]
@@ -57,11 +58,11 @@ fuzz() {
   need_build_packages
   need_test_packages
   need_packages clang-19 libclang-rt-19-dev
-  configure_unity build-fuzz -DKERNEL_BUDGET_FUZZ=ON "${with_clang[@]}" \
+  configure_with_clang build-fuzz -DKERNEL_BUDGET_FUZZ=ON -DKERNEL_BUDGET_STATIC=OFF \
     -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=fuzzer-no-link $sanitizers"
   cmake --build build-fuzz --parallel "$(nproc)" --target fuzzers
   local target seeds targets=("${@:2}")
-  ((${#targets[@]} > 0)) || targets=(compiler_output options_file pattern lock_file binary)
+  ((${#targets[@]} > 0)) || targets=(compiler_output options_file pattern lock_file binary sass)
   for target in "${targets[@]}"; do
     case $target in
     compiler_output) seeds=tests/logs ;;

@@ -26,10 +26,9 @@ _kernel_budget() {
   fi
 
   case $previous in
-    -f | --format) choices='table json csv markdown github sarif junit html' ;;
+    -f | --format) choices=$("$program" choices format) ;;
     --mode) choices='error warn record off' ;;
-    --sort) choices='registers spill_bytes spill_stores spill_loads stack shared_memory constant_memory barriers
-                     code_size occupancy blocks_per_sm' ;;
+    --sort) choices=$("$program" choices sort) ;;
     --arch) choices='sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
     --variant) choices='Debug Release RelWithDebInfo MinSizeRel' ;;
     --budget | -o | --output) ;;

@@ -4,10 +4,12 @@ target_compile_options(kb_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -
   -ffunction-sections -fdata-sections $<$<BOOL:${KERNEL_BUDGET_WERROR}>:-Werror>)
 target_link_libraries(kb_settings INTERFACE fmt::fmt-header-only Threads::Threads)
 
-# Makes the current folder the library kb_NAME. USES names everything that it may include.
+# Makes the sources in and under the current folder the library kb_NAME. USES names everything that it may include.
 function(kb_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  add_library(kb_${name} STATIC ${arg_SOURCES})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(kb_${name} STATIC ${sources})
   target_link_libraries(kb_${name} PUBLIC kb_settings ${arg_USES})
   if(name STREQUAL "sys")
     target_precompile_headers(kb_sys PRIVATE <algorithm> <filesystem> <functional> <map> <optional> <set>
@@ -17,12 +19,10 @@ function(kb_library name)
   endif()
 endfunction()
 
-add_subdirectory(sys)
-add_subdirectory(model)
-add_subdirectory(binary)
-add_subdirectory(compiler)
-add_subdirectory(store)
-add_subdirectory(budget)
-add_subdirectory(analysis)
-add_subdirectory(report)
-add_subdirectory(cli)
+# Each folder may include only those before it.
+set(kb_folders sys model sass hazards binary compiler store inputs baseline budget replay explain tune doctor reuse wrap report cli)
+foreach(folder IN LISTS kb_folders)
+  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
+    add_subdirectory(${folder})
+  endif()
+endforeach()

@@ -1,4 +1,4 @@
-#include "store/baseline.hpp"
+#include "baseline/lock_file.hpp"
 #include "sys/error.hpp"
 
 #include <cstdlib>

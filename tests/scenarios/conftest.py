@@ -1,8 +1,16 @@
 """Fixtures for the scenarios, which drive the installed program with real compilers."""
 import os
 
+import once
 import pytest
 from harness import NVCC, PREFIX, Project
+
+
+@pytest.fixture(autouse=True, scope="session")
+def shared_store(tmp_path_factory):
+    own = tmp_path_factory.getbasetemp()
+    once.STORE.append((own.parent if "PYTEST_XDIST_WORKER" in os.environ else own) / "once")
+    once.STORE[0].mkdir(exist_ok=True)
 
 
 @pytest.fixture(autouse=True)

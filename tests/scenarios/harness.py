@@ -15,6 +15,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from once import share_trials
 
 ROOT = Path(__file__).resolve().parents[2]
 KERNELS = ROOT / "tests" / "kernels"
@@ -63,6 +64,13 @@ def shared(name="tiled", floats=1024):
 
 # Launch bounds that leave 32 registers a thread on sm_80 and sm_90.
 CAPPED = "__launch_bounds__(1024, 2)"
+
+
+def forwarder(project, name, command):
+    """A script that runs `command` with its own arguments added."""
+    path = project.write(name, f'#!/bin/sh\nexec {command} "$@"\n')
+    path.chmod(0o755)
+    return path
 
 
 def ptxas_figures(text):
@@ -146,7 +154,11 @@ class Project:
         return by_name
 
     def configure(self, *argv, generator="Ninja", build="build", cmake="cmake", architectures="80", **options):
-        return self.run(cmake, "-S", ".", "-B", build, "-G", generator, f"-DCMAKE_CUDA_COMPILER={NVCC}",
+        """Unless the test names a compiler or an environment, CMake's trials of the compilers are shared."""
+        folder = self / options.get("cwd", ".") / build
+        is_usual = "env" not in options and not any("CMAKE_CUDA_COMPILER=" in str(a) for a in argv)
+        known = share_trials(cmake, NVCC, folder) if is_usual and not folder.exists() else []
+        return self.run(cmake, "-S", ".", "-B", build, "-G", generator, *known, f"-DCMAKE_CUDA_COMPILER={NVCC}",
                         f"-DCMAKE_CUDA_ARCHITECTURES={architectures}", f"-DCMAKE_PREFIX_PATH={PREFIX}", *argv,
                         **options)
 

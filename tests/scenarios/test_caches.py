@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from harness import KB, NVCC, light, tool
+from harness import KB, NVCC, forwarder, light, tool
 
 PROJECT = "cmake_minimum_required(VERSION 3.25)\nproject(p CXX CUDA)\n{}\nadd_library(k k.cu host.cpp)\n"
 ENABLE = "find_package(KernelBudget REQUIRED)\nkernel_budget_enable()\n"
@@ -65,8 +65,7 @@ def test_the_dry_run_of_a_script_around_ccache_is_neither_hit_nor_miss(project, 
     monkeypatch.setenv("CCACHE_DIR", str(project / "cache"))
     project.write("k.cu", light())
     project.budget(TIGHT)
-    script = project.write("bin/nvcc", f'#!/bin/sh\nexec "{ccache}" "{NVCC}" "$@"\n')
-    script.chmod(0o755)
+    script = forwarder(project, "bin/nvcc", f'"{ccache}" "{NVCC}"')
     for compiles in (1, 0):
         project.kb(script, "-arch=sm_80", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o", status=1)
         assert len(project.compiles()) == compiles and ccache_hits(project, ccache) == (0, compiles)

@@ -115,17 +115,40 @@ def test_killed_after_the_object_is_written_leaves_no_unchecked_object(project, 
 
 
 def test_killed_at_any_moment_a_violation_never_stands_and_files_stay_whole(project):
-    command = fake(project, f"{REPORT}; echo object > k.o")
-    project.budget("[defaults]\nmax_registers = 1\n")
-    project.kb("baseline", "accept", LOGS / "cuda13_multi_arch.log")
-    for step in range(60):
-        for argv in (command, [KB, "baseline", "accept", LOGS / "ci_timestamp.log"]):
+    def kill_at_every_stage(argv, status, holds):
+        """Kills later and later, until three runs in a row have ended by themselves."""
+        endings, delay = [], 0
+        while endings[-3:] != [status] * 3:
             process = subprocess.Popen(argv, cwd=project.path, start_new_session=True, stderr=subprocess.PIPE)
-            time.sleep(step / 4000)
+            time.sleep(delay)
             os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
-        assert not (project / "k.o").exists() and project.read("kernel-budget.lock").endswith("\nend\n")
-        assert all(json.loads(path.read_text())["kernels"] for path in project.path.glob("*.kernels.json"))
+            endings.append(process.returncode)
+            delay = delay * 1.05 + 0.0002
+            assert endings[-1] in (status, -signal.SIGKILL) and holds()
+        assert -signal.SIGKILL in endings
+
+    def no_object_and_a_whole_record():
+        record = project / "k.o.kernels.json"
+        return not (project / "k.o").exists() and (not record.exists() or json.loads(record.read_text())["kernels"])
+
+    project.budget("[defaults]\nmax_registers = 1\n")
+    kill_at_every_stage(fake(project, f"{REPORT}; echo object > k.o"), 1, no_object_and_a_whole_record)
+    assert len(project.kernels("k.o.kernels.json")) == 2
+
+    accept = [KB, "baseline", "accept", LOGS / "ci_timestamp.log"]
+    project.kb("baseline", "accept", LOGS / "cuda13_multi_arch.log")
+    old = project.read("kernel-budget.lock")
+    project.run(*accept)
+    new = project.read("kernel-budget.lock")
+
+    def old_or_new():
+        text = project.read("kernel-budget.lock")
+        project.write("kernel-budget.lock", old)
+        return text in (old, new)
+
+    assert old != new and old_or_new()
+    kill_at_every_stage(accept, 0, old_or_new)
 
 
 def test_diagnostics_come_as_they_happen_and_a_daemon_does_not_hold_us(project):

@@ -1,10 +1,11 @@
 """docs/guide.md: its transcript is what the commands print, and its method works on any toolkit."""
 import json
+import os
 import re
 import shutil
 
 import pytest
-from harness import ROOT, TOOLKIT
+from harness import NVCC, ROOT, TOOLKIT, tool
 
 GUIDE = (ROOT / "docs" / "guide.md").read_text()
 
@@ -25,13 +26,13 @@ def transcript():
 
 def test_the_guide_shows_what_the_commands_print(example):
     shown = re.search(r"The output is from CUDA (\d+\.\d+)", GUIDE)[1]
-    if TOOLKIT != shown:
-        pytest.skip(f"the guide's figures are those of CUDA {shown}")
+    nvcc = NVCC if TOOLKIT == shown else tool("nvcc", f"cuda-{shown}")
+    env = {"COLUMNS": 90, "PATH": f"{nvcc.parent}:{os.environ['PATH']}"}
     steps = list(transcript())
     assert sum(" explain " in command or " tune " in command for command, _ in steps) == 6
     for command, lines in steps:
         fails = any(": error: " in line for line in lines)
-        output = example.run("sh", "-c", f"{command} 2>&1", status=int(fails), env={"COLUMNS": 90}).stdout
+        output = example.run("sh", "-c", f"{command} 2>&1", status=int(fails), env=env).stdout
         pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in lines)
         assert re.fullmatch(pattern, output), f"$ {command}\n{output}"
 

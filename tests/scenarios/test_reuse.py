@@ -5,7 +5,7 @@ import re
 import shutil
 
 import pytest
-from harness import CUDA_BIN, KB, NVCC, ROOT, Project, heavy, light, reported_figures, shared, tool
+from harness import CUDA_BIN, KB, NVCC, ROOT, Project, forwarder, heavy, light, reported_figures, shared, tool
 
 SIZED = '#include "size.h"\n' + shared("sized", "SIZE + EXTRA")
 COMMAND = ["-optf", "flags.rsp", "-Iearly", "-isystem", "late", "-cubin", "k.cu", "-MF", "k.d"]
@@ -71,8 +71,7 @@ def test_a_fix_is_always_compiled(project, depfile, fix):
 def test_another_environment_compiler_or_held_object_is_compiled(project):
     project.write("k.cu", light())
     project.budget("[defaults]\nmax_registers = 1\n")
-    script = project.write("bin/nvcc", f'#!/bin/sh\nexec "{NVCC}" "$@"\n')
-    script.chmod(0o755)
+    script = forwarder(project, "bin/nvcc", f'"{NVCC}"')
 
     def compiles(**env):
         project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", "-DX=$VALUE", env=env, status=1)
@@ -84,12 +83,6 @@ def test_another_environment_compiler_or_held_object_is_compiled(project):
     assert compiles() == 1
     project.write("k.cubin.kernels.held", "damaged")
     assert (compiles(), compiles()) == (1, 0)
-
-
-def forwarder(project, name, command):
-    path = project.write(name, f'#!/bin/sh\nexec {command} "$@"\n')
-    path.chmod(0o755)
-    return path
 
 
 @pytest.mark.toolkit

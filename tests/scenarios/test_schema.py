@@ -23,7 +23,10 @@ def is_valid(text):
 
 def is_accepted(project, text):
     project.budget(text)
-    return project.kb("report", "kernels.json", status=None).returncode == 0
+    result = project.kb("report", "kernels.json", status=None)
+    refused = result.returncode == 2 and re.match(r"kernel-budget: error: kernel-budget.toml:\d+: ", result.stderr)
+    assert refused or (result.returncode, result.stderr) == (0, ""), result.out
+    return not refused
 
 
 def test_the_schema_is_one_and_the_starters_follow_it():

@@ -6,7 +6,7 @@ import shutil
 import stat
 
 import pytest
-from harness import (CAPPED, DROP_IN, KB, NVCC, TOOLKIT, heavy, light, ptxas_figures, reported_figures,
+from harness import (CAPPED, DROP_IN, KB, NVCC, TOOLKIT, forwarder, heavy, light, ptxas_figures, reported_figures,
                      shared)
 
 TWO_ARCHS = ["-gencode", "arch=compute_80,code=sm_80", "-gencode", "arch=compute_90,code=sm_90"]
@@ -248,7 +248,7 @@ def test_the_drop_in_finds_the_real_nvcc_and_never_itself(project):
     alone = {"PATH": str(DROP_IN.parent)}
     assert "no real nvcc" in project.run(DROP_IN, "--version", env=alone, status=2).stderr
     assert "release" in project.run(DROP_IN, "--version", env={**alone, "KERNEL_BUDGET_NVCC": NVCC}).stdout
-    project.write("loop/nvcc", f'#!/bin/sh\nexec "{DROP_IN}" "$@"\n').chmod(0o755)
+    forwarder(project, "loop/nvcc", f'"{DROP_IN}"')
     looped = project.run(DROP_IN, "--version", env={"PATH": project / "loop"}, status=2)
     assert "leads back to kernel-budget" in looped.stderr
 

@@ -47,9 +47,4 @@ Rule::Fit Rule::scope_fit(const Kernel& kernel) const {
   return unknown ? Fit::unknown : Fit::yes;
 }
 
-bool BaselinePolicy::tracks(const Metric& metric) const {
-  return metric.ratcheted ||
-         (!metric.is_minimum() && !metric.is_spill && (excuse[metric.id] || tolerance[metric.id]));
-}
-
 } // namespace kb

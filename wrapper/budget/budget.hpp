@@ -1,13 +1,12 @@
 #pragma once
 
+#include "baseline/policy.hpp"
 #include "budget/condition.hpp"
 #include "model/metric.hpp"
 #include "model/pattern.hpp"
 #include "sys/file.hpp"
 
 namespace kb {
-
-enum class Level : std::uint8_t { allow, warn, error };
 
 /// One key's value, and where it was set. An empty value lifts an inherited one.
 template <class T>
@@ -44,28 +43,6 @@ struct Rule {
   /// Whether the kernel is within `source`, `arch` and `toolkit`; unknown if the input does not say.
   Fit scope_fit(const Kernel& kernel) const;
   bool covers_build(const Kernel& kernel) const;
-};
-
-/// Growth that is let through.
-struct Tolerance {
-  double amount = 0;
-  bool percent = false;
-
-  double allowed(double old_value) const { return old_value + (percent ? old_value * amount / 100 : amount); }
-};
-
-struct BaselinePolicy {
-  enum class Registers : std::uint8_t { any, step, occupancy };
-
-  bool declared = false; ///< The budget has a [baseline] table, so the file is expected.
-  fs::path file;
-  Registers registers = Registers::any;
-  PerMetric<std::optional<Tolerance>> tolerance;
-  PerMetric<bool> excuse;
-  Level missing = Level::error;
-
-  /// Whether the baseline holds the metric and fails its growth.
-  bool tracks(const Metric& metric) const;
 };
 
 struct Budget {

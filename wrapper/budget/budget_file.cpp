@@ -182,11 +182,11 @@ Amount limit_of(const Entry& entry, Unit unit) {
   return entry.lower_text() == "none" ? Amount() : amount_of(entry, unit, ", or \"none\"");
 }
 
-Condition condition_of(const Entry& entry, Condition::Subject subject) {
-  const bool is_arch = subject == Condition::Subject::architecture;
+Condition condition_of(const Entry& entry, Condition::Kind kind) {
+  const bool is_arch = kind == Condition::Kind::architecture;
   const std::string text = entry.node.is_integer() ? std::to_string(entry.node.as_integer()->get())
                                                    : entry.lower_text().value_or("");
-  const auto condition = Condition::parse(text, subject);
+  const auto condition = Condition::parse(text, kind);
   // A kernel's toolkit is known only to its minor version.
   if (!condition || condition->precision() > 2) {
     entry.expected(is_arch ? R"(like "sm_90", ">=sm_80" or ["sm_80", "sm_90a"])"
@@ -236,11 +236,11 @@ Rule read_rule(const toml::table& table, const Words& valid) {
       });
     } else if (entry.key == "arch") {
       for_each_value(entry, [&](const Entry& value) {
-        rule.architectures.push_back(condition_of(value, Condition::Subject::architecture));
+        rule.architectures.push_back(condition_of(value, Condition::Kind::architecture));
       });
     } else if (entry.key == "toolkit") {
       for_each_value(entry, [&](const Entry& value) {
-        rule.toolkits.push_back(condition_of(value, Condition::Subject::version));
+        rule.toolkits.push_back(condition_of(value, Condition::Kind::version));
       });
     } else {
       read_policy_key(entry, reason, rule.policy);
@@ -332,7 +332,7 @@ void read_document(const toml::table& document, Budget& budget) {
     const Entry entry{"requires", *node, node->source().begin.line};
     const std::string wanted = text_of(entry);
     const auto condition =
-        Condition::parse(is_digit(trim(wanted)[0]) ? ">=" + wanted : wanted, Condition::Subject::version);
+        Condition::parse(is_digit(trim(wanted)[0]) ? ">=" + wanted : wanted, Condition::Kind::version);
     if (!condition) {
       entry.expected("a version such as \">=0.1\"");
     }

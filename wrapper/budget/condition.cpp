@@ -9,8 +9,8 @@ namespace kb {
 
 namespace {
 
-std::optional<Version> as_version(std::string_view text, Condition::Subject subject) {
-  if (subject == Condition::Subject::version) {
+std::optional<Version> as_version(std::string_view text, Condition::Kind kind) {
+  if (kind == Condition::Kind::version) {
     return parse_version(text);
   }
   const auto arch = parse_arch(text);
@@ -20,9 +20,9 @@ std::optional<Version> as_version(std::string_view text, Condition::Subject subj
 
 } // namespace
 
-std::optional<Condition> Condition::parse(std::string_view text, Subject subject) {
+std::optional<Condition> Condition::parse(std::string_view text, Kind kind) {
   Condition condition;
-  condition.m_subject = subject;
+  condition.m_kind = kind;
   const std::string lower = lowercase(text);
   for (std::string_view part : split(lower, ',')) {
     part = trim(part);
@@ -33,7 +33,7 @@ std::optional<Condition> Condition::parse(std::string_view text, Subject subject
         break;
       }
     }
-    const auto bound = as_version(trim(part), subject);
+    const auto bound = as_version(trim(part), kind);
     // "sm_80, sm_90" could never hold; its writer meant a list.
     if (!bound || (relation[0] == '=' && contains(lower, ","))) {
       return std::nullopt;
@@ -48,7 +48,7 @@ std::size_t Condition::precision() const {
 }
 
 bool Condition::holds(std::string_view value) const {
-  const auto version = as_version(value, m_subject);
+  const auto version = as_version(value, m_kind);
   return version && std::ranges::all_of(m_parts, [&](const Part& part) {
            auto parts = version->parts;
            std::fill(parts.begin() + static_cast<std::ptrdiff_t>(part.bound.count), parts.end(), 0);

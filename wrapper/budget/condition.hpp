@@ -9,9 +9,9 @@ namespace kb {
 /// A test on an architecture or a version, such as ">=sm_80, <sm_100" or "12.8". All its parts must hold.
 class Condition {
 public:
-  enum class Subject : std::uint8_t { architecture, version };
+  enum class Kind : std::uint8_t { architecture, version };
 
-  static std::optional<Condition> parse(std::string_view text, Subject subject);
+  static std::optional<Condition> parse(std::string_view text, Kind kind);
 
   /// "sm_90" holds for sm_90a, and "12" for 12.4.
   bool holds(std::string_view value) const;
@@ -24,7 +24,7 @@ private:
     Version bound; ///< An architecture is its number, then its suffix if it has one.
   };
 
-  Subject m_subject = Subject::version;
+  Kind m_kind = Kind::version;
   std::vector<Part> m_parts;
 };
 

@@ -68,10 +68,6 @@ std::vector<std::string> callee_notes(const Kernel& kernel) {
 
 } // namespace
 
-std::string kernel_label(std::string_view name, std::string_view arch) {
-  return printable(arch.empty() ? short_name(name) : sprint("{} [{}]", short_name(name), arch));
-}
-
 Location place_of(const Kernel& kernel) {
   // A library kernel's line is in a toolkit header; the user's own file is the better place to point at.
   const bool own_line = kernel.location && (kernel.source.empty() || kernel.source.starts_with('/') ||
@@ -121,7 +117,7 @@ std::string unknown_cause(const Kernel& kernel, const Assessment& assessment, co
   if (metric.id == MetricId::code_size) {
     return "it is read from the object, and there was none to read";
   }
-  if (metric.is_spill && kernel.code_size) {
+  if (metric.is_spill && kernel.binary_read) {
     return "ptxas gave no usable count, and a binary does not mark every spill";
   }
   return "the input does not give it";

@@ -4,9 +4,6 @@
 
 namespace kb {
 
-/// "attention::fwd<float, 128> [sm_90]"
-std::string kernel_label(std::string_view name, std::string_view arch);
-
 /// Its own line if that is known, else its source.
 Location place_of(const Kernel& kernel);
 

@@ -1,6 +1,7 @@
 #include "budget/judge.hpp"
 
-#include "budget/coverage.hpp"
+#include "baseline/coverage.hpp"
+#include "baseline/unrecorded.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/kernel_check.hpp"
 #include "budget/policies.hpp"
@@ -15,69 +16,16 @@ namespace {
 
 using Status = Assessment::Status;
 
-constexpr std::size_t k_max_change_notes = 20;
-
-/// What changed between the nearest recorded scope and one that has no rows.
-std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePolicy& policy) {
-  const Pairing pairing = pair_rows(scope.earlier, scope.present, {.policy = policy, .loose = true});
-  std::vector<std::pair<bool, std::string>> changed; // Those that did not grow sort last.
-  std::int64_t added = 0;
-  for (std::size_t i = 0; i < scope.present.size(); ++i) {
-    const BaselineRow& row = *scope.present[i];
-    const BaselineRow* before = pairing.matches[i].row;
-    added += before == nullptr && !row.is_function ? 1 : 0;
-    const auto changes = before == nullptr ? std::vector<Change>() : changes_between(*before, row, policy);
-    std::vector<std::string> parts;
-    std::ranges::transform(changes, std::back_inserter(parts), &Change::text);
-    if (!changes.empty()) {
-      changed.emplace_back(std::ranges::none_of(changes, &Change::is_growth),
-                           sprint("  {}: {}", printable(short_name(row.name)), join(parts, ", ")));
-    }
-  }
-  std::ranges::sort(changed);
-  const auto worse = std::ranges::count(changed, false, &std::pair<bool, std::string>::first);
-  std::vector<std::string> notes{
-      sprint("against the nearest that it has ({}): {} worse, {} better, {} new, {} gone",
-             scope.nearest.value_or(Scope{}).text(), worse, std::ssize(changed) - worse, added,
-             pairing.vanished.size())};
-  for (std::size_t i = 0; i < std::min(changed.size(), k_max_change_notes); ++i) {
-    notes.push_back(changed[i].second);
-  }
-  if (changed.size() > k_max_change_notes) {
-    notes.push_back(
-        sprint("  and {} more, which `kernel-budget diff` lists", changed.size() - k_max_change_notes));
-  }
-  return notes;
-}
-
-/// Accepting part of a build makes its toolkit a recorded one. The kernels left out must not pass as new if
-/// they are worse than under the toolkit before.
-ScopeRows unrecorded_part(const ScopeRows& scope, const Pairing& pairing, const BaselinePolicy& policy) {
-  Rows left_out;
-  for (std::size_t i = 0; i < scope.present.size(); ++i) {
-    if (pairing.matches[i].row == nullptr) {
-      left_out.push_back(scope.present[i]);
-    }
-  }
-  ScopeRows part{scope.scope};
-  const Pairing across =
-      pair_rows(scope.other_toolkit, left_out, {policy, [](const std::string&) { return false; }});
-  for (std::size_t i = 0; i < left_out.size(); ++i) {
-    const Match& match = across.matches[i];
-    if (match.kind == Match::Kind::sure && !regressions(*match.row, *left_out[i], policy).empty()) {
-      part.present.push_back(left_out[i]);
-      part.earlier.push_back(match.row);
-      part.nearest = scope_of(*match.row);
-    }
-  }
-  return part;
+bool has_moved(const BaselineRow& row, const Match& match) {
+  return match.kind == Match::Kind::sure && !row.source.empty() && !match.row->source.empty() &&
+         match.row->source != row.source;
 }
 
 class Judge {
 public:
   Judge(const Measurements& measurements, const Budget& budget, const JudgeOptions& options)
       : m_measurements(measurements), m_kernels(measurements.kernels), m_budget(budget), m_options(options),
-        m_resolver(budget, m_kernels, m_verdict.policies), m_standings(m_kernels.size()) {}
+        m_resolver(budget, m_kernels, m_verdict.policies), m_matches(m_kernels.size()) {}
 
   Verdict run(const Baseline* baseline) {
     if (baseline != nullptr) {
@@ -85,12 +33,12 @@ public:
     }
     m_verdict.assessments.resize(m_kernels.size());
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
-      assess(m_kernels[i], m_resolver.resolve(i), m_standings[i], m_verdict.assessments[i]);
+      assess(m_kernels[i], m_resolver.resolve(i), m_matches[i], m_verdict.assessments[i]);
     }
     check_file_advisories();
     report_gaps();
     count_kernels();
-    if (m_options.extent != Extent::command) {
+    if (m_options.completeness != Completeness::one_command) {
       report_on_build();
     }
     for (const Finding& finding : m_verdict.findings) {
@@ -105,32 +53,28 @@ private:
     Summary& summary = m_verdict.summary;
     summary.has_baseline = true;
     const PresentRows present = present_rows(m_kernels, m_budget.check_debug_builds);
-    Coverage coverage(m_measurements, m_budget, m_options);
+    Coverage coverage(m_measurements, coverage_of(m_options, m_budget));
     const PairingOptions options{m_budget.baseline,
-                                 [&](const std::string& source) { return coverage.speaks_for(source); }};
-    std::vector<Standing> standings(present.rows.size());
+                                 [&](const std::string& source) { return coverage.shows_all_of(source); }};
+    std::vector<BaselineMatch> by_row(present.rows.size());
     for (const ScopeRows& scope : split_into_scopes(baseline, present.rows, m_verdict.merged_rows)) {
       const Pairing pairing = pair_rows(scope.recorded ? scope.earlier : Rows(), scope.present, options);
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
-        standings[static_cast<std::size_t>(scope.present[i] - present.rows.data())] = {pairing.matches[i],
-                                                                                       !scope.recorded};
         const Match& match = pairing.matches[i];
         const BaselineRow& row = *scope.present[i];
+        by_row[static_cast<std::size_t>(&row - present.rows.data())] = {match, !scope.recorded};
         summary.added += match.row == nullptr && !row.is_function ? 1 : 0;
-        summary.moved += match.kind == Match::Kind::sure && !row.source.empty() &&
-                                 !match.row->source.empty() && match.row->source != row.source
-                             ? 1
-                             : 0;
+        summary.moved += has_moved(row, match) ? 1 : 0;
       }
       summary.stale += std::ssize(pairing.vanished);
-      if (m_options.extent != Extent::command) {
+      if (m_options.completeness != Completeness::one_command) {
         report_unrecorded(scope.recorded ? unrecorded_part(scope, pairing, m_budget.baseline) : scope,
                           scope.recorded);
       }
     }
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       if (present.row_of_kernel[i] != PresentRows::k_none) {
-        m_standings[i] = standings[present.row_of_kernel[i]];
+        m_matches[i] = by_row[present.row_of_kernel[i]];
       }
     }
     report_shadowed(present);
@@ -141,14 +85,14 @@ private:
     std::vector<const Kernel*> shadowed;
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       const Kernel& kernel = m_kernels[i];
-      m_standings[i].shadowed =
-          kernel.source.empty() && !kernel.is_function && m_standings[i].match.row != nullptr &&
+      m_matches[i].shadowed =
+          kernel.source.empty() && !kernel.is_function && m_matches[i].match.row != nullptr &&
           keyless_row_of(kernel).figures != present.rows[present.row_of_kernel[i]].figures;
-      if (m_standings[i].shadowed) {
+      if (m_matches[i].shadowed) {
         shadowed.push_back(&kernel);
       }
     }
-    if (!shadowed.empty() && m_options.extent != Extent::command) {
+    if (!shadowed.empty() && m_options.completeness != Completeness::one_command) {
       m_baseline_gaps.push_back(
           finding_about(*shadowed[0], Finding::Kind::unmeasured,
                         sprint("was compared only with a larger kernel of its name{}: this input names no "
@@ -182,9 +126,10 @@ private:
     m_verdict.findings.push_back(std::move(finding));
   }
 
-  void assess(const Kernel& kernel, const Policy& policy, const Standing& standing, Assessment& assessment) {
+  void assess(const Kernel& kernel, const Policy& policy, const BaselineMatch& recorded,
+              Assessment& assessment) {
     assessment.policy = &policy;
-    assessment.baseline = standing.match.kind == Match::Kind::sure ? standing.match.row : nullptr;
+    assessment.baseline = recorded.match.kind == Match::Kind::sure ? recorded.match.row : nullptr;
     assessment.demand =
         demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size.value,
                   m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory
@@ -202,7 +147,7 @@ private:
       assessment.status = Status::ignored;
       return;
     }
-    KernelResult result = check_kernel(kernel, assessment, standing, m_budget, m_options.extent);
+    KernelResult result = check_kernel(kernel, assessment, recorded, m_budget, m_options.completeness);
     assessment.status = result.excused ? Status::excused : Status::ok;
     m_verdict.summary.excused += result.excused ? 1 : 0;
     m_verdict.summary.improved += result.improved ? 1 : 0;
@@ -213,7 +158,7 @@ private:
     for (const Finding& finding : std::span(m_verdict.findings).subspan(first)) {
       assessment.status = std::max(assessment.status, finding.is_error ? Status::violation : Status::warning);
     }
-    if (kernel.provisional && !kernel.is_function && m_options.extent != Extent::command) {
+    if (kernel.provisional && !kernel.is_function && m_options.completeness != Completeness::one_command) {
       m_unlinked[kernel.source].push_back(&kernel);
     }
   }
@@ -250,8 +195,8 @@ private:
     for (const Unmeasured& gap : m_measurements.unmeasured) {
       if (gap.kind == Gap::not_built) {
         ++m_verdict.summary.not_built;
-      } else if (gap.kind == Gap::no_figures || m_options.extent != Extent::command) {
-        const bool fatal = gap.kind == Gap::no_record && m_options.extent == Extent::whole;
+      } else if (gap.kind == Gap::no_figures || m_options.completeness != Completeness::one_command) {
+        const bool fatal = gap.kind == Gap::no_record && m_options.completeness == Completeness::whole_build;
         m_verdict.summary.unmeasured += fatal ? 1 : 0;
         add({.kind = fatal ? Finding::Kind::no_record : Finding::Kind::unmeasured,
              .message = printable(
@@ -268,28 +213,40 @@ private:
     }
   }
 
+  /// A kernel counts once however many architectures it has; its entries lie next to each other.
   void count_kernels() {
     Summary& summary = m_verdict.summary;
     std::set<std::string_view> architectures;
-    const Kernel* counted[3] = {};
+    std::map<const std::int64_t*, const Kernel*> last_counted;
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       const Kernel& kernel = m_kernels[i];
-      const auto group = static_cast<std::size_t>(std::min(m_verdict.assessments[i].status, Status::ok));
       if (kernel.is_function) {
         continue;
       }
-      if (const Kernel* last = std::exchange(counted[group], &kernel);
-          last == nullptr || last->symbol != kernel.symbol || last->source != kernel.source) {
-        ++*std::array{&summary.debug_skipped, &summary.ignored, &summary.kernels}[group];
+      std::int64_t& count = count_for(m_verdict.assessments[i].status);
+      const Kernel* previous = std::exchange(last_counted[&count], &kernel);
+      if (previous == nullptr || previous->symbol != kernel.symbol || previous->source != kernel.source) {
+        ++count;
       }
       architectures.insert(kernel.arch);
     }
     summary.architectures = std::ssize(architectures);
   }
 
+  std::int64_t& count_for(Status status) {
+    switch (status) {
+    case Status::skipped:
+      return m_verdict.summary.debug_skipped;
+    case Status::ignored:
+      return m_verdict.summary.ignored;
+    default:
+      return m_verdict.summary.kernels;
+    }
+  }
+
   void report_on_build() {
     const Summary& summary = m_verdict.summary;
-    const bool whole = m_options.extent == Extent::whole;
+    const bool whole = m_options.completeness == Completeness::whole_build;
     for (auto& findings :
          {m_resolver.undecided(), whole ? m_resolver.unmatched() : std::vector<Finding>(), m_baseline_gaps}) {
       for (Finding finding : findings) {
@@ -316,7 +273,7 @@ private:
   const JudgeOptions& m_options;
   Verdict m_verdict;
   PolicyResolver m_resolver;
-  std::vector<Standing> m_standings;
+  std::vector<BaselineMatch> m_matches;
   std::vector<Finding> m_baseline_gaps;
   std::map<std::string_view, std::vector<const Kernel*>> m_unlinked;
 };

@@ -11,10 +11,10 @@ namespace {
 
 class KernelCheck {
 public:
-  KernelCheck(const Kernel& kernel, const Assessment& assessment, const Standing& standing,
-              const Budget& budget, Extent extent)
-      : m_kernel(kernel), m_assessment(assessment), m_policy(*assessment.policy), m_standing(standing),
-        m_baseline(budget.baseline), m_extent(extent) {}
+  KernelCheck(const Kernel& kernel, const Assessment& assessment, const BaselineMatch& recorded,
+              const Budget& budget, Completeness completeness)
+      : m_kernel(kernel), m_assessment(assessment), m_policy(*assessment.policy), m_recorded(recorded),
+        m_baseline(budget.baseline), m_completeness(completeness) {}
 
   KernelResult run() {
     compare_with_baseline();
@@ -48,16 +48,16 @@ private:
   }
 
   void compare_with_baseline() {
-    const Match& match = m_standing.match;
-    const Extent needed = match.kind == Match::Kind::sure        ? Extent::command
-                          : match.kind == Match::Kind::ambiguous ? Extent::part
-                                                                 : Extent::whole;
-    if (match.row == nullptr || m_extent < needed) {
+    const Match& match = m_recorded.match;
+    const Completeness needed = match.kind == Match::Kind::sure        ? Completeness::one_command
+                                : match.kind == Match::Kind::ambiguous ? Completeness::part_of_build
+                                                                       : Completeness::whole_build;
+    if (match.row == nullptr || m_completeness < needed) {
       return;
     }
     const BaselineRow now = keyless_row_of(m_kernel);
     const std::vector<Change> changes = changes_between(*match.row, now, m_baseline);
-    m_result.improved = match.kind == Match::Kind::sure && !m_standing.shadowed && !changes.empty() &&
+    m_result.improved = match.kind == Match::Kind::sure && !m_recorded.shadowed && !changes.empty() &&
                         std::ranges::none_of(changes, &Change::is_growth);
     if (!changes.empty()) {
       m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
@@ -68,7 +68,7 @@ private:
         m_unknown.push_back(&metric);
       }
     }
-    if (match.row->provisional && !now.provisional && m_extent != Extent::command) {
+    if (match.row->provisional && !now.provisional && m_completeness != Completeness::one_command) {
       add(Kind::unmeasured, "has only provisional figures in the baseline, so it was not compared; run "
                             "`kernel-budget baseline accept BUILD_DIR`");
     }
@@ -93,7 +93,7 @@ private:
   /// Whether the baseline covers this breach: it was there already, and either has not grown or is reported
   /// as a regression.
   bool is_covered(const Metric& metric, double value, double limit) {
-    const Match& match = m_standing.match;
+    const Match& match = m_recorded.match;
     const Amount before = match.row == nullptr ? Amount() : recorded(metric, *match.row);
     if (!before || !metric.breaks(*before, limit)) {
       return false;
@@ -114,7 +114,7 @@ private:
   }
 
   bool is_comparable(const Metric& metric) const {
-    return m_standing.match.row->figures[metric.id].exact() && metric.read(m_kernel, {}).exact();
+    return m_recorded.match.row->figures[metric.id].exact() && metric.read(m_kernel, {}).exact();
   }
 
   void check_limit(const Metric& metric, const Setting<double>& setting) {
@@ -138,20 +138,20 @@ private:
     finding.limit = limit;
     finding.excusable = excusable;
     finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
-    const BaselineRow* row = m_standing.match.row;
-    if (excusable && (m_standing.unrecorded || (row != nullptr && row->source.empty() &&
+    const BaselineRow* row = m_recorded.match.row;
+    if (excusable && (m_recorded.unrecorded || (row != nullptr && row->source.empty() &&
                                                 !metric.is_minimum() && !row->figures[metric.id].exact()))) {
       finding.is_error = false;
       finding.notes.emplace_back(
-          m_standing.unrecorded
+          m_recorded.unrecorded
               ? "only a warning, as the baseline has no rows yet for this toolkit, architecture or variant"
               : "only a warning, as the log that the baseline was made from did not give this figure");
     }
   }
 
   void report_regressions() {
-    const BaselineRow* row = m_standing.match.row;
-    const bool sure = m_standing.match.kind == Match::Kind::sure;
+    const BaselineRow* row = m_recorded.match.row;
+    const bool sure = m_recorded.match.kind == Match::Kind::sure;
     bool spills_explained = false;
     for (const Change& change : m_regressions) {
       const Metric& metric = *change.metric;
@@ -163,7 +163,7 @@ private:
                                     metric.show(before)));
       finding.metric = &metric;
       // Its namesake may well still be in the source that is not built.
-      finding.is_error = finding.is_error && m_standing.match.kind != Match::Kind::possible;
+      finding.is_error = finding.is_error && m_recorded.match.kind != Match::Kind::possible;
       finding.value = change.after.value;
       finding.limit = before;
       if (!metric.is_spill || !std::exchange(spills_explained, true)) {
@@ -230,9 +230,9 @@ private:
   const Kernel& m_kernel;
   const Assessment& m_assessment;
   const Policy& m_policy;
-  const Standing& m_standing;
+  const BaselineMatch& m_recorded;
   const BaselinePolicy& m_baseline;
-  Extent m_extent;
+  Completeness m_completeness;
   std::vector<Change> m_regressions;
   std::vector<const Metric*> m_unknown;
   KernelResult m_result;
@@ -240,9 +240,9 @@ private:
 
 } // namespace
 
-KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const Standing& standing,
-                          const Budget& budget, Extent extent) {
-  return KernelCheck(kernel, assessment, standing, budget, extent).run();
+KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const BaselineMatch& recorded,
+                          const Budget& budget, Completeness completeness) {
+  return KernelCheck(kernel, assessment, recorded, budget, completeness).run();
 }
 
 } // namespace kb

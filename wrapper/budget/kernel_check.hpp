@@ -4,12 +4,11 @@
 
 namespace kb {
 
-/// Where a kernel stands towards the baseline.
-struct Standing {
+/// A kernel's row in the baseline, or why it has none.
+struct BaselineMatch {
   Match match;
-  bool unrecorded =
-      false; ///< There is a baseline, but it has no rows for this toolkit, architecture or variant.
-  bool shadowed = false; ///< It shares its row with a larger namesake.
+  bool unrecorded = false; ///< The baseline has no rows for this toolkit, architecture or variant.
+  bool shadowed = false;   ///< It shares its row with a larger namesake.
 };
 
 struct KernelResult {
@@ -20,7 +19,7 @@ struct KernelResult {
 
 /// Checks one kernel: its limits, its launch, its advisories and its growth. Findings of the kind
 /// `unmeasured` have yet to get their level.
-KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const Standing& standing,
-                          const Budget& budget, Extent extent);
+KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const BaselineMatch& recorded,
+                          const Budget& budget, Completeness completeness);
 
 } // namespace kb

@@ -48,12 +48,14 @@ std::string Summary::text() const {
   return line;
 }
 
-int Verdict::exit_status() const {
-  if (std::ranges::any_of(
-          findings, [](const Finding& finding) { return finding.is_error && !finding.is_violation(); })) {
-    return 2;
+Outcome Verdict::outcome() const {
+  const auto is_fatal_gap = [](const Finding& finding) {
+    return finding.is_error && !finding.is_violation();
+  };
+  if (std::ranges::any_of(findings, is_fatal_gap)) {
+    return Outcome::could_not_tell;
   }
-  return summary.violations > 0 ? 1 : 0;
+  return summary.violations > 0 ? Outcome::violation : Outcome::passes;
 }
 
 } // namespace kb

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "budget/scopes.hpp"
+#include "baseline/scopes.hpp"
+#include "budget/budget.hpp"
 
 namespace kb {
 
@@ -34,7 +35,7 @@ struct Finding {
 
   /// "budget", "no_record"
   std::string_view kind_name() const;
-  /// Whether it is a fault of the code or the budget (exit 1), rather than a gap in what we know (exit 2).
+  /// Whether it is a fault of the code or the budget, rather than a gap in what we know.
   bool is_violation() const { return is_error && kind < Kind::no_record; }
 };
 
@@ -81,6 +82,8 @@ struct Summary {
   std::string text() const;
 };
 
+enum class Outcome : std::uint8_t { passes, violation, could_not_tell };
+
 /// It points into the measurements and the baseline that were judged.
 struct Verdict {
   std::vector<Finding> findings;
@@ -93,8 +96,7 @@ struct Verdict {
   Verdict(Verdict&&) noexcept = default;
   Verdict& operator=(Verdict&&) noexcept = default;
 
-  /// 0 within budget, 1 a violation, 2 could not tell.
-  int exit_status() const;
+  Outcome outcome() const;
 };
 
 } // namespace kb

@@ -1,8 +1,4 @@
-kb_library(cli
-  SOURCES baseline.cpp check.cpp cmake_steps.cpp commands.cpp console.cpp diff.cpp doctor.cpp gate.cpp init.cpp
-          options.cpp relay.cpp report.cpp session.cpp settings.cpp wrap.cpp
-          explain.cpp selection.cpp tune.cpp
-  USES kb_report kb_analysis kb_budget kb_store kb_compiler kb_model kb_sys kb::boost_program_options)
+kb_library(cli USES kb_report kb_wrap kb_doctor kb::boost_program_options)
 
 add_executable(kernel-budget main.cpp)
 target_link_libraries(kernel-budget PRIVATE kb_cli)

@@ -9,77 +9,27 @@
 
 namespace kb {
 
+extern const Command k_check_command, k_report_command, k_init_command, k_baseline_command, k_diff_command,
+    k_explain_command, k_tune_command, k_doctor_command, k_choices_command, k_cmake_recheck_command,
+    k_cmake_finish_command;
+
 namespace {
 
-struct Command {
-  std::string_view name;
-  std::string_view operands;
-  std::size_t least_operands;
-  std::size_t most_operands;
-  std::string_view options;
-  std::string_view summary; ///< Empty if it is not for people.
-  std::string_view examples;
-  int (*run)(const Options&);
-  std::string_view formats;
-};
+/// In the order of --help.
+constexpr const Command* k_commands[] = {&k_check_command,         &k_report_command,      &k_init_command,
+                                         &k_baseline_command,      &k_diff_command,        &k_explain_command,
+                                         &k_tune_command,          &k_doctor_command,      &k_choices_command,
+                                         &k_cmake_recheck_command, &k_cmake_finish_command};
 
-constexpr std::size_t k_many = SIZE_MAX;
 constexpr std::string_view k_wrap_options = "budget mode variant cmake-build cmake-target";
-
-constexpr std::string_view k_all_formats = "json, csv, markdown, github, sarif, junit or html";
-
-constexpr Command k_commands[] = {
-    {"check", "INPUT...", 1, k_many, "budget variant format output partial",
-     "check kernels against the budget and the baseline",
-     "  kernel-budget check build\n"
-     "  kernel-budget check --format json -o kernels.json build\n"
-     "  make 2>&1 | kernel-budget check -\n",
-     run_check, k_all_formats},
-    {"report", "INPUT...", 1, k_many,
-     "budget variant format output kernel arch sort block-size dynamic-shared-memory",
-     "list each kernel's figures and its headroom",
-     "  kernel-budget report build\n"
-     "  kernel-budget report --sort registers --arch sm_90 --block-size 256 libfoo.so\n",
-     run_report, k_all_formats},
-    {"init", "INPUT...", 1, k_many, "budget variant output partial",
-     "write a first budget and baseline, under which the build passes", "  kernel-budget init build\n",
-     run_init},
-    {"baseline", "accept|tighten|prune INPUT...", 2, k_many, "budget variant output partial kernel",
-     "record today's figures, lower them, or drop kernels that are gone",
-     "  kernel-budget baseline accept --kernel 'attention::fwd' build\n"
-     "  kernel-budget baseline accept kernels.json\n"
-     "  kernel-budget baseline tighten build\n",
-     run_baseline},
-    {"diff", "OLD NEW", 2, 2, "budget variant format output",
-     "compare two inputs or baselines, worst change first",
-     "  kernel-budget diff kernel-budget.lock build\n"
-     "  kernel-budget diff old/libfoo.so new/libfoo.so\n",
-     run_diff, "json, csv, markdown or github"},
-    {"explain", "PATTERN INPUT...", 2, k_many, "budget variant output arch block-size dynamic-shared-memory",
-     "say what a kernel's figures mean, where they come from, and what to do",
-     "  kernel-budget explain 'attention::fwd' build\n"
-     "  kernel-budget explain --arch sm_90 --block-size 128 'gemm<float, *>' libfoo.so\n",
-     run_explain},
-    {"tune", "PATTERN INPUT...", 2, k_many,
-     "budget variant format output arch block-size dynamic-shared-memory caps quick",
-     "find the lowest register cap at which a kernel does not spill",
-     "  kernel-budget tune --block-size 256 'attention::fwd' build\n"
-     "  kernel-budget tune --arch sm_90 --caps 96,104,112 --format json blur build\n",
-     run_tune, "json or csv"},
-    {"doctor", "[BUILD_DIR]", 0, 1, "budget mode variant output",
-     "say what would be used and why, and find wrong set-ups", "  kernel-budget doctor build\n", run_doctor},
-    {"cmake-recheck", "", 0, 0, "cmake-build cmake-target", "", "", run_cmake_recheck},
-    {"cmake-finish", "", 0, 0, "cmake-build cmake-target", "", "", run_cmake_finish},
-};
-
 constexpr std::string_view k_input_help =
     "An INPUT is a build directory, a record, a JSON report, a saved build log (- for standard\n"
     "input), or a binary (.o, .a, .so, executable, .cubin, .fatbin).\n";
 
 std::string general_help() {
   std::string list;
-  for (const Command& command : k_commands) {
-    list += command.summary.empty() ? "" : sprint("  {:<9} {}\n", command.name, command.summary);
+  for (const Command* command : k_commands) {
+    list += command->summary.empty() ? "" : sprint("  {:<9} {}\n", command->name, command->summary);
   }
   return sprint(R"(kernel-budget fails a CUDA build when a kernel goes over its budget.
 
@@ -104,14 +54,23 @@ Exit status: 0 within budget, 1 a violation, 2 could not tell. A failing compile
                 list, k_input_help, describe_options(k_wrap_options));
 }
 
+/// "json, csv or html"
+std::string other_formats(const Command& command) {
+  if (command.formats == nullptr) {
+    return "";
+  }
+  const std::vector<std::string> names = command.formats();
+  return sprint("{} or {}", join(std::span(names).subspan(1, names.size() - 2), ", "), names.back());
+}
+
 int run_named(const Command& command, const Argv& words) {
   Options options;
   parse_options(words, command.options, options);
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
     print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,
-                 command.summary, usage, k_input_help, describe_options(command.options, command.formats),
-                 command.examples));
+                 command.summary, usage, k_input_help,
+                 describe_options(command.options, other_formats(command)), command.examples));
     return k_within_budget;
   }
   if (options.operands.size() < command.least_operands || options.operands.size() > command.most_operands) {
@@ -139,9 +98,9 @@ void absorb_inner_wrappers(Argv& command, Options& options) {
 
 [[noreturn]] void refuse_unknown(const std::string& word) {
   std::vector<std::string_view> names;
-  for (const Command& command : k_commands) {
-    if (!command.summary.empty()) {
-      names.push_back(command.name);
+  for (const Command* command : k_commands) {
+    if (!command->summary.empty()) {
+      names.push_back(command->name);
     }
   }
   if (contains(word, "/") || split_launch({word}).tool != Tool::other || is_cache(word)) {
@@ -152,6 +111,18 @@ void absorb_inner_wrappers(Argv& command, Options& options) {
 }
 
 } // namespace
+
+int exit_status(Outcome outcome) {
+  switch (outcome) {
+  case Outcome::passes:
+    return k_within_budget;
+  case Outcome::violation:
+    return k_violation;
+  case Outcome::could_not_tell:
+    break;
+  }
+  return k_could_not_tell;
+}
 
 int run_command_line(const Argv& argv) {
   Options options;
@@ -169,7 +140,7 @@ int run_command_line(const Argv& argv) {
           first == words.end() ? std::end(k_commands) : std::ranges::find(k_commands, *first, &Command::name);
       command != std::end(k_commands)) {
     words.erase(first);
-    return run_named(*command, words);
+    return run_named(**command, words);
   }
   parse_options({words.begin(), first}, k_wrap_options, options);
   Argv command(first, words.end());

@@ -14,31 +14,60 @@ namespace po = boost::program_options;
 
 namespace {
 
+template <std::optional<std::string> Options::*Field>
+void set_text(Options& options, const std::string& value) {
+  options.*Field = value;
+}
+
+template <bool Options::*Field>
+void set_switch(Options& options, const std::string&) {
+  options.*Field = true;
+}
+
+void set_block_size(Options& options, const std::string& value) {
+  options.block_size = parse_integer(value);
+  if (!(options.block_size >= 1 && options.block_size <= 1024)) {
+    throw Error("--block-size should be a number of threads from 1 to 1024, not '{}'", printable(value));
+  }
+}
+
+void set_dynamic_shared_memory(Options& options, const std::string& value) {
+  options.dynamic_shared_memory = parse_size(value);
+  if (!options.dynamic_shared_memory) {
+    throw Error("--dynamic-shared-memory should be bytes, or a size such as 32KiB, not '{}'",
+                printable(value));
+  }
+}
+
 struct OptionSpec {
   std::string_view name;
   std::string_view letter;
   std::string_view value; ///< Empty for a switch.
   std::string_view help;  ///< Empty if it is not for people.
-  std::optional<std::string> Options::*text = nullptr;
+  void (*set)(Options&, const std::string& value);
 };
 
 constexpr OptionSpec k_option_specs[] = {
-    {"budget", "", "FILE", "the budget file (default: the build's, or the nearest)", &Options::budget},
-    {"mode", "", "MODE", "error (default), warn, record or off", &Options::mode},
-    {"variant", "", "NAME", "the build configuration, such as Release", &Options::variant},
-    {"format", "f", "FORMAT", "table (default), ", &Options::format},
-    {"output", "o", "FILE", "write the result there, not to standard output", &Options::output},
-    {"kernel", "", "PATTERN", "only the kernels that match", &Options::kernel},
-    {"arch", "", "ARCH", "only this architecture, such as sm_90 or '>=sm_80'", &Options::arch},
-    {"sort", "", "METRIC", "worst first by registers, spills, stack, occupancy, ...", &Options::sort},
-    {"block-size", "", "N", "threads per block, for occupancy"},
-    {"dynamic-shared-memory", "", "SIZE", "dynamic shared memory per block, in bytes or as 32KiB"},
-    {"caps", "", "N,N...", "the register caps to try (default: where occupancy changes)", &Options::caps},
-    {"quick", "", "", "only estimate: no confirming compile, and no fast math"},
-    {"partial", "", "", "the input is only part of the build"},
-    {"cmake-build", "", "DIR", "", &Options::cmake_build},
-    {"cmake-target", "", "NAME", "", &Options::cmake_target},
-    {"help", "h", "", "show this help"},
+    {"budget", "", "FILE", "the budget file (default: the build's, or the nearest)",
+     set_text<&Options::budget>},
+    {"mode", "", "MODE", "error (default), warn, record or off", set_text<&Options::mode>},
+    {"variant", "", "NAME", "the build configuration, such as Release", set_text<&Options::variant>},
+    {"format", "f", "FORMAT", "table (default), ", set_text<&Options::format>},
+    {"output", "o", "FILE", "write the result there, not to standard output", set_text<&Options::output>},
+    {"kernel", "", "PATTERN", "only the kernels that match", set_text<&Options::kernel>},
+    {"arch", "", "ARCH", "only this architecture, such as sm_90 or '>=sm_80'", set_text<&Options::arch>},
+    {"sort", "", "METRIC", "worst first by registers, spills, stack, occupancy, ...",
+     set_text<&Options::sort>},
+    {"block-size", "", "N", "threads per block, for occupancy", set_block_size},
+    {"dynamic-shared-memory", "", "SIZE", "dynamic shared memory per block, in bytes or as 32KiB",
+     set_dynamic_shared_memory},
+    {"caps", "", "N,N...", "the register caps to try (default: where occupancy changes)",
+     set_text<&Options::caps>},
+    {"quick", "", "", "only estimate: no confirming compile, and no fast math", set_switch<&Options::quick>},
+    {"partial", "", "", "the input is only part of the build", set_switch<&Options::partial>},
+    {"cmake-build", "", "DIR", "", set_text<&Options::cmake_build>},
+    {"cmake-target", "", "NAME", "", set_text<&Options::cmake_target>},
+    {"help", "h", "", "show this help", set_switch<&Options::help>},
 };
 
 std::vector<const OptionSpec*> specs_for(std::string_view allowed) {
@@ -50,27 +79,6 @@ std::vector<const OptionSpec*> specs_for(std::string_view allowed) {
     }
   }
   return specs;
-}
-
-void store_option(const OptionSpec& spec, const std::string& value, Options& options) {
-  if (spec.text != nullptr) {
-    options.*spec.text = value;
-  } else if (spec.name == "block-size") {
-    options.block_size = parse_integer(value);
-    if (!(options.block_size >= 1 && options.block_size <= 1024)) {
-      throw Error("--block-size should be a number of threads from 1 to 1024, not '{}'", printable(value));
-    }
-  } else if (spec.name == "dynamic-shared-memory") {
-    options.dynamic_shared_memory = parse_size(value);
-    if (!options.dynamic_shared_memory) {
-      throw Error("--dynamic-shared-memory should be bytes, or a size such as 32KiB, not '{}'",
-                  printable(value));
-    }
-  } else if (spec.name == "quick") {
-    options.quick = true;
-  } else {
-    (spec.name == "help" ? options.help : options.partial) = true;
-  }
 }
 
 } // namespace
@@ -94,7 +102,11 @@ void parse_options(const Argv& words, std::string_view allowed, Options& options
          po::command_line_parser(words).options(description).style(style).run().options) {
       const std::string value = option.value.empty() ? "" : option.value.front();
       const auto spec = std::ranges::find(specs, option.string_key, &OptionSpec::name);
-      spec == specs.end() ? options.operands.push_back(value) : store_option(**spec, value, options);
+      if (spec == specs.end()) {
+        options.operands.push_back(value);
+      } else {
+        (*spec)->set(options, value);
+      }
     }
   } catch (const po::unknown_option& error) {
     const std::string given = error.get_option_name();

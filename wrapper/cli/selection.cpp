@@ -31,16 +31,16 @@ Selection::Selection(const Options& options)
   const std::string& text = options.operands.front();
   m_session.narrow(std::nullopt, options);
   // All are judged, so that each kernel meets the baseline row that `check` would give it.
-  JudgeOptions how = m_session.judge_options(options);
-  how.extent = Extent::part;
+  JudgeOptions how = m_session.judge_options(options, m_baseline);
+  how.completeness = Completeness::part_of_build;
   m_verdict = m_session.verdict(m_baseline, how);
-  m_subjects = find_subjects(m_session.inputs, m_verdict);
+  m_kernels = group_by_kernel(m_session.inputs, m_verdict);
   const Pattern pattern(text);
-  std::erase_if(m_subjects, [&](const Subject& subject) {
-    return std::ranges::none_of(subject.builds,
+  std::erase_if(m_kernels, [&](const SelectedKernel& selected) {
+    return std::ranges::none_of(selected.builds,
                                 [&](const KernelBuild& build) { return pattern.matches(*build.kernel); });
   });
-  if (m_subjects.empty()) {
+  if (m_kernels.empty()) {
     refuse_pattern(text, m_session, options);
   }
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "analysis/subject.hpp"
 #include "cli/session.hpp"
+#include "explain/selected_kernel.hpp"
 
 namespace kb {
 
@@ -13,13 +13,13 @@ public:
   Selection& operator=(const Selection&) = delete;
 
   const Context& context() const { return m_session.context; }
-  const std::vector<Subject>& subjects() const { return m_subjects; }
+  const std::vector<SelectedKernel>& kernels() const { return m_kernels; }
 
 private:
   Session m_session;
   std::optional<Baseline> m_baseline;
   Verdict m_verdict;
-  std::vector<Subject> m_subjects;
+  std::vector<SelectedKernel> m_kernels;
 };
 
 } // namespace kb

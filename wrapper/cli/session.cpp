@@ -1,5 +1,6 @@
 #include "cli/session.hpp"
 
+#include "baseline/lock_file.hpp"
 #include "budget/budget_file.hpp"
 #include "cli/console.hpp"
 #include "cli/settings.hpp"
@@ -49,13 +50,13 @@ std::optional<Baseline> Session::read_baseline() const {
   return kb::read_baseline(budget->baseline.file);
 }
 
-JudgeOptions Session::judge_options(const Options& options) const {
-  return {.extent = options.partial ? Extent::part : Extent::whole,
+JudgeOptions Session::judge_options(const Options& options, const std::optional<Baseline>& baseline) const {
+  return {.completeness = options.partial ? Completeness::part_of_build : Completeness::whole_build,
           .block_size = options.block_size,
           .dynamic_shared_memory = options.dynamic_shared_memory,
-          .is_gone = [roots = context.roots](const std::string& source) {
-            return !is_file(roots.locate(source));
-          }};
+          .gone_sources = baseline
+                              ? gone_sources(*baseline, inputs.measurements, context.roots, working_tree())
+                              : SourceNames()};
 }
 
 Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
@@ -73,7 +74,7 @@ View Session::view(const Verdict& verdict) const {
 void Session::narrow(const std::optional<std::string>& pattern, const Options& options) {
   std::vector<Kernel>& kernels = inputs.measurements.kernels;
   if (options.arch) {
-    const auto wanted = Condition::parse(*options.arch, Condition::Subject::architecture);
+    const auto wanted = Condition::parse(*options.arch, Condition::Kind::architecture);
     if (!wanted) {
       throw Error("--arch should be like sm_90 or '>=sm_80', not '{}'", printable(*options.arch));
     }
@@ -126,7 +127,7 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
   context.partial = options.partial;
   context.terminal = output_terminal(options);
   context.repository = repository_root(context.roots.project);
-  session.inputs = combine(std::move(inputs.records), context.roots);
+  session.inputs = combine(std::move(inputs.records), context.roots, working_tree());
   return session;
 }
 

@@ -2,8 +2,8 @@
 
 #include "budget/judge.hpp"
 #include "cli/options.hpp"
+#include "inputs/inputs.hpp"
 #include "report/view.hpp"
-#include "store/inputs.hpp"
 
 namespace kb {
 
@@ -18,7 +18,7 @@ struct Session {
   const Budget& required_budget() const;
   /// The budget's baseline; empty if it neither exists nor is declared.
   std::optional<Baseline> read_baseline() const;
-  JudgeOptions judge_options(const Options& options) const;
+  JudgeOptions judge_options(const Options& options, const std::optional<Baseline>& baseline) const;
   /// Judges the inputs, against no limits if there is no budget. `baseline` must outlive the verdict.
   Verdict verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const;
   /// All the kernels, in the order of their sources.

@@ -4,13 +4,10 @@
 #include "sys/error.hpp"
 
 #include <algorithm>
-#include <array>
 
 namespace kb {
 
 namespace {
-
-constexpr std::array<std::string_view, 4> k_mode_names{"error", "warn", "record", "off"};
 
 Chosen<std::string> first_given(const std::optional<std::string>& option, const char* flag,
                                 const char* variable) {
@@ -42,10 +39,6 @@ Chosen<std::string> choose_variant(const Options& options) {
   return given.origin.empty() && options.cmake_target
              ? Chosen<std::string>{module_configuration(options), "the CMake module"}
              : given;
-}
-
-std::string_view mode_name(Mode mode) {
-  return k_mode_names[static_cast<std::size_t>(mode)];
 }
 
 Chosen<fs::path> named_budget(const Options& options, bool may_be_new) {
@@ -84,10 +77,6 @@ std::string module_target(const Options& options) {
 std::string module_configuration(const Options& options) {
   const std::string both = options.cmake_target.value_or("");
   return both.substr(both.find('/') + 1);
-}
-
-ExtraFlags extra_flags() {
-  return {environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS")};
 }
 
 fs::path repository_root(const fs::path& project) {

@@ -4,10 +4,9 @@
 #include "compiler/invocation.hpp"
 #include "store/module_state.hpp"
 #include "store/roots.hpp"
+#include "wrap/mode.hpp"
 
 namespace kb {
-
-enum class Mode : std::uint8_t { error, warn, record, off };
 
 /// A setting, and where it came from in words.
 template <class T>
@@ -19,7 +18,6 @@ struct Chosen {
 /// Each of these takes the option, else the environment variable, else what the CMake module says.
 Chosen<Mode> choose_mode(const Options& options, const std::optional<ModuleSettings>& module);
 Chosen<std::string> choose_variant(const Options& options);
-std::string_view mode_name(Mode mode);
 
 /// The budget that the option or the environment names; an Error if there is no such file, unless
 /// `may_be_new`.
@@ -31,8 +29,6 @@ Chosen<fs::path> nearest_budget(const fs::path& source);
 std::optional<ModuleSettings> module_of(const Options& options);
 std::string module_target(const Options& options);
 std::string module_configuration(const Options& options);
-
-ExtraFlags extra_flags();
 
 /// GITHUB_WORKSPACE, else the nearest folder with a .git in or above `project`, else the working directory.
 fs::path repository_root(const fs::path& project);

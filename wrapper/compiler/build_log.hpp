@@ -19,6 +19,8 @@ public:
 
   void feed(std::string_view bytes);
   Measurements finish();
+  /// Whether any line was from ptxas or nvlink.
+  bool saw_compiler() const { return !m_streams.empty() || !m_said_to_spill.empty(); }
 
 private:
   void read_line(std::string_view text, bool whole);

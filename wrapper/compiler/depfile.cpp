@@ -71,4 +71,17 @@ std::string depfile_escaped(const fs::path& file) {
   return escaped;
 }
 
+std::string depfile_warnings(const std::vector<fs::path>& files) {
+  std::string text;
+  for (const fs::path& file : files) {
+    if (depfile_escaped(file).empty()) {
+      text +=
+          sprint("{}: warning: a depfile cannot hold this path, so the build will not notice edits to it; "
+                 "rename it, or run `kernel-budget check`\n",
+                 printable(file.native()));
+    }
+  }
+  return text;
+}
+
 } // namespace kb

@@ -16,4 +16,7 @@ std::string depfile_with(std::string_view text, const std::vector<fs::path>& fil
 /// A path as make and Ninja read it back; empty if one of them has no way to write it.
 std::string depfile_escaped(const fs::path& file);
 
+/// A warning for each of `files` that a depfile cannot name.
+std::string depfile_warnings(const std::vector<fs::path>& files);
+
 } // namespace kb

@@ -152,6 +152,10 @@ void read_modes(Invocation& invocation) {
 
 } // namespace
 
+ExtraFlags extra_flags() {
+  return {environment("NVCC_PREPEND_FLAGS"), environment("NVCC_APPEND_FLAGS")};
+}
+
 bool Invocation::has(Role role) const {
   return any_in_role(arguments, role);
 }

@@ -10,6 +10,9 @@ struct ExtraFlags {
   std::string append;  ///< NVCC_APPEND_FLAGS
 };
 
+/// As the environment has them now.
+ExtraFlags extra_flags();
+
 /// A file that a command writes. All paths are absolute.
 struct Output {
   fs::path path;

@@ -2,6 +2,7 @@
 
 #include "model/arch.hpp"
 #include "model/measurements.hpp"
+#include "model/metric.hpp"
 #include "model/name.hpp"
 #include "model/settle.hpp"
 #include "sys/error.hpp"
@@ -31,6 +32,14 @@ struct Cubin {
   }
 };
 
+void mark_as_read(std::vector<DeviceImage>& images) {
+  for (DeviceImage& image : images) {
+    for (Kernel& kernel : image.kernels) {
+      kernel.binary_read = true;
+    }
+  }
+}
+
 std::vector<DeviceImage> images_of(const Output& output) {
   try {
     return is_file(output.path) ? read_binary(output.path) : std::vector<DeviceImage>();
@@ -40,27 +49,43 @@ std::vector<DeviceImage> images_of(const Output& output) {
   }
 }
 
+/// How well a cubin fits a report; larger is better, and the earlier members count for more.
+struct Likeness {
+  std::size_t shared_symbols = 0;
+  std::size_t equal_figures = 0;
+  bool still_free = false; ///< No other report has been tied to it.
+  bool same_count = false; ///< It has as many functions.
+
+  auto operator<=>(const Likeness&) const = default;
+};
+
+Likeness likeness_of(const Measurements& report, const Cubin& cubin) {
+  Likeness likeness{.still_free = !cubin.reported,
+                    .same_count = cubin.by_symbol.size() == report.kernels.size()};
+  for (const Kernel& kernel : report.kernels) {
+    const Kernel* twin = cubin.find(kernel);
+    if (twin == nullptr) {
+      continue;
+    }
+    ++likeness.shared_symbols;
+    for (const auto field :
+         {&Kernel::registers, &Kernel::stack_frame, &Kernel::shared_memory, &Kernel::spill_stores}) {
+      likeness.equal_figures += kernel.*field == twin->*field ? 1 : 0;
+    }
+  }
+  return likeness;
+}
+
 /// A report names neither its source nor, if it has no kernel, its architecture, and --threads and sccache
 /// shuffle reports. The cubin with the same functions and figures tells both.
 Cubin* cubin_for(const Measurements& report, std::vector<Cubin>& cubins) {
   Cubin* best = nullptr;
-  std::size_t best_score = 0;
+  Likeness best_likeness;
   for (Cubin& cubin : cubins) {
-    std::size_t score = 0;
-    for (const Kernel& kernel : report.kernels) {
-      if (const Kernel* twin = cubin.find(kernel)) {
-        score += 8;
-        for (const auto field :
-             {&Kernel::registers, &Kernel::stack_frame, &Kernel::shared_memory, &Kernel::spill_stores}) {
-          score += kernel.*field == twin->*field ? 1 : 0;
-        }
-      }
-    }
-    score = score * 4 + (score > 0 && !cubin.reported ? 2 : 0) +
-            (score > 0 && cubin.by_symbol.size() == report.kernels.size() ? 1 : 0);
-    if (score > best_score) {
+    const Likeness likeness = likeness_of(report, cubin);
+    if (likeness.shared_symbols > 0 && likeness > best_likeness) {
       best = &cubin;
-      best_score = score;
+      best_likeness = likeness;
     }
   }
   return best;
@@ -68,14 +93,17 @@ Cubin* cubin_for(const Measurements& report, std::vector<Cubin>& cubins) {
 
 void add_binary_facts(Kernel& kernel, const Kernel& twin, bool separate) {
   kernel.toolkit = twin.toolkit;
-  kernel.code_size = twin.code_size;
+  kernel.binary_read = true;
   kernel.launch_bound = twin.launch_bound;
   kernel.register_cap = twin.register_cap;
   kernel.slow_trig = twin.slow_trig;
   kernel.location = twin.location;
   kernel.spill_sites = twin.spill_sites;
-  kernel.barriers = kernel.barriers ? kernel.barriers : twin.barriers;
-  kernel.registers = kernel.registers ? kernel.registers : twin.registers;
+  for (const Metric& metric : metrics()) {
+    if (metric.field != nullptr && !(kernel.*metric.field)) {
+      kernel.*metric.field = twin.*metric.field;
+    }
+  }
   if (kernel.arch.empty() || kernel.linked) {
     kernel.arch = twin.arch;
   }
@@ -147,7 +175,7 @@ public:
       for (const fs::path& source : invocation.outputs[i].sources) {
         m_sources.emplace_back(i, source);
       }
-      m_images.push_back(images_of(invocation.outputs[i]));
+      mark_as_read(m_images.emplace_back(images_of(invocation.outputs[i])));
     }
     for (std::size_t i = 0; i < m_images.size(); ++i) {
       for (const DeviceImage& image : m_images[i]) {
@@ -302,6 +330,7 @@ std::vector<Measurements> measure(const Invocation& invocation, std::vector<Repo
 }
 
 Measurements measure_images(std::vector<DeviceImage> images, std::string_view name) {
+  mark_as_read(images);
   Measurements result{.unmeasured = uncompiled_code(images)};
   for (Unmeasured& gap : result.unmeasured) {
     gap.source = name;

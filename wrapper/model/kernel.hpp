@@ -82,6 +82,7 @@ struct Kernel {
   std::optional<Location> location;
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
 
+  bool binary_read = false;        ///< Its machine code was read; otherwise only a report speaks of it.
   bool debug = false;              ///< Built with -G.
   bool provisional = false;        ///< Relocatable code whose figures no device link has settled.
   bool linked = false;             ///< The figures are a device link's.

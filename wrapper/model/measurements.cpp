@@ -27,10 +27,13 @@ auto build_of(const Kernel& k) {
                   k.is_function);
 }
 
-auto figures_of(const Kernel& k) {
-  return std::tie(k.registers, k.spill_stores, k.spill_loads, k.stack_frame, k.cumulative_stack,
-                  k.shared_memory, k.local_memory, k.barriers, k.code_size, k.launch_bound,
-                  k.constant_memory);
+std::strong_ordering compare_figures(const Kernel& a, const Kernel& b) {
+  for (const KernelFigure& figure : kernel_figures()) {
+    if (a.*figure.field != b.*figure.field) {
+      return a.*figure.field <=> b.*figure.field;
+    }
+  }
+  return a.constant_memory <=> b.constant_memory;
 }
 
 Amount total(const Kernel& kernel, MetricId id) {
@@ -45,8 +48,13 @@ bool comes_before(const Kernel& a, const Kernel& b) {
   if (a.arch != b.arch) {
     return natural_less(a.arch, b.arch);
   }
-  return std::tuple(build_of(a), figures_of(a), total(a, MetricId::spill_bytes)) <
-         std::tuple(build_of(b), figures_of(b), total(b, MetricId::spill_bytes));
+  if (build_of(a) != build_of(b)) {
+    return build_of(a) < build_of(b);
+  }
+  if (const auto order = compare_figures(a, b); order != 0) {
+    return order < 0;
+  }
+  return total(a, MetricId::spill_bytes) < total(b, MetricId::spill_bytes);
 }
 
 /// A spill total is the kernel's own figure plus its callees', so the worst total is kept through the former.
@@ -60,11 +68,15 @@ void take_worst(Kernel& kept, Kernel&& other) {
       kept.*field = (kept.*field).value_or(0) + static_cast<std::int64_t>(more);
     }
   }
-  for (const auto field :
-       {&Kernel::registers, &Kernel::stack_frame, &Kernel::cumulative_stack, &Kernel::shared_memory,
-        &Kernel::local_memory, &Kernel::barriers, &Kernel::code_size}) {
+  for (const auto field : {&Kernel::stack_frame, &Kernel::cumulative_stack, &Kernel::local_memory}) {
     kept.*field = std::max(kept.*field, other.*field);
   }
+  for (const Metric& metric : metrics()) {
+    if (metric.field != nullptr) {
+      kept.*metric.field = std::max(kept.*metric.field, other.*metric.field);
+    }
+  }
+  kept.binary_read = kept.binary_read || other.binary_read;
   if (total(other, MetricId::constant_memory) > total(kept, MetricId::constant_memory)) {
     kept.constant_memory = other.constant_memory;
   }
@@ -136,7 +148,7 @@ void normalise(Measurements& measurements) {
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     Kernel* last = kept == 0 ? nullptr : &kernels[kept - 1];
     if (last != nullptr && build_of(*last) == build_of(kernels[i]) &&
-        (!last->source.empty() || figures_of(*last) == figures_of(kernels[i]))) {
+        (!last->source.empty() || compare_figures(*last, kernels[i]) == 0)) {
       take_worst(*last, std::move(kernels[i]));
     } else if (kept++ != i) {
       kernels[kept - 1] = std::move(kernels[i]);

@@ -9,19 +9,11 @@ namespace kb {
 
 namespace {
 
-using MaybeOccupancy = std::optional<Occupancy>;
-
-template <Figure Kernel::*Field>
-Reading read_field(const Kernel& kernel, const MaybeOccupancy&) {
-  return {kernel.*Field};
-}
-
-template <bool Stores, bool Loads>
-Reading read_spills(const Kernel& kernel, const MaybeOccupancy&) {
+Reading total_spills(const Kernel& kernel, bool stores, bool loads) {
   double sum = 0;
   bool complete = !kernel.spills_lower_bound;
   const auto add = [&](const auto& function) {
-    for (const Figure& part : {Stores ? function.spill_stores : 0, Loads ? function.spill_loads : 0}) {
+    for (const Figure& part : {stores ? function.spill_stores : 0, loads ? function.spill_loads : 0}) {
       sum += static_cast<double>(part.value_or(0));
       complete = complete && part.has_value();
     }
@@ -31,7 +23,38 @@ Reading read_spills(const Kernel& kernel, const MaybeOccupancy&) {
   return complete || sum > 0 ? Reading{sum, !complete} : Reading{};
 }
 
-Reading read_stack(const Kernel& kernel, const MaybeOccupancy&) {
+std::vector<KernelFigure> list_kernel_figures() {
+  std::vector<KernelFigure> figures;
+  for (const Metric& metric : metrics()) {
+    if (metric.field != nullptr) {
+      figures.push_back({metric.name, metric.field});
+    }
+  }
+  figures.insert(figures.end(), {{"spill_stores", &Kernel::spill_stores},
+                                 {"spill_loads", &Kernel::spill_loads},
+                                 {"stack_frame", &Kernel::stack_frame},
+                                 {"cumulative_stack", &Kernel::cumulative_stack},
+                                 {"local_memory", &Kernel::local_memory},
+                                 {"launch_bound", &Kernel::launch_bound},
+                                 {"register_cap", &Kernel::register_cap}});
+  return figures;
+}
+
+} // namespace
+
+Reading derive_spill_bytes(const Kernel& kernel, const MaybeOccupancy&) {
+  return total_spills(kernel, true, true);
+}
+
+Reading derive_spill_stores(const Kernel& kernel, const MaybeOccupancy&) {
+  return total_spills(kernel, true, false);
+}
+
+Reading derive_spill_loads(const Kernel& kernel, const MaybeOccupancy&) {
+  return total_spills(kernel, false, true);
+}
+
+Reading derive_stack(const Kernel& kernel, const MaybeOccupancy&) {
   if (kernel.cumulative_stack || !kernel.stack_frame) {
     return {kernel.cumulative_stack ? kernel.cumulative_stack
             : kernel.linked         ? Figure()
@@ -46,7 +69,7 @@ Reading read_stack(const Kernel& kernel, const MaybeOccupancy&) {
   return sum > 0 ? Reading{sum, true} : Reading{};
 }
 
-Reading read_constants(const Kernel& kernel, const MaybeOccupancy&) {
+Reading derive_constant_memory(const Kernel& kernel, const MaybeOccupancy&) {
   if (!kernel.constant_memory) {
     return {};
   }
@@ -57,46 +80,13 @@ Reading read_constants(const Kernel& kernel, const MaybeOccupancy&) {
   return {sum};
 }
 
-Reading read_occupancy(const Kernel&, const MaybeOccupancy& occupancy) {
+Reading derive_occupancy(const Kernel&, const MaybeOccupancy& occupancy) {
   return occupancy ? Reading{std::round(occupancy->percent * 10) / 10} : Reading{};
 }
 
-Reading read_blocks(const Kernel&, const MaybeOccupancy& occupancy) {
+Reading derive_blocks_per_sm(const Kernel&, const MaybeOccupancy& occupancy) {
   return occupancy ? Reading{occupancy->blocks_per_sm} : Reading{};
 }
-
-constexpr std::array<Metric, k_metric_count> k_metrics{{
-    {MetricId::registers, "registers", "max_registers", "regs", "uses {} registers", "Registers per thread.",
-     Unit::count, false, true, read_field<&Kernel::registers>},
-    {MetricId::spill_bytes, "spill_bytes", "max_spill_bytes", "spills", "spills {} bytes",
-     "Spill stores plus spill loads, with those of the functions that the kernel calls.", Unit::bytes, true,
-     false, read_spills<true, true>},
-    {MetricId::spill_stores, "spill_stores", "max_spill_stores", "stores", "has {} bytes of spill stores",
-     "Spill stores, with those of the functions that the kernel calls.", Unit::bytes, true, true,
-     read_spills<true, false>},
-    {MetricId::spill_loads, "spill_loads", "max_spill_loads", "loads", "has {} bytes of spill loads",
-     "Spill loads, with those of the functions that the kernel calls.", Unit::bytes, true, true,
-     read_spills<false, true>},
-    {MetricId::stack, "stack", "max_stack", "stack", "uses {} bytes of stack",
-     "Cumulative stack per thread (lmem in old logs).", Unit::bytes, false, true, read_stack},
-    {MetricId::shared_memory, "shared_memory", "max_shared_memory", "shared",
-     "uses {} bytes of shared memory", "Static shared memory per block.", Unit::bytes, false, true,
-     read_field<&Kernel::shared_memory>},
-    {MetricId::constant_memory, "constant_memory", "max_constant_memory", "const",
-     "uses {} bytes of constant memory", "The kernel's constant banks, without bank 0 (the arguments).",
-     Unit::bytes, false, false, read_constants},
-    {MetricId::barriers, "barriers", "max_barriers", "barriers", "uses {} barriers", "Barriers per block.",
-     Unit::count, false, false, read_field<&Kernel::barriers>},
-    {MetricId::code_size, "code_size", "max_code_size", "code", "has {} bytes of code",
-     "Bytes of machine code.", Unit::bytes, false, false, read_field<&Kernel::code_size>},
-    {MetricId::occupancy, "occupancy", "min_occupancy", "occupancy", "reaches {} occupancy",
-     "Resident warps, in per cent of what a multiprocessor can hold.", Unit::percent, false, false,
-     read_occupancy},
-    {MetricId::blocks_per_sm, "blocks_per_sm", "min_blocks_per_sm", "blocks", "fits {} blocks per SM",
-     "Resident blocks per multiprocessor.", Unit::count, false, false, read_blocks},
-}};
-
-} // namespace
 
 std::string Metric::describe(const Reading& reading) const {
   const std::string value =
@@ -112,18 +102,15 @@ std::string Metric::show(double amount) const {
   return sprint("{}{}", std::round(amount * 10) / 10, unit == Unit::percent ? "%" : "");
 }
 
-const std::array<Metric, k_metric_count>& metrics() {
-  return k_metrics;
-}
-
-const Metric& metric(MetricId id) {
-  return k_metrics[static_cast<std::size_t>(id)];
+std::span<const KernelFigure> kernel_figures() {
+  static const std::vector<KernelFigure> figures = list_kernel_figures();
+  return figures;
 }
 
 const Metric* find_metric(std::string_view name) {
   const auto* found =
       std::ranges::find_if(k_metrics, [&](const Metric& m) { return m.name == name || m.key == name; });
-  return found == k_metrics.end() ? nullptr : found;
+  return found == std::end(k_metrics) ? nullptr : found;
 }
 
 } // namespace kb

@@ -215,6 +215,10 @@ std::string short_name(std::string_view name, std::size_t width) {
                              : sprint("…{}{}", base.substr(boundary(base, base.size() - room + 1)), tail);
 }
 
+std::string kernel_label(std::string_view name, std::string_view arch) {
+  return printable(arch.empty() ? short_name(name) : sprint("{} [{}]", short_name(name), arch));
+}
+
 std::string pattern_for(std::string_view name, bool exact) {
   const std::string text = replace_all(exact ? identity(name) : short_name(name, 160), "*", "\\*");
   return replace_all(text, k_ellipsis, "*");

@@ -34,6 +34,9 @@ std::string kernel_id(const Kernel& kernel);
 
 /// A name of at most `width` columns: no parameter list, and "…" for the deepest template arguments.
 std::string short_name(std::string_view name, std::size_t width = 100);
+/// "attention::fwd<float, 128> [sm_90]"
+std::string kernel_label(std::string_view name, std::string_view arch);
+
 /// A pattern that matches the name. With `exact`, it keeps the parameter list and is not shortened.
 std::string pattern_for(std::string_view name, bool exact = false);
 

@@ -36,7 +36,7 @@ public:
     remember(m_explain, explain_command(finding, m_context));
     remember(m_accept, accept_command(finding, m_context));
     m_lacks_lines = m_lacks_lines || (!m_explain.empty() && finding.kernel != nullptr &&
-                                      !finding.kernel->location && finding.kernel->code_size);
+                                      !finding.kernel->location && finding.kernel->binary_read);
     // One kernel's findings, for all its architectures, share their commands.
     if (next == nullptr || next->kernel == nullptr || finding.kernel == nullptr ||
         next->kernel->name != finding.kernel->name) {

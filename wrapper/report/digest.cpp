@@ -25,11 +25,11 @@ auto gravity(const Finding* finding) {
 } // namespace
 
 std::string_view headline(const View& view) {
-  const int status = view.verdict.exit_status();
-  if (status == 0) {
+  const Outcome outcome = view.verdict.outcome();
+  if (outcome == Outcome::passes) {
     return view.context.budget.empty() ? "No budget" : "Within budget";
   }
-  return status == 1 ? "Over budget" : "Could not tell";
+  return outcome == Outcome::violation ? "Over budget" : "Could not tell";
 }
 
 std::vector<const Finding*> worst_first(const Verdict& verdict) {
@@ -69,7 +69,8 @@ std::string repository_path(std::string_view portable, const Context& context) {
   if (!path.is_absolute()) {
     return "";
   }
-  std::string relative = Roots{.project = context.repository, .reach_out = false}.portable(path);
+  std::string relative =
+      Roots{.project = context.repository, .reach_out = false}.portable(path, working_tree());
   return relative.starts_with('/') ? "" : std::move(relative);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/diff.hpp"
+#include "baseline/diff.hpp"
 #include "budget/verdict.hpp"
 #include "report/terminal_text.hpp"
 #include "store/roots.hpp"

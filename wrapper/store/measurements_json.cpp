@@ -1,5 +1,6 @@
 #include "store/measurements_json.hpp"
 
+#include "model/metric.hpp"
 #include "model/name.hpp"
 #include "sys/error.hpp"
 
@@ -19,21 +20,8 @@ constexpr Field<Kernel, std::string> k_texts[] = {
     {"source", &Kernel::source}, {"toolkit", &Kernel::toolkit}, {"variant", &Kernel::variant},
 };
 
-constexpr Field<Kernel, Figure> k_figures[] = {
-    {"registers", &Kernel::registers},
-    {"spill_stores", &Kernel::spill_stores},
-    {"spill_loads", &Kernel::spill_loads},
-    {"stack_frame", &Kernel::stack_frame},
-    {"cumulative_stack", &Kernel::cumulative_stack},
-    {"shared_memory", &Kernel::shared_memory},
-    {"local_memory", &Kernel::local_memory},
-    {"barriers", &Kernel::barriers},
-    {"code_size", &Kernel::code_size},
-    {"launch_bound", &Kernel::launch_bound},
-    {"register_cap", &Kernel::register_cap},
-};
-
 constexpr Field<Kernel, bool> k_flags[] = {
+    {"binary_read", &Kernel::binary_read},
     {"debug", &Kernel::debug},
     {"provisional", &Kernel::provisional},
     {"linked", &Kernel::linked},
@@ -79,11 +67,15 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
     json.key(key).text_or_null(kernel.*field);
   }
   json.key("id").text(kernel_id(kernel));
-  for (const auto& [key, field] : k_figures) {
+  for (const auto& [key, field] : kernel_figures()) {
     json.key(key).number(kernel.*field);
   }
   json.key("constant_memory");
-  kernel.constant_memory ? write_constants(json, *kernel.constant_memory) : void(json.null());
+  if (kernel.constant_memory) {
+    write_constants(json, *kernel.constant_memory);
+  } else {
+    json.null();
+  }
   for (const auto& [key, field] : k_flags) {
     json.key(key).boolean(kernel.*field);
   }
@@ -140,6 +132,19 @@ Advisory read_advisory(JsonValue value) {
   return {std::string(value["code"].text()), std::string(value["text"].text())};
 }
 
+/// A kind from a later version counts as code with no figures.
+Gap gap_kind_named(std::string_view name) {
+  const auto* found = std::ranges::find(k_gap_kinds, name);
+  return found == k_gap_kinds.end() ? Gap::no_figures : static_cast<Gap>(found - k_gap_kinds.begin());
+}
+
+Unmeasured read_gap(JsonValue value) {
+  return {.source = std::string(value["source"].text()),
+          .arch = std::string(value["arch"].text()),
+          .reason = std::string(value["reason"].text()),
+          .kind = gap_kind_named(value["kind"].text())};
+}
+
 void read_details(JsonValue value, Kernel& kernel) {
   if (const JsonValue banks = value["constant_memory"]; !banks.is_null()) {
     kernel.constant_memory.emplace();
@@ -175,12 +180,14 @@ void read_kernel(JsonValue value, Kernel& kernel) {
   for (const auto& [key, field] : k_texts) {
     kernel.*field = value[key].text();
   }
-  for (const auto& [key, field] : k_figures) {
+  for (const auto& [key, field] : kernel_figures()) {
     kernel.*field = value[key].count(k_max_figure);
   }
   for (const auto& [key, field] : k_flags) {
     kernel.*field = value[key].flag();
   }
+  // In a file without that key, only a binary can have given the size of the code.
+  kernel.binary_read = kernel.binary_read || kernel.code_size.has_value();
   kernel.slow_trig = value["slow_trig"].flag();
   kernel.called = kernel.is_function && value["called"].flag();
   if (kernel.symbol.empty() || !(kernel.registers || value.has("registers"))) {
@@ -250,13 +257,8 @@ Measurements read_measurements(JsonValue root) {
       }
     });
   }
-  root["unmeasured"].for_each([&](JsonValue gap) {
-    const auto kind =
-        static_cast<std::size_t>(std::ranges::find(k_gap_kinds, gap["kind"].text()) - k_gap_kinds.begin());
-    result.unmeasured.push_back({std::string(gap["source"].text()), std::string(gap["arch"].text()),
-                                 std::string(gap["reason"].text()),
-                                 static_cast<Gap>(kind % k_gap_kinds.size())});
-  });
+  root["unmeasured"].for_each([&](JsonValue gap) { result.unmeasured.push_back(read_gap(gap)); });
+  // The kernels themselves say which are provisional.
   std::erase_if(result.unmeasured, [](const Unmeasured& gap) { return gap.kind == Gap::provisional; });
   root["sources"].for_each([&](JsonValue source) { result.sources.emplace_back(source.text()); });
   root["advisories"].for_each([&](JsonValue remark) {

@@ -36,6 +36,12 @@ void read_origin(JsonValue origin, Record& record) {
 
 } // namespace
 
+Invocation parse_recorded(const RecordedCommand& command) {
+  return command.argv.empty()
+             ? Invocation()
+             : parse_invocation(split_launch(command.argv), command.directory, command.extra);
+}
+
 bool is_special_output(const fs::path& output) {
   std::error_code ignored;
   return is_inside(output, "/proc") || is_inside(output, "/dev/fd") || output.parent_path() == "/dev" ||

@@ -15,6 +15,9 @@ struct RecordedCommand {
   ExtraFlags extra;
 };
 
+/// What we understand of a recorded command. It reads options files, and runs nothing.
+Invocation parse_recorded(const RecordedCommand& command);
+
 /// An object that went into a device link.
 struct LinkInput {
   fs::path output;

@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::string_view k_build_prefix = "<build>/";
 
-fs::path without_links(const fs::path& path) {
-  std::error_code error;
-  const fs::path resolved = fs::weakly_canonical(path, error);
-  return error ? path : resolved;
-}
-
 std::optional<std::string> relative_to(const Roots& roots, const fs::path& path) {
   if (is_inside(path, roots.build) && !is_inside(roots.project, roots.build)) {
     return sprint("{}{}", k_build_prefix, path.lexically_relative(roots.build).native());
@@ -27,7 +21,7 @@ std::optional<std::string> relative_to(const Roots& roots, const fs::path& path)
 
 } // namespace
 
-std::string Roots::portable(const fs::path& path) const {
+std::string Roots::portable(const fs::path& path, const SourceTree& tree) const {
   if (project.empty() || !path.is_absolute()) {
     return path;
   }
@@ -35,8 +29,8 @@ std::string Roots::portable(const fs::path& path) const {
     return std::move(*inside);
   }
   // The working directory has its links resolved and CMake's paths do not, so one folder can have two names.
-  const Roots real{without_links(project), build.empty() ? build : without_links(build)};
-  const fs::path real_path = without_links(path.parent_path()) / path.filename();
+  const Roots real{tree.without_links(project), build.empty() ? build : tree.without_links(build)};
+  const fs::path real_path = tree.without_links(path.parent_path()) / path.filename();
   if (auto inside = relative_to(real, real_path)) {
     return std::move(*inside);
   }
@@ -56,23 +50,24 @@ std::string Roots::display(std::string_view portable) const {
   return printable(display_path(locate(portable)));
 }
 
-std::string rebase(const std::string& path, const Roots& from, const Roots& to) {
+std::string rebase(const std::string& path, const Roots& from, const Roots& to, const SourceTree& tree) {
   if (path.empty() || path.starts_with(k_build_prefix)) {
     return path;
   }
   // A record from another checkout or machine names the same file by the same relative path.
   const fs::path there = from.locate(path);
-  if (!path.starts_with('/') && (from.project == to.project || is_file(to.locate(path)) || !is_file(there))) {
+  if (!path.starts_with('/') &&
+      (from.project == to.project || tree.has_file(to.locate(path)) || !tree.has_file(there))) {
     return path;
   }
-  return to.portable(there);
+  return to.portable(there, tree);
 }
 
-void rebase(Measurements& measurements, const Roots& from, const Roots& to) {
+void rebase(Measurements& measurements, const Roots& from, const Roots& to, const SourceTree& tree) {
   std::map<std::string, std::string> known;
   const auto change = [&](std::string& path) {
     const auto [entry, is_new] = known.try_emplace(path);
-    path = is_new ? entry->second = rebase(path, from, to) : entry->second;
+    path = is_new ? entry->second = rebase(path, from, to, tree) : entry->second;
   };
   for (Kernel& kernel : measurements.kernels) {
     change(kernel.source);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/kernel.hpp"
-#include "sys/file.hpp"
+#include "store/source_tree.hpp"
 
 namespace kb {
 
@@ -13,7 +13,7 @@ struct Roots {
 
   bool operator==(const Roots&) const = default;
 
-  std::string portable(const fs::path& path) const;
+  std::string portable(const fs::path& path, const SourceTree& tree) const;
   /// Where a portable path is on this machine.
   fs::path locate(std::string_view portable) const;
   /// A portable path as a message should show it, so that an editor finds it from the working directory.
@@ -21,7 +21,7 @@ struct Roots {
 };
 
 /// Rewrites the paths in `measurements`, which are absolute or relative to `from`, to be relative to `to`.
-void rebase(Measurements& measurements, const Roots& from, const Roots& to);
-std::string rebase(const std::string& path, const Roots& from, const Roots& to);
+void rebase(Measurements& measurements, const Roots& from, const Roots& to, const SourceTree& tree);
+std::string rebase(const std::string& path, const Roots& from, const Roots& to, const SourceTree& tree);
 
 } // namespace kb

@@ -1,7 +1,4 @@
-kb_library(sys
-  SOURCES file.cpp guardian.cpp hash.cpp json.cpp lines.cpp log.cpp parallel.cpp
-          process.cpp process_tree.cpp text.cpp
-  USES kb::rapidjson kb::spdlog kb::xxhash kb::boost_program_options util)
+kb_library(sys USES kb::rapidjson kb::spdlog kb::xxhash kb::boost_program_options util)
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # RapidJSON 1.1.0 has a template, never used, that clang 19 and later reject when they parse it.

@@ -16,7 +16,8 @@ constexpr std::size_t k_mib = std::size_t{1} << 20;
 /// Owns a file descriptor.
 class Descriptor {
 public:
-  explicit Descriptor(int fd = -1) : m_fd(fd) {}
+  Descriptor() = default;
+  explicit Descriptor(int fd) : m_fd(fd) {}
   Descriptor(Descriptor&& other) noexcept;
   Descriptor& operator=(Descriptor&& other) noexcept;
   ~Descriptor();
@@ -24,7 +25,7 @@ public:
   int get() const { return m_fd; }
 
 private:
-  int m_fd;
+  int m_fd = -1;
 };
 
 /// A regular file's bytes, mapped read-only.

@@ -9,12 +9,13 @@
 #include <boost/process/v1/args.hpp>
 #include <boost/process/v1/child.hpp>
 #include <boost/process/v1/exe.hpp>
-#include <boost/process/v1/handles.hpp>
+#include <boost/process/v1/extend.hpp>
 namespace bp = boost::process::v1;
 #else
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
 namespace bp = boost::process;
 #endif
 #include <boost/program_options/parsers.hpp>
@@ -99,30 +100,13 @@ private:
   Descriptor m_descriptor;
 };
 
-struct ChildSetup : bp::detail::handler_base {
-  std::function<void()> before_exec;
-  char** variables = nullptr;
-
-  template <class Executor>
-  void on_setup(Executor& executor) const {
-    executor.env = variables;
-  }
-  template <class Executor>
-  void on_fork_error(Executor&, const std::error_code&) const {}
-  template <class Executor>
-  void on_exec_setup(Executor&) const {
-    before_exec();
-  }
-  template <class Executor>
-  void on_exec_error(Executor&, const std::error_code&) const {}
-};
-
-pid_t spawn(const Argv& argv, char** variables, std::function<void()> before_exec) {
+pid_t spawn(const Argv& argv, char** variables, const std::function<void()>& before_exec) {
   // If our parent ignores SIGCHLD, we would inherit that and never learn how the child ended.
   std::signal(SIGCHLD, SIG_DFL);
   try {
     bp::child child(bp::exe = argv.front(), bp::args = Argv(argv.begin() + 1, argv.end()),
-                    ChildSetup{{}, std::move(before_exec), variables});
+                    bp::extend::on_setup([=](auto& executor) { executor.env = variables; }),
+                    bp::extend::on_exec_setup([&](auto&) { before_exec(); }));
     child.detach();
     return child.id();
   } catch (const std::system_error& error) {

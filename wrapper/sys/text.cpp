@@ -51,8 +51,12 @@ std::string_view without_bom(std::string_view text) {
   return text;
 }
 
+bool looks_like_utf16(std::string_view start) {
+  return start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") || start.substr(0, 2).find('\0') < 2;
+}
+
 void require_utf8(std::string_view start, std::string_view name) {
-  if (start.starts_with("\xFF\xFE") || start.starts_with("\xFE\xFF") || start.substr(0, 2).find('\0') < 2) {
+  if (looks_like_utf16(start)) {
     throw Error(
         "{}: this is UTF-16 or not text; convert it with `iconv -f UTF-16 -t UTF-8`, or in PowerShell save "
         "it with `Out-File -Encoding utf8`",

@@ -63,6 +63,7 @@ inline std::string_view trim(std::string_view text) {
 }
 
 std::string_view without_bom(std::string_view text);
+bool looks_like_utf16(std::string_view start);
 /// Refuses a file that starts as UTF-16 does, which is how Windows PowerShell saves text.
 void require_utf8(std::string_view start, std::string_view name);
 std::string lowercase(std::string_view text);

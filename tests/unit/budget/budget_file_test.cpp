@@ -53,10 +53,10 @@ TEST_CASE("a budget reads the same however it was saved or spelt") {
 
 TEST_CASE("conditions on architectures and versions") {
   const auto arch = [](const char* text, const char* value) {
-    return Condition::parse(text, Condition::Subject::architecture)->holds(value);
+    return Condition::parse(text, Condition::Kind::architecture)->holds(value);
   };
   const auto version = [](const char* text, const char* value) {
-    return Condition::parse(text, Condition::Subject::version)->holds(value);
+    return Condition::parse(text, Condition::Kind::version)->holds(value);
   };
   CHECK(arch("SM_90", "sm_90a"));
   CHECK(arch(">=sm_90, <sm_120", "sm_100f"));

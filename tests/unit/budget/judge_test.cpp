@@ -1,4 +1,4 @@
-#include "budget/ratchet.hpp"
+#include "budget/judge.hpp"
 #include "model/measurements.hpp"
 #include "support.hpp"
 
@@ -10,17 +10,17 @@ using namespace test;
 
 namespace {
 
-using Outcome = std::vector<std::string>;
+using Errors = std::vector<std::string>;
 
 /// Each error as "KIND METRIC".
-Outcome errors_of(std::string_view budget, std::vector<Kernel> now, const std::vector<Kernel>& before = {},
-                  Extent extent = Extent::whole) {
+Errors errors_of(std::string_view budget, std::vector<Kernel> now, const std::vector<Kernel>& before = {},
+                 Completeness completeness = Completeness::whole_build) {
   Measurements measurements{std::move(now)};
   normalise(measurements);
   const Baseline rows = present_rows(before, true).rows;
-  Outcome outcome;
+  Errors outcome;
   for (const Finding& finding :
-       judge(measurements, budget_from(budget), rows.empty() ? nullptr : &rows, {extent}).findings) {
+       judge(measurements, budget_from(budget), rows.empty() ? nullptr : &rows, {completeness}).findings) {
     if (finding.is_error) {
       outcome.push_back(
           sprint("{} {}", finding.kind_name(), finding.metric == nullptr ? "" : finding.metric->name));
@@ -45,24 +45,24 @@ std::vector<Kernel> lambdas(std::initializer_list<int> registers) {
   return kernels;
 }
 
-const Outcome k_passes;
-const Outcome k_more_registers{"regression registers"};
+const Errors k_passes;
+const Errors k_more_registers{"regression registers"};
 
 } // namespace
 
 TEST_CASE("rules layer key by key, within their scopes") {
   const std::string defaults =
       "[defaults]\nmax_registers = 16\nmax_spill_bytes = 0\n[[kernel]]\nname = 'k'\n";
-  CHECK(errors_of(defaults + "max_registers = 32", {spilling(4, 0)}) == Outcome{"budget spill_bytes"});
-  CHECK(errors_of(defaults + "max_spill_bytes = 'none'", {spilling(4, 0)}) == Outcome{"budget registers"});
+  CHECK(errors_of(defaults + "max_registers = 32", {spilling(4, 0)}) == Errors{"budget spill_bytes"});
+  CHECK(errors_of(defaults + "max_spill_bytes = 'none'", {spilling(4, 0)}) == Errors{"budget registers"});
   CHECK(errors_of(defaults + "severity = 'warning'", {spilling(4, 0)}) == k_passes);
   CHECK(errors_of(defaults + "ignore = true\nreason = 'generated'", {spilling(4, 0)}) == k_passes);
   for (const char* scope : {"arch = ['sm_80', 90]", "toolkit = '>=12.8'", "source = '*.cu'"}) {
     CHECK(errors_of(defaults + "max_registers = 32\n" + scope, {spilling(0, 0)}) == k_passes);
   }
   for (const char* scope : {"arch = '<sm_90'", "toolkit = '12'", "source = 'src/**'"}) {
-    CHECK(errors_of(defaults + "max_registers = 32\n" + scope, {spilling(0, 0)}, {}, Extent::part) ==
-          Outcome{"budget registers"});
+    CHECK(errors_of(defaults + "max_registers = 32\n" + scope, {spilling(0, 0)}, {},
+                    Completeness::part_of_build) == Errors{"budget registers"});
   }
   CHECK(errors_of("[[kernel]]\nsymbol = '_Z1fi'\nmax_registers = 1",
                   {kernel_named("_Z1fi", 8), kernel_named("_Z1fl", 8)})
@@ -71,14 +71,14 @@ TEST_CASE("rules layer key by key, within their scopes") {
 
 TEST_CASE("a rule whose scope the input cannot decide is unmeasured") {
   CHECK(errors_of("unmeasured = 'error'\n[[kernel]]\nsource = 'a.cu'\nmax_registers = 1",
-                  {spilling(0, 0, 32, "")}) == Outcome{"unmeasured "});
+                  {spilling(0, 0, 32, "")}) == Errors{"unmeasured "});
 }
 
 TEST_CASE("constant memory leaves out the arguments") {
   Kernel kernel = kernel_named("k()", 8);
   kernel.constant_memory = ConstantBanks{{0, 500}, {2, 16}};
   CHECK(errors_of("[defaults]\nmax_constant_memory = 16", {kernel}) == k_passes);
-  CHECK(errors_of("[defaults]\nmax_constant_memory = 15", {kernel}) == Outcome{"budget constant_memory"});
+  CHECK(errors_of("[defaults]\nmax_constant_memory = 15", {kernel}) == Errors{"budget constant_memory"});
 }
 
 TEST_CASE("each register policy fails at its own point") {
@@ -93,7 +93,7 @@ TEST_CASE("each register policy fails at its own point") {
 }
 
 TEST_CASE("stores and loads are judged apart, and fewer registers do not pay for either") {
-  CHECK(errors_of("", {spilling(10, 30, 24)}, {spilling(100, 20)}) == Outcome{"regression spill_loads"});
+  CHECK(errors_of("", {spilling(10, 30, 24)}, {spilling(100, 20)}) == Errors{"regression spill_loads"});
   CHECK(errors_of("[baseline]\ntolerance = { spill_loads = 10 }", {spilling(10, 30)}, {spilling(100, 20)}) ==
         k_passes);
 }
@@ -102,10 +102,10 @@ TEST_CASE("only a breach that the baseline already had is excused") {
   const std::string budget =
       "[defaults]\nmax_spill_bytes = 0\n[baseline]\nexcuse = ['spills']\ntolerance = { spills = 8 }\n";
   CHECK(errors_of(budget, {spilling(28, 28)}, {spilling(20, 20)}) == k_passes);
-  CHECK(errors_of(budget, {spilling(29, 20)}, {spilling(20, 20)}) == Outcome{"regression spill_stores"});
-  CHECK(errors_of(budget, {spilling(4, 0)}, {spilling(0, 0)}) == Outcome{"budget spill_bytes"});
+  CHECK(errors_of(budget, {spilling(29, 20)}, {spilling(20, 20)}) == Errors{"regression spill_stores"});
+  CHECK(errors_of(budget, {spilling(4, 0)}, {spilling(0, 0)}) == Errors{"budget spill_bytes"});
   CHECK(errors_of("[defaults]\nmax_spill_bytes = 0", {spilling(20, 20)}, {spilling(20, 20)}) ==
-        Outcome{"budget spill_bytes"});
+        Errors{"budget spill_bytes"});
 }
 
 TEST_CASE("provisional figures are never compared with final ones") {
@@ -121,8 +121,8 @@ TEST_CASE("namesakes in two files stay apart, even when both files move") {
   CHECK(errors_of("", {spilling(0, 0, 40, "c.cu"), spilling(0, 0, 10, "d.cu")}, before) == k_passes);
   CHECK(errors_of("", {spilling(0, 0, 40, "c.cu"), spilling(0, 0, 20, "d.cu")}, before) == k_more_registers);
   CHECK(errors_of("", {spilling(0, 0, 9, "c.cu"), spilling(0, 0, 20, "d.cu")}, before) ==
-        Outcome{"ambiguous registers"});
-  CHECK(errors_of("", {spilling(0, 0, 99, "c.cu")}, before, Extent::command) == k_passes);
+        Errors{"ambiguous registers"});
+  CHECK(errors_of("", {spilling(0, 0, 99, "c.cu")}, before, Completeness::one_command) == k_passes);
 }
 
 TEST_CASE("one source built twice takes the worst of each figure") {
@@ -135,11 +135,12 @@ TEST_CASE("a function's lambdas are compared as a group") {
   CHECK(errors_of("", lambdas({90, 20, 30}), lambdas({20, 30})) == k_passes);
   CHECK(errors_of("", lambdas({30}), lambdas({20, 30})) == k_passes);
   CHECK(errors_of("", lambdas({30, 20}), lambdas({20, 30})) == k_passes);
-  CHECK(errors_of("", lambdas({40, 14}), lambdas({16, 40})) == Outcome{"ambiguous registers"});
-  CHECK(errors_of("", lambdas({20, 31}), lambdas({20, 30}), Extent::command) == k_more_registers);
-  CHECK(errors_of("", lambdas({90, 25, 30}), lambdas({20, 30}), Extent::command) == k_more_registers);
-  CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30}), Extent::command) == k_passes);
-  CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30})) == Outcome{"ambiguous registers"});
+  CHECK(errors_of("", lambdas({40, 14}), lambdas({16, 40})) == Errors{"ambiguous registers"});
+  CHECK(errors_of("", lambdas({20, 31}), lambdas({20, 30}), Completeness::one_command) == k_more_registers);
+  CHECK(errors_of("", lambdas({90, 25, 30}), lambdas({20, 30}), Completeness::one_command) ==
+        k_more_registers);
+  CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30}), Completeness::one_command) == k_passes);
+  CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30})) == Errors{"ambiguous registers"});
 }
 
 } // namespace kb

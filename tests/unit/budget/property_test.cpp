@@ -1,4 +1,6 @@
-#include "budget/ratchet.hpp"
+#include "baseline/lock_file.hpp"
+#include "baseline/ratchet.hpp"
+#include "budget/judge.hpp"
 #include "model/measurements.hpp"
 #include "store/record.hpp"
 #include "support.hpp"
@@ -94,7 +96,7 @@ TEST_CASE("after accept the build passes, and accepting again changes nothing") 
     const Baseline rows = after(Ratchet::accept, old_rows, build);
     CHECK(
         judge(build, budget_from("[defaults]\nmax_spill_bytes = 0\n[baseline]\nexcuse = 'spills'"), &rows, {})
-            .exit_status() == 0);
+            .outcome() == Outcome::passes);
     CHECK(baseline_text(after(Ratchet::accept, rows, build)) == baseline_text(rows));
   }
 }
@@ -112,8 +114,8 @@ TEST_CASE("tighten never raises, adds or removes, and never fails a build that p
         return lowered[i].figures[m.id].value <= rows[i].figures[m.id].value;
       }));
     }
-    CHECK((judge(build, {}, &rows, {}).exit_status() != 0 ||
-           judge(build, {}, &lowered, {}).exit_status() == 0));
+    CHECK((judge(build, {}, &rows, {}).outcome() != Outcome::passes ||
+           judge(build, {}, &lowered, {}).outcome() == Outcome::passes));
   }
 }
 

@@ -1,0 +1,67 @@
+#include "baseline/lock_file.hpp"
+#include "store/roots.hpp"
+#include "support.hpp"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+
+namespace kb {
+
+using namespace test;
+
+TEST_CASE("a damaged baseline is refused with its line") {
+  const std::pair<const char*, const char*> cases[] = {
+      {"# title\nversion 2\nend\n", "lock:2: version 2 is from a newer kernel-budget"},
+      {"registers\n", "lock:1: expected 'version 1'"},
+      {"version 1\n[a.cu]\nsm_90 13.0 - registers=4", "lock:3: the last line should be 'end'"},
+      {"version 1\nsm_90 13.0 - kernel k\nend", "lock:2: expected a source in brackets"},
+      {"version 1\n[a.cu]\nsm_90 13.0 - registers=many kernel k\nend", "lock:3: expected a figure"},
+      {"version 1\n[a.cu]\nsm_90 13.0\nend", "lock:3: expected a figure"},
+      {"version 1\n[a.cu]\nsm_90 13.0 - kernel k%\nend", "lock:3: '%' should be followed"},
+  };
+  for (const auto& entry : cases) {
+    const std::string error = error_of([&] { parse_baseline(entry.first, "lock"); });
+    CHECK_MESSAGE(contains(error, entry.second), error);
+  }
+}
+
+TEST_CASE("a large baseline keeps its order, and its first damaged line is the one named") {
+  constexpr int count = 40'000;
+  std::string text = "version 1\n";
+  for (int i = 0; i < count; ++i) {
+    text += sprint("{}sm_90 13.0 - registers={} kernel k\n", i % 1000 == 0 ? sprint("[{}.cu]\n", i) : "", i);
+  }
+  text += "end\n";
+  const Baseline rows = parse_baseline(text, "lock");
+  REQUIRE(rows.size() == count);
+  CHECK(std::ranges::all_of(rows, [&](const BaselineRow& row) {
+    const auto i = &row - rows.data();
+    return row.source == sprint("{}.cu", i / 1000 * 1000) && row.figures[MetricId::registers].value == i;
+  }));
+  const std::string damaged = replace_all(replace_all(text, "=20479 ", "=x "), "=20480 ", "=y ");
+  CHECK(error_of([&] { parse_baseline(damaged, "lock"); }).starts_with("lock:20502: "));
+}
+
+TEST_CASE("a compile finds every block of its source, and nothing that only looks like one") {
+  const std::string text =
+      "version 1\n[a.cu]\nsm_90 13.0 - kernel first\n [a.cu] \r\nsm_90 13.0 - kernel second\n"
+      "[b.cu]\n# [a.cu]\nsm_90 13.0 - kernel k<[a.cu]>\nend\n";
+  Baseline rows;
+  BaselineReader(text, "lock").read_block("a.cu", rows);
+  REQUIRE(rows.size() == 2);
+  CHECK(rows[0].name == "first");
+  CHECK(rows[1].name == "second");
+}
+
+TEST_CASE("paths are stored so that they read the same in any checkout") {
+  const Roots roots{"/checkout/ci", "/checkout/out"};
+  CHECK(roots.portable("/checkout/ci/./k.cu", working_tree()) == "k.cu");
+  CHECK(roots.portable("/checkout/src/k.cu", working_tree()) == "../src/k.cu");
+  CHECK(roots.portable("/checkout/out/gen/k.cu", working_tree()) == "<build>/gen/k.cu");
+  CHECK(roots.portable("/toolkit/include/cub.cuh", working_tree()) == "/toolkit/include/cub.cuh");
+  CHECK(roots.locate("<build>/gen/k.cu") == "/checkout/out/gen/k.cu");
+  CHECK(Roots{"/checkout", "/checkout"}.portable("/checkout/k.cu", working_tree()) == "k.cu");
+}
+
+} // namespace kb

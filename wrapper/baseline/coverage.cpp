@@ -1,0 +1,60 @@
+#include "baseline/coverage.hpp"
+
+#include "model/measurements.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace kb {
+
+SourceNames gone_sources(const Baseline& baseline, const Measurements& measurements, const Roots& roots,
+                         const SourceTree& tree) {
+  std::set<std::string_view> settled(measurements.sources.begin(), measurements.sources.end());
+  SourceNames gone;
+  std::string_view previous;
+  for (const BaselineRow& row : baseline) {
+    const bool is_new =
+        std::exchange(previous, row.source) != row.source && settled.insert(row.source).second;
+    if (is_new && !tree.has_file(roots.locate(row.source))) {
+      gone.insert(row.source);
+    }
+  }
+  return gone;
+}
+
+Coverage::Coverage(const Measurements& measurements, CoverageOptions options)
+    : m_gone(std::move(options.gone_sources)), m_whole(options.completeness == Completeness::whole_build) {
+  for (const Kernel& kernel : measurements.kernels) {
+    auto& sources = kernel.debug && !options.with_debug ? m_unmeasured : m_measured;
+    sources.insert(sources.end(), kernel.source);
+  }
+  // A debug configuration beside a release one takes nothing from it.
+  std::erase_if(m_unmeasured, [&](std::string_view source) { return m_measured.contains(source); });
+  m_measured.insert(measurements.sources.begin(), measurements.sources.end());
+  for (const Unmeasured& gap : measurements.unmeasured) {
+    if (gap.kind == Gap::not_built || gap.kind == Gap::no_record) {
+      m_whole = false;
+      m_missing_objects.emplace(fs::path(gap.source).stem(), gap.source);
+    } else if (gap.kind != Gap::partial) {
+      m_unmeasured.insert(gap.source);
+    }
+  }
+}
+
+bool Coverage::is_incomplete(const std::string& source) const {
+  const auto [first, last] = m_missing_objects.equal_range(source.substr(source.rfind('/') + 1));
+  return !source.empty() &&
+         (m_unmeasured.contains(source) ||
+          std::any_of(first, last, [&](const auto& entry) { return is_object_of(entry.second, source); }));
+}
+
+bool Coverage::shows_all_of(const std::string& source) {
+  const auto [answer, is_new] = m_answers.try_emplace(source);
+  if (is_new) {
+    const bool known = !source.empty() && (m_measured.contains(source) || m_gone.contains(source));
+    answer->second = !is_incomplete(source) && (m_whole || known);
+  }
+  return answer->second;
+}
+
+} // namespace kb

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "baseline/scopes.hpp"
+
+namespace kb {
+
+struct DiffEntry {
+  /// In the order of the listing. A kernel that was renamed and also changed is worse or better.
+  enum class Kind : std::uint8_t { worse, better, added, removed, renamed };
+
+  Kind kind = Kind::worse;
+  const BaselineRow* before = nullptr; ///< Null if added.
+  const BaselineRow* after = nullptr;  ///< Null if removed.
+  std::vector<Change> changes;
+  bool ambiguous = false;        ///< `before` is one of several rows that the kernel may be.
+  std::optional<Location> place; ///< Of the kernel now, unless that side is a lock file.
+
+  const BaselineRow& row() const { return after != nullptr ? *after : *before; }
+  std::string_view kind_name() const;
+  /// "registers 40 -> 48; was old::name in a.cu", or the figures of an added or removed kernel.
+  std::string detail() const;
+};
+
+/// It points into the rows that were compared.
+struct Diff {
+  std::vector<DiffEntry> entries; ///< The worst change first.
+  std::int64_t unchanged = 0;
+  std::int64_t incomparable = 0;  ///< Of the unchanged, those with a figure that only one side knows.
+  std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
+  std::deque<BaselineRow> merged_rows;
+
+  std::int64_t count(DiffEntry::Kind kind) const;
+  /// "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 11 unchanged"
+  std::string summary() const;
+};
+
+/// Compares each scope of `after` with the same one of `before`, or else with the nearest.
+Diff diff_rows(const Baseline& before, const Baseline& after);
+
+} // namespace kb

@@ -1,0 +1,283 @@
+#include "baseline/lock_file.hpp"
+
+#include "store/signatures.hpp"
+#include "sys/error.hpp"
+#include "sys/parallel.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <deque>
+
+namespace kb {
+
+namespace {
+
+constexpr std::int64_t k_baseline_version = 1;
+constexpr auto k_no_place = std::string_view::npos;
+/// No row that we write has fewer bytes.
+constexpr std::size_t k_short_row = 40;
+/// Rows are made this many at a time, so that a large file of something else is refused before it fills
+/// memory.
+constexpr std::size_t k_batch_rows = 16384;
+
+/// Percent-encodes what could end or split a field. `also` are further characters to encode.
+std::string encoded(std::string_view text, std::string_view also) {
+  std::string result;
+  for (const char c : text) {
+    if (static_cast<unsigned char>(c) < 0x20 || c == '%' || also.find(c) != k_no_place) {
+      result += sprint("%{:02X}", static_cast<int>(c));
+    } else {
+      result += c;
+    }
+  }
+  return result;
+}
+
+std::string decoded(std::string_view text) {
+  std::string result;
+  for (std::size_t at = text.find('%'); at != k_no_place; at = text.find('%')) {
+    unsigned code = 0;
+    const char* digits = text.data() + at + 1;
+    if (at + 3 > text.size() || std::from_chars(digits, digits + 2, code, 16).ptr != digits + 2) {
+      throw Error("'%' should be followed by two hexadecimal digits");
+    }
+    result.append(text.substr(0, at)).push_back(static_cast<char>(code));
+    text.remove_prefix(at + 3);
+  }
+  result += text;
+  return result;
+}
+
+/// `absent` is written for an empty field, so the field's own first character is encoded if it looks like
+/// that.
+std::string field_text(std::string_view text, std::string_view absent, std::string_view also) {
+  return text.empty() ? std::string(absent) : encoded(text, text == absent ? absent : also);
+}
+
+std::string field_value(std::string_view text, std::string_view absent) {
+  return text == absent ? "" : decoded(text);
+}
+
+std::string block_header(std::string_view source) {
+  return sprint("[{}]", field_text(source, "*", ""));
+}
+
+std::string_view take_word(std::string_view& line) {
+  const std::string_view word =
+      line.substr(0, static_cast<std::size_t>(std::ranges::find_if(line, is_blank) - line.begin()));
+  line = trim(line.substr(word.size()));
+  return word;
+}
+
+void read_figure(std::string_view word, BaselineRow& row) {
+  const std::size_t equals = word.find('=');
+  const Metric* found = equals == k_no_place ? nullptr : find_metric(word.substr(0, equals));
+  std::string_view text = word.substr(equals + 1);
+  const Figure value = consume_integer(text);
+  if (found == nullptr ||
+      !(value ? value >= 0 && value <= k_max_figure * 1024 && (text.empty() || text == "+") : text == "?")) {
+    throw Error("expected a figure such as registers=40, or 'kernel' and a name, but found '{}'",
+                printable(word.substr(0, 40)));
+  }
+  row.figures[found->id] = {value, text == "+"};
+}
+
+BaselineRow read_row(std::string_view line, const std::string& source) {
+  BaselineRow row{source};
+  row.arch = field_value(take_word(line), "*");
+  row.toolkit = field_value(take_word(line), "*");
+  row.variant = field_value(take_word(line), "-");
+  std::string_view word = take_word(line);
+  for (; word != "kernel" && word != "function"; word = take_word(line)) {
+    word == "provisional" ? void(row.provisional = true) : read_figure(word, row);
+  }
+  row.is_function = word == "function";
+  row.name = decoded(line);
+  if (row.name.empty()) {
+    throw Error("the row has no name");
+  }
+  const Reading& stores = row.figures[MetricId::spill_stores];
+  const Reading& loads = row.figures[MetricId::spill_loads];
+  if (stores.value || loads.value) {
+    row.figures[MetricId::spill_bytes] = {stores.value.value_or(0) + loads.value.value_or(0),
+                                          !stores.exact() || !loads.exact()};
+  }
+  return row;
+}
+
+/// One side of a file with conflict markers. Other lines are left blank, to keep the line numbers.
+std::string conflict_side(std::string_view text, bool ours) {
+  std::string result;
+  bool keep = true;
+  while (!text.empty()) {
+    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    const std::string_view start = line.substr(0, 7);
+    if (start == "<<<<<<<" || start == "|||||||" || start == "=======" || start == ">>>>>>>") {
+      keep = start[0] == '>' || start[0] == (ours ? '<' : '=');
+      result += '\n';
+    } else {
+      result += keep ? line : "\n";
+    }
+  }
+  return result;
+}
+
+} // namespace
+
+BaselineReader::BaselineReader(std::string_view text, std::string_view name)
+    : m_text(without_bom(text)), m_name(name) {
+  require_utf8(text, name);
+  std::string_view line;
+  for (; next_line(line); ++m_line_count) {
+    if (line.starts_with('[')) {
+      m_headers.push_back(line);
+    } else if (line.starts_with("<<<<<<< ")) {
+      fail(offset_of(line),
+           "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+    }
+  }
+  m_at = 0;
+  if (contains(m_text.substr(0, 256), "\rversion")) {
+    fail(0, "its lines end in carriage returns alone; save it with LF or CRLF");
+  }
+  if (!next_line(line)) {
+    return;
+  }
+  const Figure version = consume(line, "version ") ? parse_integer(trim(line)) : Figure();
+  if (version > k_baseline_version) {
+    fail(offset_of(line), sprint("version {} is from a newer kernel-budget; upgrade", *version));
+  }
+  if (version != k_baseline_version) {
+    fail(offset_of(line),
+         "expected 'version 1'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
+  }
+  const std::string_view whole = trim(m_text);
+  if (!whole.ends_with("\nend")) {
+    fail(m_text.size(),
+         "the last line should be 'end', so the file is cut off; restore it from version control");
+  }
+  m_text = m_text.substr(0, static_cast<std::size_t>(whole.end() - m_text.begin()) - 3);
+}
+
+void BaselineReader::read_all(Baseline& rows) {
+  rows.reserve(rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
+  std::deque<std::string> sources;
+  std::vector<std::pair<std::string_view, const std::string*>> batch;
+  while (m_at < m_text.size()) {
+    batch.clear();
+    for (std::string_view line; batch.size() < k_batch_rows && next_line(line);) {
+      if (line.starts_with('[') && line.ends_with(']')) {
+        sources.push_back(guarded(line, [&] { return field_value(line.substr(1, line.size() - 2), "*"); }));
+      } else if (sources.empty()) {
+        fail(offset_of(line), "expected a source in brackets before the first row");
+      } else {
+        batch.emplace_back(line, &sources.back());
+      }
+    }
+    const std::size_t first = rows.size();
+    rows.resize(first + batch.size());
+    parallel_for_small(batch.size(), [&](std::size_t i) {
+      rows[first + i] = guarded(batch[i].first, [&] { return read_row(batch[i].first, *batch[i].second); });
+    });
+  }
+}
+
+void BaselineReader::read_block(const std::string& source, Baseline& rows) {
+  const std::string wanted = block_header(source);
+  for (const std::string_view header : m_headers) {
+    if (header != wanted) {
+      continue;
+    }
+    m_at = offset_of(header) + header.size();
+    for (std::string_view line; next_line(line) && !line.starts_with('[');) {
+      rows.push_back(guarded(line, [&] { return read_row(line, source); }));
+    }
+  }
+}
+
+bool BaselineReader::next_line(std::string_view& line) {
+  while (m_at < m_text.size()) {
+    const std::size_t start = m_at;
+    m_at = std::min(m_text.find('\n', m_at), m_text.size() - 1) + 1;
+    line = trim(m_text.substr(start, m_at - start));
+    if (!line.empty() && line[0] != '#') {
+      return true;
+    }
+  }
+  return false;
+}
+
+template <class Work>
+std::invoke_result_t<Work> BaselineReader::guarded(std::string_view line, const Work& work) const {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(offset_of(line),
+         sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
+                error.what()));
+  }
+}
+
+void BaselineReader::fail(std::size_t offset, std::string_view problem) const {
+  throw Error("{}:{}: {}", m_name, 1 + std::ranges::count(m_text.substr(0, offset), '\n'), problem);
+}
+
+Baseline parse_baseline(std::string_view text, std::string_view name, bool mend) {
+  Baseline rows;
+  if (mend && contains(text, "<<<<<<<")) {
+    for (const bool ours : {true, false}) {
+      const std::string side = conflict_side(text, ours);
+      BaselineReader(side, name).read_all(rows);
+    }
+    normalise(rows);
+  } else {
+    BaselineReader(text, name).read_all(rows);
+  }
+  return rows;
+}
+
+Baseline undisputed_rows(std::string_view text, std::string_view name) {
+  Baseline ours = parse_baseline(conflict_side(text, true), name);
+  Baseline theirs = parse_baseline(conflict_side(text, false), name);
+  normalise(theirs);
+  std::erase_if(ours, [&](const BaselineRow& row) {
+    const auto twin = std::ranges::lower_bound(theirs, row, row_less);
+    return twin == theirs.end() || !same_key(*twin, row) || twin->figures != row.figures;
+  });
+  normalise(ours);
+  return ours;
+}
+
+Baseline read_baseline(const fs::path& path) {
+  return parse_baseline(MappedFile(path, k_max_baseline_bytes).bytes(), display_path(path));
+}
+
+std::string baseline_text(Baseline rows) {
+  normalise(rows);
+  // A blank line ends each block and a fixed line the file, so that no two blocks' rows touch in a merge.
+  std::string text = sprint("{}. Commit it; change it with `kernel-budget baseline`.\nversion {}\n",
+                            k_lock_title, k_baseline_version);
+  for (const BaselineRow& row : rows) {
+    if (&row == rows.data() || row.source != (&row - 1)->source) {
+      text += sprint("\n{}\n", block_header(row.source));
+    }
+    text += sprint("{} {} {}", field_text(row.arch, "*", " #[<=>|"), field_text(row.toolkit, "*", " "),
+                   field_text(row.variant, "-", " "));
+    for (const Metric& metric : metrics()) {
+      const Reading& figure = row.figures[metric.id];
+      if (figure.value && metric.id != MetricId::spill_bytes) {
+        text += sprint(" {}={}{}", metric.name, static_cast<std::int64_t>(*figure.value),
+                       figure.at_least ? "+" : "");
+      } else if (metric.ratcheted && (metric.is_spill || !row.is_function)) {
+        text += sprint(" {}=?", metric.name);
+      }
+    }
+    text +=
+        sprint("{} {} {}\n", row.provisional ? " provisional" : "", row.is_function ? "function" : "kernel",
+               encoded(row.name, trim(row.name).size() == row.name.size() ? "" : " "));
+  }
+  return text + "\nend\n";
+}
+
+} // namespace kb

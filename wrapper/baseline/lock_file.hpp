@@ -1,0 +1,47 @@
+#pragma once
+
+#include "baseline/row.hpp"
+#include "sys/file.hpp"
+
+// The lock file. docs/formats.md has its grammar.
+
+namespace kb {
+
+constexpr std::size_t k_max_baseline_bytes = 512 * k_mib;
+
+/// Reads a lock file's rows, all or some. The text must outlive it.
+class BaselineReader {
+public:
+  /// Refuses a file with conflict markers, another version or no end.
+  BaselineReader(std::string_view text, std::string_view name);
+
+  void read_all(Baseline& rows);
+  /// Finds one source's rows without parsing the rest, which is all that a compile needs.
+  void read_block(const std::string& source, Baseline& rows);
+
+private:
+  /// The next line that is neither blank nor a comment.
+  bool next_line(std::string_view& line);
+  std::size_t offset_of(std::string_view line) const {
+    return static_cast<std::size_t>(line.data() - m_text.data());
+  }
+  /// Calls `work`, and adds the file and the line to any error.
+  template <class Work>
+  std::invoke_result_t<Work> guarded(std::string_view line, const Work& work) const;
+  [[noreturn]] void fail(std::size_t offset, std::string_view problem) const;
+
+  std::string_view m_text;
+  std::string m_name;
+  std::vector<std::string_view> m_headers;
+  std::size_t m_at = 0;
+  std::size_t m_line_count = 0;
+};
+
+/// With `mend`, conflict markers are not an error: the rows of both sides are kept.
+Baseline parse_baseline(std::string_view text, std::string_view name, bool mend = false);
+/// The rows on which both sides of a conflict agree.
+Baseline undisputed_rows(std::string_view text, std::string_view name);
+Baseline read_baseline(const fs::path& path);
+std::string baseline_text(Baseline rows);
+
+} // namespace kb

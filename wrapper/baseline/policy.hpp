@@ -1,0 +1,36 @@
+#pragma once
+
+#include "model/metric.hpp"
+#include "sys/file.hpp"
+
+namespace kb {
+
+enum class Level : std::uint8_t { allow, warn, error };
+
+/// Growth that is let through.
+struct Tolerance {
+  double amount = 0;
+  bool percent = false;
+
+  double allowed(double old_value) const { return old_value + (percent ? old_value * amount / 100 : amount); }
+};
+
+/// The budget's [baseline] table.
+struct BaselinePolicy {
+  enum class Registers : std::uint8_t { any, step, occupancy };
+
+  bool declared = false; ///< The budget has a [baseline] table, so the file is expected.
+  fs::path file;
+  Registers registers = Registers::any;
+  PerMetric<std::optional<Tolerance>> tolerance;
+  PerMetric<bool> excuse;
+  Level missing = Level::error;
+
+  /// Whether the baseline holds the metric and fails its growth.
+  bool tracks(const Metric& metric) const {
+    const bool named = excuse[metric.id] || tolerance[metric.id].has_value();
+    return metric.ratcheted || (named && !metric.is_minimum() && !metric.is_spill);
+  }
+};
+
+} // namespace kb

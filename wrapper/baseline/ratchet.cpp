@@ -1,0 +1,228 @@
+#include "baseline/ratchet.hpp"
+
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <set>
+
+namespace kb {
+
+namespace {
+
+class Updater {
+public:
+  Updater(const Baseline& baseline, const BaselinePolicy& policy, const std::optional<Pattern>& only,
+          const Coverage& coverage, bool partial)
+      : m_baseline(baseline), m_policy(policy), m_only(only), m_coverage(coverage),
+        m_only_raise(only && partial), m_dropped(baseline.size()) {}
+
+  void accept(const ScopeRows& scope, const Pairing& pairing) {
+    // Lambdas are compared as a group, so they are recorded as one.
+    std::set<std::pair<std::string, std::string>> groups;
+    const auto group_of = [](const BaselineRow& row) {
+      return std::pair(row.source, without_lambda_numbers(row.name));
+    };
+    for (const BaselineRow* row : scope.present) {
+      if (is_selected(*row) || (row->is_function && m_callees.contains(row->name))) {
+        groups.insert(group_of(*row));
+        groups.emplace("", without_lambda_numbers(row->name)); // Its row from a log.
+      }
+    }
+    for (std::size_t i = 0; i < scope.present.size(); ++i) {
+      const BaselineRow& row = *scope.present[i];
+      const Match& match = pairing.matches[i];
+      if (!groups.contains(group_of(row))) {
+        continue;
+      }
+      const BaselineRow* before = match.kind == Match::Kind::sure ? match.row : nullptr;
+      replace(before, scope);
+      BaselineRow fresh = tracked(row);
+      if (before != nullptr && row.provisional && !before->provisional) {
+        // Only the spills are final before the link, and they must be accepted for the build to reach it.
+        fresh = renamed(*before, row);
+        for (const Metric& metric : metrics()) {
+          Reading& figure = fresh.figures[metric.id];
+          figure.value =
+              metric.is_spill ? std::max(figure.value, row.figures[metric.id].value) : figure.value;
+        }
+      }
+      if (before != nullptr && !before->source.empty() &&
+          (m_only_raise || m_coverage.is_incomplete(row.source))) {
+        take_worst(fresh, renamed(*before, row));
+      }
+      // A function's row is only there to excuse its spills while its file is compiled alone.
+      if (!row.is_function || row.figures[MetricId::spill_bytes].value > 0) {
+        m_fresh.push_back(std::move(fresh));
+      }
+    }
+    for (const BaselineRow* row : scope.earlier) {
+      if (groups.contains(group_of(*row))) {
+        replace(row, scope);
+      }
+    }
+  }
+
+  void tighten(const ScopeRows& scope, const Pairing& pairing) {
+    for (std::size_t i = 0; i < scope.present.size(); ++i) {
+      const BaselineRow& row = *scope.present[i];
+      const BaselineRow* before = pairing.matches[i].row;
+      if (pairing.matches[i].kind != Match::Kind::sure || !is_selected(row) || !owns(before, scope) ||
+          m_coverage.is_incomplete(row.source)) {
+        continue;
+      }
+      // Fewer registers with more spills is no improvement, and lowering one would fail the way back.
+      const std::vector<Change> changes = changes_between(*before, row, m_policy);
+      const auto more_spills = [](const Change& change) {
+        return change.metric->is_spill && change.is_growth();
+      };
+      BaselineRow lowered = *before;
+      for (const Change& change : changes) {
+        if (!change.is_growth() && std::ranges::none_of(changes, more_spills)) {
+          lowered.figures[change.metric->id] = change.after;
+        }
+      }
+      // Several kernels may share a row from a log; normalising keeps the worst of them.
+      drop(before, scope);
+      m_fresh.push_back(std::move(lowered));
+    }
+  }
+
+  void prune(const ScopeRows& scope, const Pairing& pairing) {
+    for (const BaselineRow* row : pairing.vanished) {
+      if (is_selected(*row)) {
+        drop(row, scope);
+      }
+    }
+  }
+
+  /// A kernel's acceptance covers the functions that it calls.
+  void note_callees(const std::vector<Kernel>& kernels) {
+    for (const Kernel& kernel : kernels) {
+      if (m_only && !kernel.callees.empty() && m_only->matches(kernel)) {
+        for (const Callee& callee : kernel.callees) {
+          m_callees.insert(identity(demangle(callee.symbol)));
+        }
+      }
+    }
+  }
+
+  BaselineUpdate finish() {
+    BaselineUpdate update{std::move(m_fresh)};
+    for (std::size_t i = 0; i < m_baseline.size(); ++i) {
+      if (!m_dropped[i]) {
+        update.rows.push_back(m_baseline[i]);
+      }
+    }
+    normalise(update.rows);
+    Baseline before = m_baseline;
+    normalise(before);
+    for (const BaselineRow& row : update.rows) {
+      const auto twin = std::ranges::lower_bound(before, row, row_less);
+      const bool known = twin != before.end() && same_key(*twin, row);
+      const auto same = [&](const Metric& m) {
+        return m.id == MetricId::spill_bytes || twin->figures[m.id] == row.figures[m.id];
+      };
+      update.added += known ? 0 : 1;
+      if (known) {
+        note_growth(*twin, row, update.raised);
+      }
+      update.changed +=
+          known && !(std::ranges::all_of(metrics(), same) && twin->provisional == row.provisional) ? 1 : 0;
+    }
+    update.removed = std::ssize(before) + update.added - std::ssize(update.rows);
+    return update;
+  }
+
+private:
+  void note_growth(const BaselineRow& before, const BaselineRow& after,
+                   std::vector<std::string>& lines) const {
+    std::vector<std::string> parts;
+    for (const Change& change : changes_between(before, after, m_policy)) {
+      if (change.is_growth()) {
+        parts.push_back(change.text());
+      }
+    }
+    if (!parts.empty()) {
+      lines.push_back(
+          printable(sprint("{}{}: {}", kernel_label(after.name, after.arch),
+                           after.source.empty() ? "" : " in " + after.source, join(parts, ", "))));
+    }
+  }
+
+  bool is_selected(const BaselineRow& row) const {
+    return !m_only || m_only->matches(MatchableName(row.name));
+  }
+
+  /// A log or a binary may be compared with the rows of a real build, but never changes them.
+  bool owns(const BaselineRow* row, const ScopeRows& scope) const {
+    const std::less<> before;
+    const bool stored = row != nullptr && !before(row, m_baseline.data()) &&
+                        before(row, m_baseline.data() + m_baseline.size());
+    return stored && (scope_of(*row) == scope.scope || row->source.empty());
+  }
+
+  void drop(const BaselineRow* row, const ScopeRows& scope) {
+    if (owns(row, scope)) {
+      m_dropped[static_cast<std::size_t>(row - m_baseline.data())] = true;
+    }
+  }
+
+  /// A row from a log serves every variant and toolkit, so it stays until a whole build replaces it.
+  void replace(const BaselineRow* row, const ScopeRows& scope) {
+    if (row != nullptr && (!m_only || scope_of(*row) == scope.scope)) {
+      drop(row, scope);
+    }
+  }
+
+  BaselineRow tracked(BaselineRow row) const {
+    for (const Metric& metric : metrics()) {
+      row.figures[metric.id] =
+          metric.is_spill || m_policy.tracks(metric) ? row.figures[metric.id] : Reading{};
+    }
+    return row;
+  }
+
+  static BaselineRow renamed(const BaselineRow& figures, BaselineRow key) {
+    key.figures = figures.figures;
+    key.provisional = figures.provisional;
+    return key;
+  }
+
+  const Baseline& m_baseline;
+  const BaselinePolicy& m_policy;
+  const std::optional<Pattern>& m_only;
+  const Coverage& m_coverage;
+  bool m_only_raise; ///< One kernel of one compile: another build of its source may need the rest of the row.
+  std::set<std::string> m_callees;
+  std::vector<bool> m_dropped;
+  Baseline m_fresh;
+};
+
+} // namespace
+
+BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements,
+                               const BaselinePolicy& policy, Ratchet action,
+                               const std::optional<Pattern>& only, const CoverageOptions& options) {
+  const PresentRows present = present_rows(measurements.kernels, options.with_debug);
+  // Only `prune` takes the input's word that it is the whole build: one shard's report must not cost
+  // another's rows.
+  CoverageOptions cautious = options;
+  cautious.completeness = action == Ratchet::prune ? options.completeness : Completeness::part_of_build;
+  Coverage coverage(measurements, std::move(cautious));
+  const PairingOptions pairing_options{
+      policy, [&](const std::string& source) { return coverage.shows_all_of(source); }};
+  std::deque<BaselineRow> merged;
+  Updater updater(baseline, policy, only, coverage, options.completeness != Completeness::whole_build);
+  updater.note_callees(measurements.kernels);
+  for (ScopeRows& scope : split_into_scopes(baseline, present.rows, merged)) {
+    scope.earlier.resize(scope.recorded ? scope.earlier.size() : 0);
+    const Pairing pairing = pair_rows(scope.earlier, scope.present, pairing_options);
+    const auto step = action == Ratchet::accept    ? &Updater::accept
+                      : action == Ratchet::tighten ? &Updater::tighten
+                                                   : &Updater::prune;
+    (updater.*step)(scope, pairing);
+  }
+  return updater.finish();
+}
+
+} // namespace kb

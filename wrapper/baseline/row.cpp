@@ -1,0 +1,71 @@
+#include "baseline/row.hpp"
+
+#include "model/measurements.hpp"
+#include "model/name.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+BaselineRow keyless_row_of(const Kernel& kernel) {
+  BaselineRow row{.is_function = kernel.is_function,
+                  .provisional = kernel.provisional && !kernel.is_function};
+  for (const Metric& metric : metrics()) {
+    if (metric.is_spill || !kernel.is_function) {
+      row.figures[metric.id] = metric.read(kernel, {});
+    }
+  }
+  return row;
+}
+
+BaselineRow row_of(const Kernel& kernel) {
+  BaselineRow row = keyless_row_of(kernel);
+  row.source = kernel.source;
+  row.name = identity(kernel.name);
+  row.variant = kernel.source.empty() && kernel.variant.empty() ? k_any_variant : kernel.variant;
+  row.toolkit = kernel.toolkit;
+  row.arch = kernel.arch;
+  return row;
+}
+
+bool same_key(const BaselineRow& a, const BaselineRow& b) {
+  return a.arch == b.arch && a.name == b.name && a.source == b.source && a.variant == b.variant &&
+         a.toolkit == b.toolkit && a.is_function == b.is_function;
+}
+
+bool row_less(const BaselineRow& a, const BaselineRow& b) {
+  const auto order = std::tie(a.source, a.is_function, a.name, a.variant) <=>
+                     std::tie(b.source, b.is_function, b.name, b.variant);
+  if (order != 0) {
+    return order < 0;
+  }
+  return a.toolkit != b.toolkit ? natural_less(a.toolkit, b.toolkit) : natural_less(a.arch, b.arch);
+}
+
+void take_worst(BaselineRow& kept, const BaselineRow& other) {
+  if (kept.provisional != other.provisional) {
+    kept = kept.provisional ? other : kept;
+    return;
+  }
+  for (const Metric& metric : metrics()) {
+    Reading& figure = kept.figures[metric.id];
+    const Reading& rival = other.figures[metric.id];
+    figure = {std::max(figure.value, rival.value), figure.at_least || rival.at_least};
+  }
+}
+
+void normalise(Baseline& rows) {
+  std::ranges::stable_sort(rows, row_less);
+  Baseline merged;
+  merged.reserve(rows.size());
+  for (BaselineRow& row : rows) {
+    if (!merged.empty() && same_key(merged.back(), row)) {
+      take_worst(merged.back(), row);
+    } else {
+      merged.push_back(std::move(row));
+    }
+  }
+  rows = std::move(merged);
+}
+
+} // namespace kb

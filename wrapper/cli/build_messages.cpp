@@ -1,0 +1,30 @@
+#include "cli/build_messages.hpp"
+
+#include "cli/console.hpp"
+#include "report/diagnostics.hpp"
+
+#include <unistd.h>
+
+namespace kb {
+
+namespace {
+
+void show_findings(const Gate& gate, const Verdict& verdict, const fs::path& inputs) {
+  if (verdict.findings.empty()) {
+    return;
+  }
+  const Context context{.roots = gate.roots(),
+                        .budget = gate.budget()->path,
+                        .inputs = inputs.empty() ? "" : shell_quote(inputs.native()),
+                        .partial = !gate.is_under_module(),
+                        .terminal = terminal_of(STDERR_FILENO)};
+  print_error(render_diagnostics(verdict.findings, context));
+}
+
+} // namespace
+
+Listener build_messages() {
+  return {.relay = print_error, .show = show_findings};
+}
+
+} // namespace kb

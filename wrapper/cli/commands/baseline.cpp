@@ -1,0 +1,141 @@
+#include "baseline/lock_file.hpp"
+#include "baseline/ratchet.hpp"
+#include "cli/commands.hpp"
+#include "cli/session.hpp"
+#include "report/diagnostics.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+Ratchet action_named(const std::string& name) {
+  constexpr std::array<std::string_view, 3> k_actions{"accept", "tighten", "prune"};
+  const auto* found = std::ranges::find(k_actions, name);
+  if (found == k_actions.end()) {
+    throw Error("'baseline {}' is not a command; did you mean 'baseline {}'?", printable(name),
+                nearest(name, k_actions));
+  }
+  return static_cast<Ratchet>(found - k_actions.begin());
+}
+
+std::optional<Pattern> selection(const Options& options, const std::vector<Kernel>& kernels, Ratchet action) {
+  if (!options.kernel) {
+    return std::nullopt;
+  }
+  Pattern pattern(*options.kernel);
+  if (action != Ratchet::prune &&
+      std::ranges::none_of(kernels, [&](const Kernel& kernel) { return pattern.matches(kernel); })) {
+    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names",
+                printable(*options.kernel));
+  }
+  return pattern;
+}
+
+/// A conflict stops the build, so the input may be from before the merge. It decides only the rows in
+/// dispute.
+void keep_undisputed(const Baseline& undisputed, Baseline& rows) {
+  std::erase_if(
+      rows, [&](const BaselineRow& row) { return std::ranges::binary_search(undisputed, row, row_less); });
+  rows.insert(rows.end(), undisputed.begin(), undisputed.end());
+}
+
+/// A pattern can fit more kernels than the one that was meant, so what was let through is shown.
+std::string list_raised(const std::vector<std::string>& lines) {
+  constexpr std::size_t k_most_lines = 20;
+  std::string text;
+  for (const std::string& line : std::span(lines).first(std::min(lines.size(), k_most_lines))) {
+    text += sprint("  {}\n", line);
+  }
+  return lines.size() > k_most_lines
+             ? sprint("{}  and {} more that grew\n", text, lines.size() - k_most_lines)
+             : text;
+}
+
+std::string uncured(const Session& session, const std::optional<Baseline>& rows, JudgeOptions how) {
+  how.completeness = Completeness::part_of_build;
+  Verdict verdict = session.verdict(rows, how);
+  std::erase_if(verdict.findings, [](const Finding& finding) {
+    using enum Finding::Kind;
+    return !finding.is_error ||
+           (finding.kind != budget && finding.kind != launch && finding.kind != advisory);
+  });
+  return verdict.findings.empty()
+             ? ""
+             : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
+                      count_of(std::ssize(verdict.findings), "violation"),
+                      render_diagnostics(verdict.findings, session.context));
+}
+
+int run_baseline(const Options& options) {
+  const Ratchet action = action_named(options.operands[0]);
+  const Session session = open_session(options, {options.operands.begin() + 1, options.operands.end()});
+  const Budget& budget = session.required_budget();
+  const fs::path& file = budget.baseline.file;
+  const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
+  const std::string old_text = is_file(file) ? read_file(file, k_max_baseline_bytes) : "";
+  if (action != Ratchet::accept && !is_file(file)) {
+    throw Error("{}: there is no baseline yet; `kernel-budget baseline accept BUILD_DIR` writes one",
+                display_path(file));
+  }
+  // A conflict stops the build, so it must be possible to mend one with nothing built.
+  const bool mending = action == Ratchet::accept && contains(old_text, "<<<<<<<");
+  if (!mending &&
+      std::ranges::none_of(kernels, [&](const Kernel& k) { return !k.debug || budget.check_debug_builds; })) {
+    throw Error("no kernels in the input{}, so the baseline is unchanged",
+                kernels.empty() ? "" : " but debug builds (-G)");
+  }
+  // A failed compile leaves an old object without a record, and that must not keep the rest from being
+  // accepted.
+  if (action == Ratchet::prune) {
+    require_whole_build(session, options, false);
+  }
+  const std::optional<Baseline> old_rows = parse_baseline(old_text, display_path(file), mending);
+  JudgeOptions how = session.judge_options(options, old_rows);
+  how.completeness =
+      session.only_records && action == Ratchet::prune ? Completeness::part_of_build : how.completeness;
+  BaselineUpdate update = update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
+                                          selection(options, kernels, action), coverage_of(how, budget));
+  if (mending) {
+    keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
+  }
+  const bool changed = mending || update.added + update.changed + update.removed > 0 || !is_file(file);
+  if (changed) {
+    fs::create_directories(file.parent_path());
+    write_file(file, baseline_text(update.rows));
+  }
+  if (mending) {
+    emit(options,
+         sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file)));
+    return k_within_budget;
+  }
+  std::string text = sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
+                            count_of(update.added, "row"), update.changed, update.removed);
+  text += list_raised(update.raised);
+  const auto& gaps = session.inputs.measurements.unmeasured;
+  if (!gaps.empty()) {
+    text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",
+                   count_of(std::ssize(gaps), "part"));
+  }
+  emit(options, action == Ratchet::accept ? text + uncured(session, std::move(update.rows), how) : text);
+  return k_within_budget;
+}
+
+} // namespace
+
+extern const Command k_baseline_command{
+    .name = "baseline",
+    .operands = "accept|tighten|prune INPUT...",
+    .least_operands = 2,
+    .most_operands = k_many,
+    .options = "budget variant output partial kernel",
+    .summary = "record today's figures, lower them, or drop kernels that are gone",
+    .examples = "  kernel-budget baseline accept --kernel 'attention::fwd' build\n"
+                "  kernel-budget baseline accept kernels.json\n"
+                "  kernel-budget baseline tighten build\n",
+    .run = run_baseline,
+};
+
+} // namespace kb

@@ -1,0 +1,117 @@
+#include "baseline/lock_file.hpp"
+#include "budget/finding_text.hpp"
+#include "cli/commands.hpp"
+#include "cli/session.hpp"
+#include "cli/settings.hpp"
+#include "report/formats.hpp"
+#include "store/signatures.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace kb {
+
+namespace {
+
+struct Side {
+  Baseline rows;
+  bool is_lock = false;
+  std::map<std::pair<std::string, std::string>, Location> places; ///< By source and name.
+  std::vector<std::string> notes;
+};
+
+Side read_side(const Options& options, const std::string& name, Context& context) {
+  std::string head;
+  if (is_file(name) && read_some(open_for_reading(name).get(), head, 256, name) &&
+      (looks_like_baseline(head) || name.ends_with(".lock"))) {
+    return {read_baseline(name), true};
+  }
+  // Each side has its own budget, so that two checkouts have the same relative paths.
+  const Session session = open_session(options, {name});
+  const Measurements& measurements = session.inputs.measurements;
+  if (measurements.kernels.empty()) {
+    throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log "
+                "of a build with -Xptxas -v",
+                name);
+  }
+  context = session.context;
+  Side side;
+  for (const Kernel& kernel : measurements.kernels) {
+    const BaselineRow& row = side.rows.emplace_back(row_of(kernel));
+    side.places.emplace(std::pair(row.source, row.name), place_of(kernel));
+  }
+  if (!measurements.unmeasured.empty()) {
+    side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them",
+                                          name, count_of(std::ssize(measurements.unmeasured), "part"))));
+  }
+  return side;
+}
+
+/// Whether two static kernels of one name are two rows with nothing to tell them apart: a binary or a log.
+bool keeps_namesakes(const Side& side) {
+  return !side.is_lock &&
+         std::ranges::all_of(side.rows, [](const BaselineRow& row) { return row.source.empty(); });
+}
+
+/// Sorts the rows. Namesakes stay `apart` to be paired as a group, or else the worst stands for all.
+void arrange(Side& side, bool apart) {
+  if (apart) {
+    std::ranges::stable_sort(side.rows, row_less);
+    const auto equal = [](const BaselineRow& a, const BaselineRow& b) {
+      return same_key(a, b) && a.figures == b.figures;
+    };
+    side.rows.erase(std::ranges::unique(side.rows, equal).begin(), side.rows.end());
+    return;
+  }
+  const std::size_t count = side.rows.size();
+  normalise(side.rows);
+  if (keeps_namesakes(side) && side.rows.size() < count) {
+    side.notes.emplace_back(
+        "of kernels that share a name, only the worst figures are compared, as one side names no sources");
+  }
+}
+
+int run_diff(const Options& options) {
+  const Format& format = find_format(options.format.value_or("table"));
+  if (format.render_diff == nullptr) {
+    throw Error("a diff has no {} form; try markdown or json", format.name);
+  }
+  Context context{.roots = {fs::current_path()},
+                  .terminal = output_terminal(options),
+                  .repository = repository_root(fs::current_path())};
+  Side before = read_side(options, options.operands[0], context);
+  Side after = read_side(options, options.operands[1], context);
+  const bool apart = keeps_namesakes(before) && keeps_namesakes(after);
+  arrange(before, apart);
+  arrange(after, apart);
+  Diff diff = diff_rows(before.rows, after.rows);
+  for (DiffEntry& entry : diff.entries) {
+    if (const auto place = after.places.find({entry.row().source, entry.row().name});
+        place != after.places.end()) {
+      entry.place = place->second;
+    }
+  }
+  for (const Side* side : {&before, &after}) {
+    diff.notes.insert(diff.notes.end(), side->notes.begin(), side->notes.end());
+  }
+  emit(options, format.render_diff(diff, context));
+  return diff.count(DiffEntry::Kind::worse) > 0 ? k_violation : k_within_budget;
+}
+
+} // namespace
+
+extern const Command k_diff_command{
+    .name = "diff",
+    .operands = "OLD NEW",
+    .least_operands = 2,
+    .most_operands = 2,
+    .options = "budget variant format output",
+    .summary = "compare two inputs or baselines, worst change first",
+    .examples = "  kernel-budget diff kernel-budget.lock build\n"
+                "  kernel-budget diff old/libfoo.so new/libfoo.so\n",
+    .run = run_diff,
+    .formats = diff_format_names,
+};
+
+} // namespace kb

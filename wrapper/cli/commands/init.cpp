@@ -1,0 +1,95 @@
+#include "baseline/lock_file.hpp"
+#include "baseline/ratchet.hpp"
+#include "budget/budget_file.hpp"
+#include "budget/starter.hpp"
+#include "cli/commands.hpp"
+#include "cli/session.hpp"
+#include "cli/settings.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+constexpr std::string_view k_wiring = R"(
+Commit both, and wire the check in. In the top CMakeLists.txt, after project():
+
+  option(CHECK_KERNEL_BUDGET "Fail the build on a kernel over its budget" OFF)
+  if(CHECK_KERNEL_BUDGET)
+    find_package(KernelBudget REQUIRED)
+    kernel_budget_enable()
+  endif()
+
+and have CI pass -DCHECK_KERNEL_BUDGET=ON. With Make: make NVCC="kernel-budget nvcc"
+)";
+
+constexpr std::string_view k_unwatched =
+    "The objects are older than the budget, so their build does not watch it yet. Rebuild them once;\n"
+    "until then, run `kernel-budget check` after an edit to the budget.\n";
+
+/// Where the option says, else where the CMake module will look, else here.
+fs::path new_budget_path(const Options& options, const RawInputs& inputs) {
+  const fs::path named = named_budget(options, true).value;
+  if (named.empty() && !inputs.budgets.empty() && !inputs.build.empty() &&
+      is_folder(inputs.budgets[0].parent_path())) {
+    return inputs.budgets[0];
+  }
+  return named.empty() ? absolute_path(k_budget_name) : named;
+}
+
+int run_init(const Options& options) {
+  RawInputs inputs = read_named_inputs(options, options.operands);
+  const fs::path path = new_budget_path(options, inputs);
+  const fs::path lock = path.parent_path() / k_baseline_name;
+  for (const fs::path& file : {path, lock}) {
+    if (std::error_code ignored; fs::exists(fs::symlink_status(file, ignored))) {
+      throw Error("{} exists already, and init overwrites nothing; `kernel-budget baseline accept BUILD_DIR` "
+                  "updates a baseline",
+                  display_path(file));
+    }
+  }
+  const bool unwatched = inputs.predates_budget();
+  const Session session = make_session(options, options.operands, std::move(inputs), path);
+  const Measurements& measurements = session.inputs.measurements;
+  require_whole_build(session, options, false);
+  if (std::ranges::all_of(measurements.kernels, &Kernel::is_function)) {
+    throw Error("no kernels in the input; give a build that ran through kernel-budget, a binary, or a log of "
+                "a build with -Xptxas -v");
+  }
+  const std::string text =
+      starter_budget(measurements, printable((data_folder() / "kernel-budget.schema.json").native()));
+  const Budget budget = parse_budget(text, path);
+  const JudgeOptions how = session.judge_options(options, {});
+  const Baseline rows =
+      update_baseline({}, measurements, budget.baseline, Ratchet::accept, {}, coverage_of(how, budget)).rows;
+  const Summary summary = judge(measurements, budget, &rows, how).summary;
+  write_file(lock, baseline_text(rows));
+  try {
+    write_file(path, text);
+  } catch (const Error&) {
+    remove_file(lock); // Or the next attempt would be refused.
+    throw;
+  }
+  emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}{}", display_path(path),
+                       display_path(lock), count_of(summary.kernels, "kernel"),
+                       count_of(summary.architectures, "architecture"), count_of(summary.excused, "row"),
+                       unwatched ? k_unwatched : "", k_wiring));
+  return k_within_budget;
+}
+
+} // namespace
+
+extern const Command k_init_command{
+    .name = "init",
+    .operands = "INPUT...",
+    .least_operands = 1,
+    .most_operands = k_many,
+    .options = "budget variant output partial",
+    .summary = "write a first budget and baseline, under which the build passes",
+    .examples = "  kernel-budget init build\n",
+    .run = run_init,
+};
+
+} // namespace kb

@@ -1,0 +1,137 @@
+#include "report/tune/tune.hpp"
+
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "cli/selection.hpp"
+#include "report/explain/explain.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+using TuneRenderer = std::string (*)(const TuneView&);
+
+std::vector<std::string> tune_format_names() {
+  return {"table", "json", "csv"};
+}
+
+TuneRenderer tune_renderer(const std::string& format) {
+  if (std::ranges::count(tune_format_names(), format) == 0) {
+    throw Error("tune has no format '{}'; its formats are table, json and csv", printable(format));
+  }
+  return format == "json" ? render_tune_json : format == "csv" ? render_tune_csv : render_tune_table;
+}
+
+std::vector<std::int64_t> given_caps(const std::optional<std::string>& list) {
+  std::vector<std::int64_t> caps;
+  for (const std::string_view item : list ? split(*list, ',') : std::vector<std::string_view>()) {
+    caps.push_back(parse_integer(trim(item)).value_or(0));
+  }
+  const auto is_wrong = [](std::int64_t cap) { return cap < k_lowest_cap || cap > k_most_registers; };
+  if (list && (caps.empty() || std::ranges::any_of(caps, is_wrong))) {
+    throw Error("--caps should be register counts from {} to {}, such as 48,56,64, not '{}'", k_lowest_cap,
+                k_most_registers, printable(*list));
+  }
+  return caps;
+}
+
+/// A kernel's whole name picks it, though it also fits those in namespaces. A template that several files
+/// instantiate is one kernel, and its worst copy stands for all.
+const SelectedKernel& only_kernel(const Selection& selection, const std::string& pattern) {
+  const std::vector<SelectedKernel>& kernels = selection.kernels();
+  if (const auto named = std::ranges::find(kernels, pattern, &SelectedKernel::pattern);
+      named != kernels.end()) {
+    return *named;
+  }
+  const auto is_other = [&](const SelectedKernel& selected) {
+    return selected.focus().kernel->name != kernels.front().focus().kernel->name;
+  };
+  if (std::ranges::any_of(kernels, is_other)) {
+    const std::string list = list_kernels(kernels, selection.context());
+    throw Error("tune takes one kernel, and {} match; name one of:\n{}", kernels.size(),
+                list.substr(0, list.size() - 1));
+  }
+  return kernels.front();
+}
+
+AssumedLaunch tunable_launch(const KernelBuild& build) {
+  if (build.kernel->is_function) {
+    throw Error("it is a device function; name a kernel that calls it");
+  }
+  if (build.command == nullptr || build.command->command.argv.empty()) {
+    throw Error(
+        "tune has to compile it again, and this input holds no compile command. Logs, JSON reports, "
+        "binaries and link-time optimised code never do; build through kernel-budget (without -dlto), "
+        "and give the build directory or the object's {} record",
+        k_record_suffix);
+  }
+  const auto launch = assumed_launch(*build.assessment);
+  if (!launch) {
+    throw Error("the limits of its architecture are not known");
+  }
+  Demand lightest = launch->demand;
+  lightest.registers = k_lowest_cap;
+  lightest.launch_bound.reset();
+  if (const std::string failure = launch_failure(lightest); !failure.empty()) {
+    throw Error("no cap would let it launch: {}", failure);
+  }
+  return *launch;
+}
+
+void announce(const Workbench& workbench) {
+  print_error(printable("kernel-budget: running " + command_text(workbench.ptx_command())) + "\n");
+  if (const Argv& dropped = workbench.replay().dropped; !dropped.empty()) {
+    print_error(printable("kernel-budget: left out of the recorded command: " + command_text(dropped)) +
+                "\n");
+  }
+}
+
+std::string tune(const SelectedKernel& selected, const Context& context, SweepOptions how,
+                 TuneRenderer render) {
+  const KernelBuild& build = selected.focus();
+  const Kernel& kernel = *build.kernel;
+  const AssumedLaunch launch = tunable_launch(build);
+  Replay replay = plan_replay(*build.command, context.roots.locate(kernel.source), kernel.arch);
+  Workbench workbench(kernel, std::move(replay),
+                      trusted_nvcc(build.command->command.argv[0], kernel.toolkit));
+  announce(workbench);
+  ProgressBar bar("tuning");
+  how.progress = bar.callback();
+  const Sweep sweep = run_sweep(build, launch, workbench, how);
+  return render({selected, workbench, sweep, context});
+}
+
+int run_tune(const Options& options) {
+  const TuneRenderer render = tune_renderer(lowercase(options.format.value_or("table")));
+  const SweepOptions how{.caps = given_caps(options.caps), .quick = options.quick};
+  const Selection selection(options);
+  const SelectedKernel& selected = only_kernel(selection, options.operands.front());
+  std::string text;
+  try {
+    text = tune(selected, selection.context(), how, render);
+  } catch (const Error& error) {
+    throw Error("cannot tune {}: {}", printable(short_name(selected.focus().kernel->name)), error.what());
+  }
+  emit(options, std::move(text));
+  return k_within_budget;
+}
+
+} // namespace
+
+extern const Command k_tune_command{
+    .name = "tune",
+    .operands = "PATTERN INPUT...",
+    .least_operands = 2,
+    .most_operands = k_many,
+    .options = "budget variant format output arch block-size dynamic-shared-memory caps quick",
+    .summary = "find the lowest register cap at which a kernel does not spill",
+    .examples = "  kernel-budget tune --block-size 256 'attention::fwd' build\n"
+                "  kernel-budget tune --arch sm_90 --caps 96,104,112 --format json blur build\n",
+    .run = run_tune,
+    .formats = tune_format_names,
+};
+
+} // namespace kb

@@ -1,0 +1,1 @@
+kb_library(doctor USES kb_store kb_compiler kb_model kb_sys)

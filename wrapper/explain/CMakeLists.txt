@@ -1,0 +1,1 @@
+kb_library(explain USES kb_replay kb_budget kb_inputs kb_model kb_sys)

@@ -1,0 +1,98 @@
+#include "explain/selected_kernel.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace kb {
+
+namespace {
+
+auto urgency(const KernelBuild& build) {
+  const Kernel& kernel = *build.kernel;
+  return std::tuple(std::max(build.assessment->status, Assessment::Status::ok), !kernel.debug,
+                    spill_total(kernel), !kernel.advisories.empty(),
+                    metric(MetricId::stack).read(kernel, {}).value, kernel.registers);
+}
+
+std::vector<Advisory> advisories_for(const Kernel& kernel, const Measurements& measurements) {
+  std::vector<Advisory> advisories = kernel.advisories;
+  for (const FileAdvisory& remark : measurements.advisories) {
+    if (remark.source == kernel.source && remark.arch == kernel.arch) {
+      advisories.push_back(remark.advisory);
+    }
+  }
+  return advisories;
+}
+
+/// Of the commands that compiled the kernel's source, the one that gave it its worst figures.
+const SourceCommand* command_for(const Kernel& kernel, const std::vector<const SourceCommand*>& commands) {
+  const auto figures_under = [&](const SourceCommand* command) {
+    const auto made = std::ranges::find_if(command->kernels, [&](const Kernel& each) {
+      return each.symbol == kernel.symbol && each.arch == kernel.arch && each.toolkit == kernel.toolkit &&
+             each.debug == kernel.debug;
+    });
+    return made == command->kernels.end()
+               ? std::nullopt
+               : std::optional(std::tuple(spill_total(*made), made->registers, made->stack_frame));
+  };
+  return commands.empty() ? nullptr : *std::ranges::max_element(commands, {}, figures_under);
+}
+
+/// The short name where that is enough; else the name with its parameters.
+void choose_patterns(std::vector<SelectedKernel>& kernels) {
+  std::map<std::string, std::set<std::string_view>> names;
+  std::map<std::string_view, int> sources;
+  for (SelectedKernel& selected : kernels) {
+    selected.pattern = pattern_for(selected.focus().kernel->name);
+    names[selected.pattern].insert(selected.focus().kernel->name);
+    ++sources[selected.focus().kernel->name];
+  }
+  for (SelectedKernel& selected : kernels) {
+    const Kernel& kernel = *selected.focus().kernel;
+    selected.has_namesake = sources[kernel.name] > 1;
+    if (names[selected.pattern].size() > 1) {
+      selected.pattern = pattern_for(kernel.name, true);
+    }
+  }
+}
+
+} // namespace
+
+std::int64_t spill_total(const Kernel& kernel) {
+  return static_cast<std::int64_t>(metric(MetricId::spill_bytes).read(kernel, {}).value.value_or(0));
+}
+
+std::vector<SelectedKernel> group_by_kernel(const Inputs& inputs, const Verdict& verdict) {
+  using Key = std::pair<std::string_view, std::string_view>;
+  std::map<Key, std::vector<const SourceCommand*>> commands;
+  for (const SourceCommand& command : inputs.commands) {
+    commands[{command.source, command.variant}].push_back(&command);
+  }
+  std::vector<SelectedKernel> kernels;
+  std::map<Key, std::size_t> places;
+  for (std::size_t i = 0; i < inputs.measurements.kernels.size(); ++i) {
+    const Kernel& kernel = inputs.measurements.kernels[i];
+    const std::size_t place = places.emplace(Key(kernel.source, kernel.name), kernels.size()).first->second;
+    SelectedKernel& selected = place < kernels.size() ? kernels[place] : kernels.emplace_back();
+
+    selected.builds.push_back({&kernel, &verdict.assessments[i],
+                               command_for(kernel, commands[{kernel.source, kernel.variant}]),
+                               advisories_for(kernel, inputs.measurements)});
+    if (urgency(selected.builds.back()) > urgency(selected.focus())) {
+      selected.worst = selected.builds.size() - 1;
+    }
+  }
+  for (const Finding& finding : verdict.findings) {
+    if (finding.kernel != nullptr) {
+      kernels[places.at({finding.kernel->source, finding.kernel->name})].findings.push_back(&finding);
+    }
+  }
+  choose_patterns(kernels);
+  std::ranges::stable_sort(kernels, std::greater(),
+                           [](const SelectedKernel& selected) { return urgency(selected.focus()); });
+  return kernels;
+}
+
+} // namespace kb

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "store/record.hpp"
+#include "sys/parallel.hpp"
+
+namespace kb {
+
+struct InputOptions {
+  std::optional<std::string> variant; ///< Picks a configuration of a build, and labels inputs that name none.
+  int arch = 0;                       ///< If not zero, binaries need yield no other architecture.
+  Progress progress;
+};
+
+/// The inputs of a command as they were read, before the budget that their paths are relative to is known.
+struct RawInputs {
+  std::vector<Record> records;   ///< A log, a report and a binary are each a record with no origin.
+  std::vector<fs::path> budgets; ///< Those that the inputs name.
+  bool only_records = true;      ///< Each input is one command's record, so they are no whole build.
+  fs::path first_source;         ///< Where to look for a budget if they name none.
+  fs::path build;                ///< The build directory, if the inputs name one.
+
+  void add(Record record);
+  /// Whether an object was compiled with no budget, so that its build does not watch one.
+  bool predates_budget() const;
+};
+
+/// Reads build directories, records, JSON reports, logs ("-" for standard input) and binaries, telling them
+/// apart by their contents.
+RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions& options);
+
+/// Drops what was built as another variant; an Error if that is everything.
+void keep_variant(RawInputs& inputs, const std::string& variant);
+
+/// The command that compiled a source.
+struct SourceCommand {
+  std::string source;
+  std::string variant;
+  fs::path path; ///< The source as the command named it, made absolute.
+  RecordedCommand command;
+  fs::path output;
+  std::vector<Kernel> kernels; ///< What it made; kept only if another command compiled the source too.
+};
+
+struct Inputs {
+  Measurements measurements; ///< Settled and normalised.
+  std::vector<SourceCommand> commands;
+};
+
+Inputs combine(std::vector<Record> records, const Roots& roots, const SourceTree& tree);
+
+} // namespace kb

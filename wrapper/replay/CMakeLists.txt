@@ -1,0 +1,1 @@
+kb_library(replay USES kb_inputs kb_compiler kb_model kb_sys)

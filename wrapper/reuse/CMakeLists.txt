@@ -1,0 +1,1 @@
+kb_library(reuse USES kb_store kb_compiler kb_sys)
