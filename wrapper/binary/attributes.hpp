@@ -13,7 +13,8 @@ struct Attribute {
     frame_size = 0x11, ///< Symbol, bytes; as is the next.
     stack_size = 0x12,
     register_cap = 0x1b,
-    registers = 0x2f, ///< Symbol, count.
+    registers = 0x2f,   ///< Symbol, count.
+    jump_tables = 0x34, ///< For each indirect branch: its offset, a word, a count and that many targets.
     cuda_version = 0x37,
     barriers = 0x4c,
     annotations = 0x55, ///< Pairs of a kind and an offset in the code.

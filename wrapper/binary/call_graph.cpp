@@ -1,6 +1,7 @@
 #include "binary/call_graph.hpp"
 
-#include "binary/sass.hpp"
+#include "sass/decoder.hpp"
+#include "sass/scan.hpp"
 
 #include <algorithm>
 #include <map>
@@ -38,16 +39,16 @@ CallLists read_call_lists(std::string_view section, const Functions& functions) 
   return lists;
 }
 
-void add_pointer_calls(const CallLists& lists, Graph& calls) {
-  std::map<std::uint32_t, std::size_t> signatures;
+void add_pointer_calls(const CallLists& lists, sass::Graph& calls) {
+  std::map<std::uint32_t, sass::Index> signatures;
   for (const auto& [caller, signature] : lists.indirect) {
-    const auto [node, is_new] = signatures.emplace(signature, calls.size());
+    const auto [node, is_new] = signatures.emplace(signature, static_cast<sass::Index>(calls.size()));
     calls.resize(calls.size() + (is_new ? 1 : 0));
     calls[caller].push_back(node->second);
   }
   for (const auto& [target, signature] : lists.address_taken) {
     if (const auto node = signatures.find(signature); node != signatures.end()) {
-      calls[node->second].push_back(target);
+      calls[node->second].push_back(static_cast<sass::Index>(target));
     }
   }
 }
@@ -58,23 +59,25 @@ CallGraph::CallGraph(const ElfFile& cubin, const Functions& functions, int arch)
     : m_functions(functions), m_allowance(cubin.allowance()), m_calls(functions.all.size()),
       m_recursive(functions.all.size()), m_has_convention(functions.all.size()) {
   const CallLists lists = read_call_lists(cubin.contents(".nv.callgraph"), functions);
-  const auto add_call = [&](std::size_t caller, std::size_t symbol) {
+  const auto add_call_to_symbol = [&](std::size_t caller, std::size_t symbol) {
     if (const auto callee = functions.of_symbol(symbol)) {
-      m_calls[caller].push_back(*callee);
+      add_call(caller, *callee);
     }
   };
   for (const auto& [caller, symbol] : lists.direct) {
-    add_call(caller, symbol);
+    add_call_to_symbol(caller, symbol);
   }
   for (std::size_t index = 0; index < functions.all.size(); ++index) {
     // Whole-program cubins of CUDA 12.0 have no call graph, but do list these.
     for (const std::uint32_t symbol : functions.all[index].externals) {
-      add_call(index, symbol);
+      add_call_to_symbol(index, symbol);
     }
     add_embedded_calls(index, arch);
   }
-  if (!std::ranges::all_of(m_calls, &Graph::value_type::empty)) {
-    m_recursive = nodes_on_cycles(m_calls);
+  if (!std::ranges::all_of(m_calls, &sass::Graph::value_type::empty)) {
+    for (const std::vector<sass::Index>& cycle : sass::find_cycles(m_calls)) {
+      std::ranges::for_each(cycle, [&](sass::Index function) { m_recursive[function] = true; });
+    }
   }
   for (std::size_t index = 0; index < functions.all.size(); ++index) {
     if (m_recursive[index]) {
@@ -82,7 +85,11 @@ CallGraph::CallGraph(const ElfFile& cubin, const Functions& functions, int arch)
     }
   }
   add_pointer_calls(lists, m_calls);
-  m_reached_from.assign(m_calls.size(), m_calls.size());
+  m_reached_in.resize(m_calls.size());
+}
+
+void CallGraph::add_call(std::size_t caller, std::size_t callee) {
+  m_calls[caller].push_back(static_cast<sass::Index>(callee));
 }
 
 // No table lists the calls within a section. The owner reaches all that is embedded in it; only the code
@@ -93,20 +100,20 @@ void CallGraph::add_embedded_calls(std::size_t owner, int arch) {
   if (std::ranges::all_of(embedded, [&](std::size_t index) { return all[index].internal; })) {
     return;
   }
-  m_calls[owner].insert(m_calls[owner].end(), embedded.begin(), embedded.end());
-  if (!can_decode(arch)) {
+  std::ranges::for_each(embedded, [&](std::size_t callee) { add_call(owner, callee); });
+  if (!sass::can_decode(arch)) {
     return;
   }
   std::set<std::size_t> only_pointed_at(embedded.begin(), embedded.end());
   bool through_pointer = false;
   const auto scan = [&](std::size_t caller) {
-    const Calls calls = find_calls(all[caller].code, arch);
+    const sass::CallTargets calls = sass::find_call_targets(all[caller].code, arch);
     through_pointer |= calls.through_pointer;
-    for (const std::int64_t target : calls.targets) {
+    for (const std::int64_t target : calls.offsets) {
       const std::uint64_t offset = all[caller].offset + static_cast<std::uint64_t>(target);
       if (const std::size_t callee = m_functions.at(owner, offset);
           callee != owner && all[callee].offset == offset) {
-        m_calls[caller].push_back(callee);
+        add_call(caller, callee);
         only_pointed_at.erase(callee);
       }
     }
@@ -123,6 +130,7 @@ bool CallGraph::may_follow_convention(std::size_t function) const {
 }
 
 std::vector<std::size_t> CallGraph::callees_of(std::size_t kernel) {
+  const std::size_t search = ++m_searches;
   std::vector<std::size_t> reached;
   const auto follow = [&](std::size_t caller) {
     m_allowance.spend(m_calls[caller].size());
@@ -130,7 +138,7 @@ std::vector<std::size_t> CallGraph::callees_of(std::size_t kernel) {
       // A kernel that is launched from the device has its own registers and stack.
       const bool is_kernel =
           node < m_functions.all.size() && m_functions.all[node].kind == Function::Kind::kernel;
-      if (!is_kernel && std::exchange(m_reached_from[node], kernel) != kernel) {
+      if (!is_kernel && std::exchange(m_reached_in[node], search) != search) {
         reached.push_back(node);
       }
     }

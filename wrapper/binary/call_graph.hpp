@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/functions.hpp"
-#include "binary/graph.hpp"
+#include "sass/graph.hpp"
 
 namespace kb::binary {
 
@@ -19,14 +19,17 @@ public:
   bool may_follow_convention(std::size_t function) const;
 
 private:
+  void add_call(std::size_t caller, std::size_t callee);
   void add_embedded_calls(std::size_t owner, int arch);
 
   const Functions& m_functions;
   Allowance& m_allowance;
-  Graph m_calls; ///< After the functions comes one node for each signature that is called through a pointer.
+  sass::Graph
+      m_calls; ///< After the functions comes one node for each signature that is called through a pointer.
   std::vector<bool> m_recursive;
   std::vector<bool> m_has_convention; ///< By owner: whether its section has recursion or function pointers.
-  std::vector<std::size_t> m_reached_from; ///< The last kernel to reach each node.
+  std::vector<std::size_t> m_reached_in; ///< For each node, the last search to reach it.
+  std::size_t m_searches = 0;
 };
 
 } // namespace kb::binary

@@ -1,8 +1,10 @@
 #include "binary/cubin.hpp"
 
+#include "binary/code_reader.hpp"
 #include "binary/fatbin.hpp"
-#include "binary/sass.hpp"
 #include "binary/spills.hpp"
+#include "sass/decoder.hpp"
+#include "sass/scan.hpp"
 
 #include <algorithm>
 
@@ -28,6 +30,7 @@ struct Module {
   LineTable lines;
   std::vector<Spills> spills;
   std::vector<bool> called;
+  std::optional<CodeReader> code; ///< Made when it is first needed.
 };
 
 /// From sm_90 on, a finished cubin counts the system's reserve in every shared section that is not empty.
@@ -43,8 +46,8 @@ std::int64_t static_shared_memory(const Function& function, const Toolchain& too
 bool has_slow_trig(const Module& module, const Function& function) {
   constexpr std::uint32_t threshold = 0x47ce4780;
   return function.name.starts_with("__internal_trig_reduction") ||
-         (module.functions.all[function.owner].frame > 0 && can_decode(module.toolchain.arch.number) &&
-          has_immediate(function.code, threshold));
+         (module.functions.all[function.owner].frame > 0 && sass::can_decode(module.toolchain.arch.number) &&
+          sass::has_immediate(function.code, threshold));
 }
 
 void add_callees(Module& module, std::size_t index, Kernel& kernel) {
@@ -71,7 +74,7 @@ void add_callees(Module& module, std::size_t index, Kernel& kernel) {
     // For a whole program, CUDA 12.9 and later record the stack as if the recursion were not there.
     // Where we cannot see the calls, an embedded function with a frame of its own may be recursive.
     if (recursive || (function.kind == Function::Kind::embedded && function.frame > 0 &&
-                      !can_decode(module.toolchain.arch.number))) {
+                      !sass::can_decode(module.toolchain.arch.number))) {
       kernel.cumulative_stack.reset();
     }
     module.called[callee] = true;
@@ -121,6 +124,24 @@ Kernel describe(Module& module, std::size_t index, const DeviceImage& image) {
   return kernel;
 }
 
+/// Decodes the function that the image's last kernel describes, if the options ask for it.
+void offer_code(Module& module, std::size_t index, const ReadOptions& options, DeviceImage& image) {
+  Kernel& kernel = image.kernels.back();
+  if ((!options.on_code && !options.keep_code) || (options.wants_code && !options.wants_code(kernel))) {
+    return;
+  }
+  if (!module.code) {
+    module.code.emplace(module.elf, module.functions, module.lines, module.toolchain.arch.number);
+  }
+  sass::Code code = module.code->read(index, module.calls.callees_of(index));
+  if (options.on_code) {
+    options.on_code(kernel, code);
+  }
+  if (options.keep_code) {
+    image.code.emplace_back(image.kernels.size() - 1, std::move(code));
+  }
+}
+
 } // namespace
 
 bool is_cubin(std::string_view bytes) {
@@ -128,7 +149,7 @@ bool is_cubin(std::string_view bytes) {
          load<Elf64_Half>(bytes, offsetof(Elf64_Ehdr, e_machine), "the ELF header") == EM_CUDA;
 }
 
-DeviceImage read_cubin(std::string_view bytes) {
+DeviceImage read_cubin(std::string_view bytes, const ReadOptions& options) {
   if (!is_cubin(bytes)) {
     throw damaged("a fatbin entry does not hold the cubin that it announces");
   }
@@ -149,6 +170,7 @@ DeviceImage read_cubin(std::string_view bytes) {
     for (std::size_t index = 0; index < functions.size(); ++index) {
       if (functions[index].kind == kind && is_listed(functions[index])) {
         image.kernels.push_back(describe(module, index, image));
+        offer_code(module, index, options, image);
       }
     }
   }

@@ -18,6 +18,10 @@ bool is_elf(std::string_view bytes) {
   return bytes.starts_with(ELFMAG);
 }
 
+bool is_relocation_table(const Section& section) {
+  return section.header.sh_type == SHT_REL || section.header.sh_type == SHT_RELA;
+}
+
 ElfFile::ElfFile(std::string_view bytes)
     : m_bytes(bytes), m_elf(open_elf(bytes), elf_end), m_allowance(bytes.size()) {
   if (!is_elf(bytes) || gelf_getehdr(handle(), &m_header) == nullptr) {
@@ -115,18 +119,23 @@ std::vector<Relocation> ElfFile::relocations_of(const Section& target) const {
   const auto target_index = static_cast<std::size_t>(&target - m_sections.data());
   std::vector<Relocation> relocations;
   for (const Section& section : m_sections) {
-    const bool has_addends = section.header.sh_type == SHT_RELA;
-    if ((!has_addends && section.header.sh_type != SHT_REL) || section.header.sh_info != target_index) {
-      continue;
+    if (is_relocation_table(section) && section.header.sh_info == target_index) {
+      std::ranges::copy(relocations_in(section), std::back_inserter(relocations));
     }
-    for (std::string_view rest = contents(section); !rest.empty();) {
-      const std::string_view entry =
-          take(rest, has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel), "a relocation");
-      const auto rel = load<Elf64_Rel>(entry, 0, "a relocation");
-      Relocation& relocation = relocations.emplace_back(Relocation{rel.r_offset, ELF64_R_SYM(rel.r_info)});
-      if (has_addends) {
-        relocation.addend = load<std::uint64_t>(entry, sizeof rel, "a relocation");
-      }
+  }
+  return relocations;
+}
+
+std::vector<Relocation> ElfFile::relocations_in(const Section& table) const {
+  const bool has_addends = table.header.sh_type == SHT_RELA;
+  std::vector<Relocation> relocations;
+  for (std::string_view rest = contents(table); !rest.empty();) {
+    const std::string_view entry =
+        take(rest, has_addends ? sizeof(Elf64_Rela) : sizeof(Elf64_Rel), "a relocation");
+    const auto rel = load<Elf64_Rel>(entry, 0, "a relocation");
+    Relocation& relocation = relocations.emplace_back(Relocation{rel.r_offset, ELF64_R_SYM(rel.r_info)});
+    if (has_addends) {
+      relocation.addend = load<std::uint64_t>(entry, sizeof rel, "a relocation");
     }
   }
   return relocations;

@@ -16,6 +16,8 @@ struct Section {
   GElf_Shdr header;
 };
 
+bool is_relocation_table(const Section& section);
+
 struct Symbol {
   Elf64_Sym entry;
   std::size_t section = 0; ///< Zero unless it is defined in a section of the file.
@@ -48,6 +50,7 @@ public:
   Symbol symbol(std::size_t index) const;
   std::string_view name_of(const Symbol& symbol) const;
   std::vector<Relocation> relocations_of(const Section& target) const;
+  std::vector<Relocation> relocations_in(const Section& table) const;
 
 private:
   void read_sections();

@@ -1,7 +1,7 @@
 #include "binary/functions.hpp"
 
 #include "binary/attributes.hpp"
-#include "binary/sass.hpp"
+#include "sass/scan.hpp"
 
 #include <algorithm>
 
@@ -54,6 +54,7 @@ Owners read_symbols(const ElfFile& cubin, Functions& functions) {
       const bool is_kernel = (symbol.entry.st_other & k_entry_flag) != 0;
       function.kind = is_kernel ? Function::Kind::kernel : Function::Kind::standalone;
       function.code = cubin.contents(cubin.sections()[symbol.section]);
+      function.section_code = function.code;
       owners[symbol.section] = function.owner;
     }
     functions.by_symbol[index] = function.owner;
@@ -124,6 +125,20 @@ void read_spill_marks(const Attribute& attribute, std::size_t owner, Functions& 
   }
 }
 
+void read_jump_tables(const Attribute& attribute, Function& function) {
+  constexpr std::size_t head = 3;
+  for (std::size_t word = 0; word + head <= attribute.words();) {
+    const std::size_t end = word + head + attribute.word(word + 2);
+    if (end > attribute.words()) {
+      break;
+    }
+    sass::JumpTable& table = function.jump_tables.emplace_back(sass::JumpTable{attribute.word(word)});
+    for (word += head; word < end; ++word) {
+      table.targets.push_back(attribute.word(word));
+    }
+  }
+}
+
 void read_function_attributes(std::string_view section, std::size_t index, Functions& functions) {
   Function& function = functions.all[index];
   while (!section.empty()) {
@@ -146,6 +161,9 @@ void read_function_attributes(std::string_view section, std::size_t index, Funct
         function.externals.push_back(attribute.word(word));
       }
       break;
+    case Attribute::jump_tables:
+      read_jump_tables(attribute, function);
+      break;
     case Attribute::annotations:
       read_spill_marks(attribute, index, functions);
       break;
@@ -153,6 +171,7 @@ void read_function_attributes(std::string_view section, std::size_t index, Funct
       break;
     }
   }
+  std::ranges::sort(function.jump_tables, {}, &sass::JumpTable::branch);
 }
 
 std::int64_t size_of(const Section& section) {
@@ -197,20 +216,17 @@ void forget_copied_frames(Functions& functions) {
 }
 
 /// An attribute's length has 16 bits, and ptxas (13.2) lets it wrap: marks are lost 8,192 at a time.
-void find_lost_marks(const ElfFile& cubin, Functions& functions) {
+void find_lost_marks(Functions& functions, int arch) {
   constexpr std::size_t wrap = 8192;
   for (Function& owner : functions.all) {
-    const Section& section = cubin.sections()[owner.section];
-    const bool owns_section =
-        owner.kind == Function::Kind::kernel || owner.kind == Function::Kind::standalone;
-    if (!owns_section || owner.frame == 0 || section.header.sh_size < wrap * k_instruction_size) {
+    if (owner.frame == 0 || owner.section_code.size() < wrap * sass::k_instruction_size) {
       continue;
     }
     std::size_t marks = owner.spill_marks.size();
     for (const std::size_t index : owner.embedded) {
       marks += functions.all[index].spill_marks.size();
     }
-    const LocalAccesses accesses = count_local_accesses(cubin.contents(section));
+    const sass::LocalAccesses accesses = sass::count_local_accesses(owner.section_code, arch);
     owner.marks_may_be_lost = accesses.stores + accesses.loads >= marks + wrap;
   }
 }
@@ -240,6 +256,14 @@ std::size_t Functions::at(std::size_t owner, std::uint64_t offset) const {
   return next == embedded.begin() ? owner : *std::prev(next);
 }
 
+sass::Section::Symbol symbol_of(const Function& function) {
+  return {.name = function.name,
+          .offset = function.offset,
+          .size = function.code.size(),
+          .internal = function.internal,
+          .is_kernel = function.kind == Function::Kind::kernel};
+}
+
 Functions read_functions(const ElfFile& cubin, const Toolchain& toolchain) {
   Functions functions;
   const Owners owners = read_symbols(cubin, functions);
@@ -257,7 +281,7 @@ Functions read_functions(const ElfFile& cubin, const Toolchain& toolchain) {
     forget_copied_frames(functions);
   }
   read_function_sections(cubin, owners, functions);
-  find_lost_marks(cubin, functions);
+  find_lost_marks(functions, toolchain.arch.number);
   mark_debug_functions(cubin, toolchain, functions);
   return functions;
 }

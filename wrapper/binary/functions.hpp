@@ -3,6 +3,7 @@
 #include "binary/elf_file.hpp"
 #include "binary/toolchain.hpp"
 #include "model/kernel.hpp"
+#include "sass/function.hpp"
 
 namespace kb::binary {
 
@@ -23,7 +24,9 @@ struct Function {
 
   std::size_t section = 0;
   std::uint64_t offset = 0;
-  std::string_view code;                  ///< Without that of the embedded functions.
+  std::string_view code;         ///< Without that of the embedded functions.
+  std::string_view section_code; ///< With it. Like the jump tables, only an owner has this.
+  std::vector<sass::JumpTable> jump_tables;
   std::size_t owner = 0;                  ///< The function that it is embedded in, else itself.
   std::vector<std::size_t> embedded;      ///< In the order of their offsets.
   std::vector<std::uint32_t> externals;   ///< Symbol numbers.
@@ -52,6 +55,9 @@ struct Functions {
   /// Which of `owner` and the functions embedded in it holds that offset of their section.
   std::size_t at(std::size_t owner, std::uint64_t offset) const;
 };
+
+/// The function as the decoder wants it.
+sass::Section::Symbol symbol_of(const Function& function);
 
 Functions read_functions(const ElfFile& cubin, const Toolchain& toolchain);
 

@@ -9,6 +9,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <unordered_map>
 
 namespace kb::binary {
 
@@ -68,18 +69,24 @@ std::string elf_with_lines(std::string_view lines) {
   return std::string(reinterpret_cast<const char*>(&head), sizeof head).append(names).append(lines);
 }
 
-/// Whether the table is DWARF 2 to 4 (ptxas writes 2) with paths of a sane length. libdw joins each file's
-/// name to its folder's, so a very long folder would cost it quadratic memory.
+/// Whether the table is whole units of DWARF 2 to 4 (ptxas writes 2) with paths of a sane length. libdw joins
+/// each file's name to its folder's, so a very long folder would cost it quadratic memory.
 bool is_readable(std::string_view lines) {
   constexpr std::size_t max_path = 4096;
   while (!lines.empty()) {
     // A unit is its length, then a version, the length of the header and the header, with the paths.
-    const auto length = load<std::uint32_t>(take(lines, 4, "the line table"), 0, "the line table");
-    const std::string_view unit = take(lines, length, "the line table");
-    if (load<std::uint16_t>(unit, 0, "the line table") > 4) {
+    constexpr std::size_t fixed_size = 10;
+    if (lines.size() < fixed_size) {
       return false;
     }
-    const auto header = slice(unit, 6, load<std::uint32_t>(unit, 2, "the line table"), "the line table");
+    const std::uint64_t unit_size = std::uint64_t{4} + load<std::uint32_t>(lines, 0, "the line table");
+    const auto version = load<std::uint16_t>(lines, 4, "the line table");
+    const std::uint64_t header_size = load<std::uint32_t>(lines, 6, "the line table");
+    if (version > 4 || unit_size > lines.size() || fixed_size + header_size > unit_size) {
+      return false;
+    }
+    const std::string_view header = lines.substr(fixed_size, header_size);
+    lines.remove_prefix(unit_size);
     if (std::ranges::any_of(split(header, '\0'),
                             [](std::string_view path) { return path.size() > max_path; })) {
       return false;
@@ -145,6 +152,54 @@ bool is_system_header(std::string_view file) {
          std::ranges::any_of(marks, [&](std::string_view mark) { return contains(file, mark); });
 }
 
+/// Copies the rows that one function uses, with their callers and files, out of the cubin's table.
+class FrameCopier {
+public:
+  FrameCopier(const std::vector<LineTable::Row>& rows, const std::vector<std::string>& files,
+              std::string_view own_file)
+      : m_rows(rows), m_files(files), m_own_file(own_file) {}
+
+  /// A chain that is longer than any real one is cut, which also bounds the recursion.
+  sass::Index frame_of(std::size_t number, int depth = 0) {
+    constexpr int max_depth = 256;
+    if (const auto known = m_frames.find(number); known != m_frames.end()) {
+      return known->second;
+    }
+    const LineTable::Row& row = m_rows[number];
+    const sass::Index caller =
+        row.caller && depth < max_depth ? frame_of(*row.caller, depth + 1) : sass::k_none;
+    const auto frame = static_cast<sass::Index>(m_lines.frames.size());
+    m_lines.frames.push_back({file_of(row.file), row.line, caller});
+    m_frames.emplace(number, frame);
+    return frame;
+  }
+
+  /// Empty if no instruction has a line, as where a link mixes code with and without them.
+  sass::Lines finish(std::vector<sass::Index> frame_of) {
+    if (!m_lines.frames.empty()) {
+      m_lines.frame_of = std::move(frame_of);
+    }
+    return std::move(m_lines);
+  }
+
+private:
+  sass::Index file_of(std::size_t number) {
+    const auto [file, is_new] =
+        m_file_numbers.try_emplace(number, static_cast<sass::Index>(m_lines.files.size()));
+    if (const std::string& path = m_files[number]; is_new) {
+      m_lines.files.push_back({path, path != m_own_file && is_system_header(path)});
+    }
+    return file->second;
+  }
+
+  const std::vector<LineTable::Row>& m_rows;
+  const std::vector<std::string>& m_files;
+  std::string_view m_own_file;
+  std::unordered_map<std::size_t, sass::Index> m_frames;
+  std::map<std::size_t, sass::Index> m_file_numbers;
+  sass::Lines m_lines;
+};
+
 } // namespace
 
 LineTable::LineTable(const ElfFile& cubin) : m_allowance(cubin.allowance()) {
@@ -179,41 +234,51 @@ LineTable::LineTable(const ElfFile& cubin) : m_allowance(cubin.allowance()) {
   });
 }
 
-Location LineTable::location_of(const Row& row) const {
-  m_allowance.spend(m_files[row.file].size());
-  return {m_files[row.file], row.line};
-}
-
-std::optional<Location> LineTable::definition(std::size_t section, std::uint64_t offset) const {
+const LineTable::Row* LineTable::first_row(std::size_t section, std::uint64_t offset) const {
   const auto first = std::ranges::lower_bound(
       m_by_address, std::pair(address_of(section, offset), true), {},
       [&](std::size_t index) { return std::pair(m_rows[index].address, !m_rows[index].ends_sequence); });
   if (first == m_by_address.end()) {
-    return std::nullopt;
+    return nullptr;
   }
   const Row& row = m_rows[*first];
-  if (row.address >> 32 != section || row.ends_sequence || row.line <= 0 || m_files[row.file].empty()) {
-    return std::nullopt;
-  }
-  return location_of(row);
+  const bool has_place = row.line > 0 && !m_files[row.file].empty();
+  return row.address >> 32 == section && !row.ends_sequence && has_place ? &row : nullptr;
 }
 
-std::optional<Location> LineTable::blame(std::size_t section, std::uint64_t offset,
-                                         std::string_view own_file) const {
-  const auto next = std::ranges::upper_bound(m_by_address, address_of(section, offset), {},
-                                             [&](std::size_t index) { return m_rows[index].address; });
-  if (next == m_by_address.begin()) {
+std::optional<Location> LineTable::definition(std::size_t section, std::uint64_t offset) const {
+  const Row* row = first_row(section, offset);
+  if (row == nullptr) {
     return std::nullopt;
   }
-  const Row* row = &m_rows[*std::prev(next)];
-  if (row->ends_sequence || row->address >> 32 != section) {
-    return std::nullopt;
+  m_allowance.spend(m_files[row->file].size());
+  return Location{m_files[row->file], row->line};
+}
+
+sass::Lines LineTable::lines_of(std::size_t section, std::uint64_t offset, std::size_t instructions) const {
+  if (empty()) {
+    return {};
   }
-  while (row->caller && m_files[row->file] != own_file && is_system_header(m_files[row->file])) {
-    m_allowance.spend(m_files[row->file].size());
-    row = &m_rows[*row->caller];
+  const Row* first = first_row(section, offset);
+  FrameCopier copier(m_rows, m_files, first == nullptr ? std::string_view() : m_files[first->file]);
+  const auto address_of_row = [&](std::size_t index) { return m_rows[index].address; };
+  auto next = std::ranges::upper_bound(m_by_address, address_of(section, offset), {}, address_of_row);
+  std::vector<sass::Index> frame_of(instructions, sass::k_none);
+  for (std::size_t index = 0; index < instructions; ++index) {
+    // The last row at or below an address wins.
+    const std::uint64_t address = address_of(section, offset + index * sass::k_instruction_size);
+    while (next != m_by_address.end() && address_of_row(*next) <= address) {
+      ++next;
+    }
+    if (next == m_by_address.begin()) {
+      continue;
+    }
+    const std::size_t row = *std::prev(next);
+    if (!m_rows[row].ends_sequence && m_rows[row].address >> 32 == section) {
+      frame_of[index] = copier.frame_of(row);
+    }
   }
-  return row->line > 0 && !m_files[row->file].empty() ? std::optional(location_of(*row)) : std::nullopt;
+  return copier.finish(std::move(frame_of));
 }
 
 } // namespace kb::binary

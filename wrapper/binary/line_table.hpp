@@ -1,7 +1,7 @@
 #pragma once
 
 #include "binary/elf_file.hpp"
-#include "model/kernel.hpp"
+#include "sass/lines.hpp"
 
 namespace kb::binary {
 
@@ -11,12 +11,12 @@ public:
   explicit LineTable(const ElfFile& cubin);
 
   bool empty() const { return m_rows.empty(); }
+  Allowance& allowance() const { return m_allowance; }
 
   /// The line of the name of the function that starts at that offset of that section.
   std::optional<Location> definition(std::size_t section, std::uint64_t offset) const;
-  /// The line to blame for an instruction: of the frames inlined there, the innermost that is in `own_file`
-  /// or outside the toolkit's and the system's headers, else the outermost.
-  std::optional<Location> blame(std::size_t section, std::uint64_t offset, std::string_view own_file) const;
+  /// The lines of the function that starts there and has that many instructions.
+  sass::Lines lines_of(std::size_t section, std::uint64_t offset, std::size_t instructions) const;
 
   struct Row {
     std::uint64_t address = 0;
@@ -27,7 +27,7 @@ public:
   };
 
 private:
-  Location location_of(const Row& row) const;
+  const Row* first_row(std::size_t section, std::uint64_t offset) const;
 
   Allowance& m_allowance;
   std::vector<std::string> m_files;

@@ -45,11 +45,11 @@ auto naming_errors(std::string_view name, std::string_view member, const Work& w
   }
 }
 
-DeviceImage read_image(const Job& job, Unpacker& unpacker) {
+DeviceImage read_image(const Job& job, const ReadOptions& options, Unpacker& unpacker) {
   const FatbinEntry& entry = job.entry;
   DeviceImage image;
   if (entry.kind == DeviceImage::Kind::cubin) {
-    image = read_cubin(unpacker.unpack(entry));
+    image = read_cubin(unpacker.unpack(entry), options);
   } else {
     image.kind = entry.kind;
     image.arch = image_arch(entry.kind, entry.arch);
@@ -101,7 +101,8 @@ public:
       std::string_view touched;
       for (std::size_t index = starts[batch]; index < starts[batch + 1]; ++index) {
         const Job& job = m_jobs[index];
-        images[index] = naming_errors(m_name, job.member, [&] { return read_image(job, unpacker); });
+        images[index] =
+            naming_errors(m_name, job.member, [&] { return read_image(job, m_options, unpacker); });
         touch(touched, job.entry.payload);
       }
       if (starts.size() > 2) {

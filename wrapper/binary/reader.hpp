@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/kernel.hpp"
+#include "sass/function.hpp"
 #include "sys/file.hpp"
 #include "sys/parallel.hpp"
 
@@ -26,11 +27,21 @@ struct DeviceImage {
   /// A cubin's kernels and the functions that it compiled on their own. `name`, `source` and `variant` are
   /// left empty, and file names are as the line table has them.
   std::vector<Kernel> kernels;
+  /// With ReadOptions::keep_code: places in `kernels`, each with its code.
+  std::vector<std::pair<std::size_t, sass::Code>> code;
 };
 
 struct ReadOptions {
   int arch = 0; ///< If not zero, images for other architectures are skipped without being decompressed.
   Progress progress;
+
+  /// Machine code is decoded only for this hook or for `keep_code`. It is called once for each entry of
+  /// DeviceImage::kernels, on several threads at once, and may add to the kernel. The code ends with the
+  /// call.
+  std::function<void(Kernel&, const sass::Code&)> on_code;
+  bool keep_code = false;
+  /// If set, only the kernels that it accepts are decoded. It too is called on several threads.
+  std::function<bool(const Kernel&)> wants_code;
 };
 
 /// Whether a file that starts with `head` is an ELF file, an archive or a fatbin.

@@ -1,6 +1,7 @@
 #include "binary/spills.hpp"
 
-#include "binary/sass.hpp"
+#include "sass/decoder.hpp"
+#include "sass/scan.hpp"
 
 #include <algorithm>
 #include <array>
@@ -26,40 +27,55 @@ Spills no_spills() {
   return {.stores = 0, .loads = 0};
 }
 
+/// With enable_smem_spilling some marked instructions go to shared memory, and ptxas leaves those out.
+bool is_local(const sass::Instruction& instruction) {
+  return instruction.category == sass::Category::local_memory;
+}
+
 /// Adds up the marked instructions, and says how many store to local memory; empty if one is not understood.
-std::optional<std::size_t> add_marks(const Function& function, Spills& spills) {
+std::optional<std::size_t> add_marks(const Function& function, int arch, Spills& spills) {
+  const sass::Decoder decoder(arch);
   std::size_t local_stores = 0;
   for (const std::uint64_t offset : function.spill_marks) {
-    const auto access = memory_access(function.code, offset);
-    if (!access) {
+    const std::string_view bytes =
+        slice(function.code, offset, sass::k_instruction_size, "a function's code");
+    const sass::Instruction access = decoder.decode(bytes, 0);
+    if (is_local(access)) {
+      const bool is_store = access.operation == sass::Operation::store;
+      *(is_store ? spills.stores : spills.loads) += access.memory.bytes;
+      local_stores += is_store ? 1 : 0;
+    } else if (access.category != sass::Category::shared_memory) {
       return std::nullopt;
-    }
-    // With enable_smem_spilling some go to shared memory, and ptxas leaves those out.
-    if (access->is_local) {
-      *(access->is_store ? spills.stores : spills.loads) += access->bytes;
-      local_stores += access->is_store ? 1 : 0;
     }
   }
   return local_stores;
 }
 
-std::vector<SpillSite> locate_marks(const Function& function, const LineTable& lines, int arch) {
-  const auto loops = find_loops(function.code, arch);
-  const std::string own_file = lines.definition(function.section, function.offset).value_or(Location()).file;
+/// Empty where it cannot be told. What is outside a function's own loops may still be inside its caller's.
+std::optional<bool> is_in_loop(const sass::Function& function, sass::Index instruction) {
+  if (function.flow.loop_of(instruction) != sass::k_none) {
+    return true;
+  }
+  return function.is_kernel && function.flow.complete ? std::optional(false) : std::nullopt;
+}
+
+std::vector<SpillSite> locate_marks(const Function& function, const Function& owner, const LineTable& table,
+                                    int arch) {
+  const sass::Section section{.arch = arch, .code = owner.section_code, .jump_tables = owner.jump_tables};
+  const sass::Function code = sass::read_function(section, symbol_of(function));
+  const sass::Lines lines = table.lines_of(function.section, function.offset, code.instructions.size());
   std::vector<SpillSite> sites;
   for (const std::uint64_t offset : function.spill_marks) {
-    const auto access = memory_access(function.code, offset);
-    auto location = lines.blame(function.section, function.offset + offset, own_file);
-    if (!access || !access->is_local || !location) {
+    const auto index = static_cast<sass::Index>(offset / sass::k_instruction_size);
+    auto location = lines.user_line(index);
+    if (!location || !is_local(code.instructions[index])) {
       continue;
     }
+    table.allowance().spend(location->file.size());
+    const sass::Instruction& access = code.instructions[index];
     SpillSite& site = sites.emplace_back(SpillSite{std::move(location->file), location->line});
-    (access->is_store ? site.stores : site.loads) = access->bytes;
-    // What is outside a function's own loops may still be inside its caller's.
-    if (const auto in_loop = loops[offset / k_instruction_size];
-        in_loop == true || function.kind == Function::Kind::kernel) {
-      site.in_loop = in_loop;
-    }
+    (access.operation == sass::Operation::store ? site.stores : site.loads) = access.memory.bytes;
+    site.in_loop = is_in_loop(code, index);
   }
   return sites;
 }
@@ -80,24 +96,25 @@ Spills count_spills(const Functions& functions, std::size_t index, const CallGra
   if (!has_marks && (has_no_stack || marks_all)) {
     return no_spills();
   }
-  if (!can_decode(toolchain.arch.number)) {
+  const int arch = toolchain.arch.number;
+  if (!sass::can_decode(arch)) {
     return {};
   }
   Spills spills = no_spills();
-  const auto marked_stores = add_marks(function, spills);
+  const auto marked_stores = add_marks(function, arch, spills);
   if (!marked_stores) {
     return {};
   }
   // A store without a mark may be a spill, or an array's element, or an argument.
   if (owner.marks_may_be_lost ||
-      (!marks_all && count_local_accesses(function.code).stores > *marked_stores)) {
+      (!marks_all && sass::count_local_accesses(function.code, arch).stores > *marked_stores)) {
     if (!marks_spills) {
       return {};
     }
     spills.lower_bound = true;
   }
   if (has_marks && !lines.empty()) {
-    spills.sites = merge_sites(locate_marks(function, lines, toolchain.arch.number));
+    spills.sites = merge_sites(locate_marks(function, owner, lines, arch));
   }
   return spills;
 }

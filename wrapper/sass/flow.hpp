@@ -1,8 +1,8 @@
 #pragma once
 
+#include "sass/graph.hpp"
 #include "sass/instruction.hpp"
 
-#include <limits>
 #include <span>
 #include <vector>
 
@@ -10,9 +10,6 @@
 // vectors. sass/function.hpp puts it together with the instructions and their source lines.
 
 namespace kb::sass {
-
-using Index = std::uint32_t;
-constexpr Index k_none = std::numeric_limits<Index>::max();
 
 /// Instructions that run one after another. A call does not end a block.
 struct Block {
@@ -62,7 +59,7 @@ Flow find_flow(std::span<const Instruction> instructions, std::uint64_t offset,
                std::span<const JumpTable> tables);
 
 /// For each block, the nearest other one that all its paths to an exit pass, or k_none. That is where the
-/// lanes that part at its end meet again.
+/// lanes that part at its end meet again. Lanes that leave by a guarded exit are not waited for.
 std::vector<Index> find_post_dominators(const Flow& flow);
 
 } // namespace kb::sass

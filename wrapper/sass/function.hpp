@@ -13,19 +13,21 @@ struct Section {
     std::uint64_t offset = 0;
     std::uint64_t size = 0;
     bool internal = false; ///< One of the compiler's own routines, such as a division.
+    bool is_kernel = false;
   };
 
-  /// A call that the linker or the driver points at another section.
-  struct ExternalCall {
+  /// A place that the linker or the driver points at a function of another section.
+  struct Reference {
     std::uint64_t offset = 0;
     std::string_view name;
   };
 
   int arch = 0; ///< 90 for sm_90 and sm_90a.
   std::string_view code;
-  std::vector<Symbol> symbols; ///< This and the next two are sorted by offset.
-  std::vector<JumpTable> jump_tables;
-  std::vector<ExternalCall> external_calls;
+  std::vector<Symbol> symbols; ///< This and the rest are sorted by offset.
+  std::span<const JumpTable> jump_tables;
+  std::span<const Reference> external_calls;
+  std::span<const Reference> addresses; ///< In constant bank 4, where calls to the driver's functions look.
 };
 
 struct Call {
@@ -38,8 +40,9 @@ struct Function {
   std::string name;
   std::uint64_t offset = 0; ///< In its section.
   bool internal = false;    ///< One of the compiler's own routines.
-  bool embedded = false;    ///< In its caller's section, and sharing its registers.
-  std::string bytes;        ///< As in the file, padding included.
+  bool is_kernel = false;
+  bool embedded = false; ///< In its caller's section, and sharing its registers.
+  std::string bytes;     ///< As in the file, padding included.
 
   std::vector<Instruction> instructions; ///< Without the padding. A CALL that only jumps is a `branch`.
   Flow flow;
@@ -58,6 +61,9 @@ struct Code {
 
 /// Decodes one of the section's symbols. It has no lines yet, and its calls have only their names.
 Function read_function(const Section& section, const Section::Symbol& symbol);
+
+/// The user's line of the statement that repeats the loop, such as its `for`.
+std::optional<Location> line_of_loop(const Function& function, Index loop);
 
 /// Whether the two have the same instructions, whatever their lines.
 bool same_code(const Code& one, const Code& other);

@@ -27,4 +27,13 @@ std::string_view name_of(Category category) {
   return names[static_cast<std::size_t>(category)];
 }
 
+Operand copied_by(const Instruction& instruction) {
+  if (instruction.operation == Operation::mov) {
+    return instruction.sources[0];
+  }
+  const bool adds_to_zero =
+      instruction.operation == Operation::imad && instruction.category == Category::move;
+  return adds_to_zero && !instruction.sources[2].negated ? instruction.sources[2] : Operand();
+}
+
 } // namespace kb::sass

@@ -12,6 +12,7 @@ namespace kb::sass {
 constexpr std::size_t k_instruction_size = 16;
 constexpr std::size_t k_register_count = 255;         ///< R0 to R254.
 constexpr std::size_t k_uniform_register_count = 255; ///< An upper bound: before sm_100 there are 63.
+constexpr std::size_t k_stack_pointer = 1;            ///< R1
 constexpr std::size_t k_predicate_count = 7;          ///< P0 to P6, and as many uniform ones.
 
 /// What an instruction computes, where a, b, c and d are its sources in order. An instruction of the uniform
@@ -48,7 +49,7 @@ enum class Operation : std::uint8_t {
   convert, ///< a, of type `from`, as type `to`.
   mma,
 
-  load,      ///< See `memory`. Also LDC and LDSM.
+  load,      ///< See `memory`. Also LDC, ULDC and LDSM.
   store,     ///< a is the value.
   atomic,    ///< Returns the old value.
   reduction, ///< An atomic that returns nothing.
@@ -127,7 +128,7 @@ struct Operand {
   Kind kind = Kind::none;
   std::uint8_t count = 1; ///< How many consecutive registers, or words of a constant.
   std::uint8_t bank = 0;
-  bool negated = false;    ///< -x, or !p; in an `extended` addition, ~x. Kept for integers and predicates.
+  bool negated = false;    ///< -x, or !p; in an `extended` addition, ~x. Not kept for floats.
   std::uint32_t value = 0; ///< The first register's number, the immediate's bits, or an offset in bytes.
 
   bool operator==(const Operand&) const = default;
@@ -145,8 +146,9 @@ struct Memory {
   bool read_only = false; ///< LDG.CONSTANT
   bool strong = false;    ///< Volatile or atomic in scope.
   std::int32_t offset = 0;
-  Operand base;    ///< A register, a pair, or none.
-  Operand uniform; ///< A uniform register, a pair, or none.
+  Operand base;       ///< A register, a pair, or none.
+  Operand uniform;    ///< A uniform register, a pair, or none.
+  Operand descriptor; ///< A uniform pair with the caching policy, or none. It is no part of the address.
 };
 
 /// Comparisons of floats that also hold for a NaN are given as the ordered ones.
@@ -173,7 +175,7 @@ struct Instruction {
   bool has_target = false;
   bool conditional = false; ///< A branch, call, return or exit that may also fall through.
 
-  bool is_signed = false; ///< imad*, isetp, imnmx, shr
+  bool is_signed = false; ///< imad*, isetp, imnmx, shr. For lea_hi: c is the sign of a, and given as 0.
   bool extended = false;  ///< .X or .EX: the high half of a longer operation.
   bool high = false;      ///< shl, shr
   std::uint8_t shift = 0; ///< lea, lea_hi
@@ -190,6 +192,9 @@ struct Instruction {
   bool guarded() const { return guard.kind != Operand::Kind::none; }
 };
 
+/// The source of an instruction that does nothing but copy it, be that a MOV or an IMAD; else none.
+Operand copied_by(const Instruction& instruction);
+
 /// Calls `visit` with each operand that is read: the guard, the sources and the address.
 template <class Visit>
 void for_each_input(const Instruction& instruction, const Visit& visit) {
@@ -204,6 +209,7 @@ void for_each_input(const Instruction& instruction, const Visit& visit) {
   }
   visit_if_present(instruction.memory.base);
   visit_if_present(instruction.memory.uniform);
+  visit_if_present(instruction.memory.descriptor);
 }
 
 } // namespace kb::sass

@@ -1,0 +1,71 @@
+#include "sass/origins.hpp"
+
+#include <algorithm>
+
+namespace kb::sass {
+
+namespace {
+
+/// An array that starts as zeros and is then loaded is held because of the load.
+Index likelier_origin(const Function& function, Index one, Index other) {
+  if (one == other || one == k_none || other == k_none) {
+    return std::min(one, other);
+  }
+  const auto rank = [&](Index origin) {
+    return std::pair(copied_by(function.instructions[origin]).kind != Operand::Kind::immediate, origin);
+  };
+  return rank(one) > rank(other) ? one : other;
+}
+
+/// Whether `into` changed.
+bool merge_origins(const Function& function, const Origins& from, Origins& into) {
+  const Origins before = into;
+  std::ranges::transform(from, before, into.begin(),
+                         [&](Index one, Index other) { return likelier_origin(function, one, other); });
+  return into != before;
+}
+
+} // namespace
+
+void step_origins(const Function& function, Index index, Origins& origins) {
+  const Instruction& instruction = function.instructions[index];
+  const Operand source = copied_by(instruction);
+  for (const Operand& result : instruction.results) {
+    for (std::size_t part = 0; result.kind == Operand::Kind::reg && part < result.count; ++part) {
+      const bool copies = source.kind == Operand::Kind::reg && part < source.count;
+      const Index made = copies ? origins[source.value + part] : index;
+      Index& origin = origins[result.value + part];
+      origin = instruction.guarded() ? likelier_origin(function, origin, made) : made;
+    }
+  }
+}
+
+std::vector<Origins> find_origins(const Function& function) {
+  const Flow& flow = function.flow;
+  Origins nothing;
+  nothing.fill(k_none);
+  std::vector<Origins> entering(flow.blocks.size(), nothing);
+  std::vector<bool> stale(flow.blocks.size(), true);
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (const Index block : flow.order) {
+      if (!stale[block]) {
+        continue;
+      }
+      stale[block] = false;
+      Origins origins = entering[block];
+      for (Index index = flow.blocks[block].first; index < flow.blocks[block].end; ++index) {
+        step_origins(function, index, origins);
+      }
+      for (const Index successor : flow.blocks[block].successors) {
+        if (merge_origins(function, origins, entering[successor])) {
+          stale[successor] = true;
+          changed = true;
+        }
+      }
+    }
+  }
+  return entering;
+}
+
+} // namespace kb::sass
