@@ -1,0 +1,32 @@
+#include "hazards/accesses.hpp"
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+void find_async_copy(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    if (site.is(Operation::copy)) {
+      // One lane starts a bulk copy for the whole block, so each warp would wait in its place.
+      const double waits =
+          site.access && site.instruction->memory.bytes != 0 ? site.runs : site.runs * k_warps_a_block;
+      // Outside a loop there is little work for the copy to overlap.
+      const Cost wait = site.loop != k_none ? Cost{.stall = k_wait_for_memory} : Cost{.issue = k_slot};
+      tally.add(profile, site, wait * waits, {.text = "{}", .name = site.instruction->mnemonic});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_async_copy_rule = {
+    .cause = {.key = "async_copy",
+              .kind = Kind::asset,
+              .title = "asynchronous copies",
+              .cure = "copy with cp.async, memcpy_async or the tensor memory accelerator, at the size and "
+                      "alignment that they need"},
+    .find = find_async_copy,
+    .is_decisive = true,
+};
+
+} // namespace kb::hazards

@@ -1,0 +1,26 @@
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+void find_bank_conflicts(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    if (site.is_in(Space::shared) && site.loads_or_stores()) {
+      const Access& access = *site.access;
+      tally.add(profile, site, excess(access.cost, access.ideal) * site.runs,
+                {"a {}-way conflict", access.cost.l1 / access.ideal.l1});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_bank_conflicts_rule = {
+    .cause = {.key = "bank_conflicts",
+              .kind = Kind::hazard,
+              .title = "shared memory bank conflicts",
+              .cure = "pad each row by one element, or let threadIdx.x pick the last index"},
+    .find = find_bank_conflicts,
+};
+
+} // namespace kb::hazards

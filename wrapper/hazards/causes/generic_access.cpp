@@ -1,0 +1,26 @@
+#include "hazards/accesses.hpp"
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+void find_generic_access(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    if (site.is_in(Space::generic) && site.loads_or_stores()) {
+      tally.add(profile, site, k_generic_access * site.runs,
+                {"whether the memory is shared or global is settled at each access"});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_generic_access_rule = {
+    .cause = {.key = "generic_access",
+              .kind = Kind::hazard,
+              .title = "accesses through generic pointers",
+              .cure = "let each pointer lead to one memory space only, or pick the space with a template"},
+    .find = find_generic_access,
+};
+
+} // namespace kb::hazards

@@ -1,0 +1,51 @@
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+/// The scalar instructions that would do the same: an extraction or a product for each byte.
+constexpr double k_scalar_dot_product = 8;
+
+/// Scalar halves use the same instructions, with one half of the first source selected for both.
+bool works_on_both_halves(const Profile& profile, const Site& site) {
+  constexpr std::size_t k_selector_byte = 9;
+  constexpr unsigned k_selector_mask = 0x0c;
+  const std::string& bytes = profile.subject.function.bytes;
+  const std::size_t place = site.at * sass::k_instruction_size + k_selector_byte;
+  const bool selects =
+      place < bytes.size() && (static_cast<unsigned char>(bytes[place]) & k_selector_mask) != 0;
+  return !selects && !site.inputs->sources[0].is_constant();
+}
+
+/// The compiler also makes a dot product of scalar code, by gathering the bytes one at a time first.
+bool is_packed_by_hand(const Profile& profile, const Site& site) {
+  const auto is_gathered = [&](const Value& value) {
+    const Site* writer = profile.writer_of(value);
+    return writer && writer->is(Operation::prmt) && writer->loop == site.loop;
+  };
+  return is_gathered(site.inputs->sources[0]) || is_gathered(site.inputs->sources[1]);
+}
+
+void find_packed_math(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    const Detail detail = {.text = "{}", .name = site.instruction->mnemonic};
+    if (site.is(Category::half) && works_on_both_halves(profile, site)) {
+      tally.add(profile, site, site.cost, detail);
+    } else if (is_named(*site.instruction, "IDP") && !is_packed_by_hand(profile, site)) {
+      tally.add(profile, site, site.cost * k_scalar_dot_product, detail);
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_packed_math_rule = {
+    .cause = {.key = "packed_math",
+              .kind = Kind::asset,
+              .title = "packed arithmetic",
+              .cure = "compute on __half2 or __nv_bfloat162 pairs, or on bytes with __dp4a"},
+    .find = find_packed_math,
+    .is_decisive = true,
+};
+
+} // namespace kb::hazards

@@ -1,0 +1,28 @@
+#include "hazards/accesses.hpp"
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+void find_read_only_loads(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    if (site.access && site.instruction->memory.read_only && !site.is_optional) {
+      // Other loads cannot pass a store, so each may have to be waited for alone.
+      const bool is_batched = site.access->source == Access::Source::memory && site.access->batch_bytes == 0;
+      const Cost alone = {.l1 = site.access->ideal.l1, .waiting = is_batched ? k_wait_for_memory : 0};
+      tally.add(profile, site, alone * site.runs, {"the compiler knows that no store changes the data"});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_read_only_loads_rule = {
+    .cause = {.key = "read_only_loads",
+              .kind = Kind::asset,
+              .title = "loads through the read-only path",
+              .cure = "mark the pointers const and __restrict__, or load with __ldg"},
+    .find = find_read_only_loads,
+};
+
+} // namespace kb::hazards

@@ -1,0 +1,28 @@
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+/// A store to shared memory and a barrier, beside the load.
+constexpr Cost k_exchange_in_memory = {.issue = 2 * k_slot, .l1 = 1, .stall = 1};
+
+void find_shuffles(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    // A reduction does the work of five shuffles, so to change to one loses nothing.
+    if (site.is(Operation::shuffle) || is_named(*site.instruction, "REDUX")) {
+      tally.add(profile, site, k_exchange_in_memory * site.runs, {"lanes exchange values in registers"});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_shuffles_rule = {
+    .cause = {.key = "shuffles",
+              .kind = Kind::asset,
+              .title = "warp shuffles",
+              .cure = "exchange values within a warp with __shfl_sync and its kin"},
+    .find = find_shuffles,
+};
+
+} // namespace kb::hazards

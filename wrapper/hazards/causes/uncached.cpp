@@ -1,0 +1,29 @@
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+void find_uncached(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    const bool bypasses =
+        site.is(Operation::load) && site.uses_global_memory() && site.instruction->memory.strong;
+    const bool polls =
+        profile.is_in_loop(site, Trips::Kind::spin) || profile.is_in_loop(site, Trips::Kind::retry);
+    if (bypasses && !polls && site.access->source == Access::Source::first_cache) {
+      tally.add(profile, site, {.l2 = site.cost.l2},
+                {"data that all blocks share is fetched anew each time"});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_uncached_rule = {
+    .cause = {.key = "uncached",
+              .kind = Kind::hazard,
+              .title = "loads that bypass the first cache",
+              .cure = "drop volatile or __ldcg where no other block writes the data"},
+    .find = find_uncached,
+};
+
+} // namespace kb::hazards

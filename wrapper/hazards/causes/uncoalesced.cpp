@@ -1,0 +1,37 @@
+#include "hazards/rule.hpp"
+
+namespace kb::hazards {
+namespace {
+
+void find_uncoalesced(const Profile& profile, Tally& tally) {
+  for (const Site& site : profile.sites) {
+    if (!site.uses_global_memory() || site.is_atomic()) {
+      continue;
+    }
+    const Access& access = *site.access;
+    const Cost waste = excess(access.cost, access.ideal) * site.runs;
+    if (access.shape == Access::Shape::strided) {
+      tally.add(
+          profile, site, waste,
+          {"the lanes' addresses are {} bytes or more apart", static_cast<double>(access.footprint.stride)});
+    } else if (access.shape == Access::Shape::pitched) {
+      tally.add(profile, site, waste, {"the lanes' addresses are a run-time stride apart, as in a column"});
+    } else if (access.shape == Access::Shape::scattered) {
+      tally.add(profile, site, waste, {"each lane picks its own place in a large table"});
+    }
+  }
+}
+
+} // namespace
+
+extern const Rule k_uncoalesced_rule = {
+    .cause =
+        {.key = "uncoalesced",
+         .kind = Kind::hazard,
+         .title = "uncoalesced global memory access",
+         .cure =
+             "let neighbouring threads use neighbouring addresses, or stage the data through shared memory"},
+    .find = find_uncoalesced,
+};
+
+} // namespace kb::hazards

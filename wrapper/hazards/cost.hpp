@@ -1,0 +1,64 @@
+#pragma once
+
+#include "sass/instruction.hpp"
+
+// The throughput model. Its unit is the cycles for which one warp's work occupies a part of a multiprocessor.
+
+namespace kb::hazards {
+
+struct Cost {
+  double issue = 0; ///< The four schedulers, with the float and integer units behind them.
+  double fp64 = 0;
+  double special = 0; ///< The special function unit, which also converts.
+  double tensor = 0;
+  double l1 = 0; ///< The load and store unit, with shared memory and the first cache.
+  double l2 = 0;
+  double dram = 0;
+  double waiting = 0; ///< A load's latency, shared among the resident warps.
+  double stall = 0;   ///< Barriers, fences and contention, which no other work overlaps.
+
+  Cost& operator+=(const Cost& other);
+  friend Cost operator+(Cost one, const Cost& other) { return one += other; }
+  friend Cost operator*(Cost cost, double factor);
+
+  /// The parts work side by side, so the busiest sets the pace, and the others add a little as they near it.
+  double cycles() const;
+  /// The parts added up, which ranks places of one kind.
+  double sum() const;
+  /// Without what memory and the caches beyond the first do.
+  Cost on_chip() const { return {issue, fp64, special, tensor, l1}; }
+};
+
+/// By how much each part of `cost` is above that of `floor`, if at all.
+Cost excess(const Cost& cost, const Cost& floor);
+
+/// One instruction of the cheapest kind.
+constexpr double k_slot = 0.25;
+/// The special function unit takes 16 lanes a cycle.
+constexpr double k_special_cycles = 2;
+/// An integer instruction: half rate, but on two units that share the work unevenly.
+constexpr double k_integer_cycles = 0.35;
+
+/// What differs between architectures, from the throughput table of the CUDA C++ Programming Guide.
+struct Machine {
+  double fp32 = 0;
+  double fp64 = 0;
+  double fp64_conversion = 0;
+  double tensor = 0; ///< A 16x8x16 product of halves.
+};
+
+/// Of an architecture that has no row, that of the newest before it.
+Machine machine_for(int arch);
+
+/// What one run of the instruction costs, apart from its access to memory.
+Cost cost_of(const sass::Instruction& instruction, const Machine& machine);
+
+inline bool is_named(const sass::Instruction& instruction, std::string_view mnemonic) {
+  return instruction.mnemonic[0] == mnemonic[0] && instruction.mnemonic == mnemonic;
+}
+
+inline bool converts_fp64(const sass::Instruction& instruction) {
+  return instruction.from == sass::Type::f64 || instruction.to == sass::Type::f64;
+}
+
+} // namespace kb::hazards

@@ -1,0 +1,89 @@
+#include "hazards/routines.hpp"
+
+#include <algorithm>
+
+namespace kb::hazards {
+namespace {
+
+struct RoutineMark {
+  Operation operation;
+  std::uint32_t constant;
+  Routine routine;
+};
+
+constexpr std::uint32_t bits_of(float number) {
+  return std::bit_cast<std::uint32_t>(number);
+}
+
+constexpr auto k_routine_marks = std::to_array<RoutineMark>({
+    {Operation::fsetp, bits_of(105615.0F), {"sinf, cosf or tanf", 23, 0}},
+    {Operation::ffma, bits_of(-1.3345603942871094F), {"sinpif or cospif", 18, 1}},
+    {Operation::ffma, bits_of(1.925963033500011e-08F), {"expf", 5, 0}},
+    {Operation::ffma, bits_of(7.059536955011936e-08F), {"exp10f", 5, 0}},
+    {Operation::ffma, bits_of(0.008382412604987621F), {"expm1f", 24, 1}},
+    {Operation::ffma, bits_of(-0.12148627638816833F), {"logf or log10f", 21, 0}},
+    {Operation::ffma, bits_of(0.171688705682754517F), {"log2f", 22, 0}},
+    {Operation::ffma, bits_of(-0.13229703903198242F), {"log1pf", 22, 0}},
+    {Operation::ffma, bits_of(0.018033718690276146F), {"powf", 66, 2}},
+    {Operation::ffma, bits_of(0.13315297663211823F), {"tanhf", 15, 1}},
+    {Operation::ffma, bits_of(1.9046542121259336e-09F), {"sinhf, coshf or erfcf", 16, 1}},
+    {Operation::fsetp, bits_of(1.0029599666595459F), {"erff", 24, 0}},
+    {Operation::ffma, bits_of(-0.07252974808216095F), {"atanf", 22, 0}},
+    {Operation::ffma, bits_of(-0.07479298114776611F), {"atan2f", 34, 1}},
+    {Operation::ffma, bits_of(0.046769052743911743F), {"asinf", 26, 0}},
+    {Operation::ffma, bits_of(0.044709417968988419F), {"acosf", 26, 0}},
+    {Operation::fmul, bits_of(-0.66666668653488159F), {"cbrtf", 16, 0}},
+    {Operation::isetp, 0x727fffff, {"sqrtf", 8, 0}},
+});
+
+constexpr Routine k_remainder = {"fmodf or remainderf", 24, 2};
+
+/// fmodf corrects a rounded quotient by testing the remainder's bits, as an integer.
+bool tests_a_remainder(const Subject& subject, const Value& tested) {
+  if (!subject.is_made_by(tested, Operation::ffma)) {
+    return false;
+  }
+  return std::ranges::any_of(subject.inputs(tested.producer).sources, [&](const Value& factor) {
+    return factor.producer != k_none &&
+           std::string_view(subject.instruction(factor.producer).mnemonic) == "FRND";
+  });
+}
+
+} // namespace
+
+const Routine* routine_marked_by(const Subject& subject, Index at) {
+  const Operation operation = subject.instruction(at).operation;
+  if (operation != Operation::ffma && operation != Operation::fmul && operation != Operation::fsetp &&
+      operation != Operation::isetp) {
+    return nullptr;
+  }
+  const auto& sources = subject.inputs(at).sources;
+  if (operation == Operation::isetp && subject.instruction(at).comparison == sass::Comparison::ge &&
+      tests_a_remainder(subject, sources[0])) {
+    return &k_remainder;
+  }
+  for (const Value& source : std::span(sources).subspan(1, 2)) {
+    if (!source.is_constant() || source.base <= 1) {
+      continue;
+    }
+    const auto mark = std::ranges::find(k_routine_marks, source.base, &RoutineMark::constant);
+    if (mark != k_routine_marks.end() && mark->operation == operation) {
+      return &mark->routine;
+    }
+  }
+  return nullptr;
+}
+
+bool is_integer_reciprocal(const Subject& subject, Index at) {
+  // Added to a float's bits, this scales it by a little under 2^32.
+  constexpr std::uint32_t k_scale_to_integer = 0x0ffffffe;
+  const Value& scaled = subject.inputs(at).sources[0];
+  if (subject.instruction(at).operation != Operation::convert ||
+      !subject.is_made_by(scaled, Operation::iadd3)) {
+    return false;
+  }
+  const Value& addend = subject.inputs(scaled.producer).sources[1];
+  return addend.is_constant() && addend.base == k_scale_to_integer;
+}
+
+} // namespace kb::hazards
