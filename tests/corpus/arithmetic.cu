@@ -98,3 +98,31 @@ __global__ void narrow(const float2* in, __half2* halves, __nv_bfloat162* brains
   halves[i + 32] = __half2(__double2half(wide[i]), __int2half_rn(i));
   brains[i + 32].x = __float2bfloat16(in[i].y);
 }
+
+// One float for both halves of a pair, in each place.
+#if __CUDA_ARCH__ >= 1000
+KERNEL(spread_first, float2, __ffma2_rn(float2({a.x, a.x}), b, c))
+KERNEL(spread_second, float2, __ffma2_rn(a, float2({b.x, b.x}), c))
+KERNEL(spread_third, float2, __ffma2_rn(a, b, float2({c.x, c.x})))
+KERNEL(spread_sum, float2, __fmul2_rn(__fadd2_rn(a, float2({b.x, b.x})), float2({c.y, c.y})))
+#endif
+
+// Each of these is done by the uniform datapath where it can be.
+__global__ void uniform_work(int* out, float a, float b, long long x, long long y, int i, unsigned u) {
+  const int picks[] = {int(fminf(a, b)), int(a > b ? a : 2.f), int(floorf(b)), int(min(x, y) >> 3), abs(i),
+                       int(x > 7 ? y : x), int(i << 9) >> 9, __popc(u), int(__umulhi(u, i)), int(a < b) * i};
+#pragma unroll
+  for (int pick = 0; pick < 10; ++pick) {
+#pragma unroll 1
+    for (int k = 0; k < picks[pick]; ++k) {
+      out[threadIdx.x + k] += pick;
+    }
+  }
+}
+
+__global__ void saturating(int* p, const float* f) {
+  const unsigned i = threadIdx.x;
+  asm("cvt.sat.s8.s32 %0, %0;" : "+r"(p[i]));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %0, %1, %2;" : "+r"(p[i + 1]) : "r"(p[i + 2]), "r"(p[i + 3]));
+  asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(p[i + 4]) : "f"(f[i]));
+}

@@ -149,3 +149,21 @@ __global__ void surfaces(cudaSurfaceObject_t s, int y) {
 template __global__ void surfaces<unsigned char>(cudaSurfaceObject_t, int);
 template __global__ void surfaces<float>(cudaSurfaceObject_t, int);
 template __global__ void surfaces<float4>(cudaSurfaceObject_t, int);
+
+#if __CUDA_ARCH__ >= 1000
+__global__ void widest(unsigned long long* p) {
+  unsigned long long a, b, c, d;
+  p += threadIdx.x * 4;
+  asm volatile("ld.global.v4.b64 {%0,%1,%2,%3}, [%4+64];" : "=l"(a), "=l"(b), "=l"(c), "=l"(d) : "l"(p));
+  asm volatile("st.global.v4.b64 [%4+-4096], {%0,%1,%2,%3};" ::"l"(a), "l"(b + 1), "l"(c), "l"(d), "l"(p));
+  asm volatile("ld.global.nc.v4.b64 {%0,%1,%2,%3}, [%4];" : "=l"(a), "=l"(b), "=l"(c), "=l"(d) : "l"(p + a));
+  *p = a + b + c + d;
+}
+#endif
+#if __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 13
+__global__ void vector_atomics(float4* p, float2* q, __int128* wide) {
+  p[1] = atomicAdd(p + threadIdx.x, p[2]);
+  atomicAdd(q + threadIdx.x, q[2]);
+  wide[1] = atomicCAS(wide + threadIdx.x, wide[2], wide[3]);
+}
+#endif

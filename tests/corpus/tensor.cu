@@ -182,3 +182,77 @@ WIDE_WGMMA(wide_s8, "m64n128k32.s32.s8.s8", "")
 #if __CUDA_ARCH__ == 890 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1204 || __CUDA_ARCH__ >= 1000
 MMA(fp8_k32, "mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 " SUM ", {%4,%5,%6,%7}, {%8,%9}, " SUM ";")
 #endif
+
+#if __CUDA_ARCH__ >= 800 && __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1205
+#define SPARSE "mma.sp::ordered_metadata.sync.aligned."
+MMA(sparse_f16_k16, SPARSE "m16n8k16.row.col.f32.f16.f16.f32 " SUM ", {%4,%5}, {%8,%9}, " SUM ", %6, 0;")
+MMA(sparse_f16_k32, SPARSE "m16n8k32.row.col.f32.f16.f16.f32 " SUM ", {%4,%5,%6,%7}, {%8,%9,%10,%11}, " SUM ", %4, 0;")
+MMA(sparse_tf32_k8, SPARSE "m16n8k8.row.col.f32.tf32.tf32.f32 " SUM ", {%4,%5}, {%8,%9}, " SUM ", %6, 0;")
+MMA(sparse_tf32_k16,
+    SPARSE "m16n8k16.row.col.f32.tf32.tf32.f32 " SUM ", {%4,%5,%6,%7}, {%8,%9,%10,%11}, " SUM ", %4, 0;")
+#endif
+MMA(s4_k32, "mma.sync.aligned.m8n8k32.row.col.s32.s4.s4.s32 {%0,%1}, {%4}, {%8}, {%0,%1};")
+#if __CUDA_ARCH__ >= 800
+MMA(s4_k64, "mma.sync.aligned.m16n8k64.row.col.s32.s4.s4.s32 " SUM ", {%4,%5,%6,%7}, {%8,%9}, " SUM ";")
+MMA(s4_m16_k32, "mma.sync.aligned.m16n8k32.row.col.s32.s4.s4.s32 " SUM ", {%4,%5}, {%8}, " SUM ";")
+MMA(s8_m8, "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%4}, {%8}, {%0,%1};")
+
+// Copies that may fill with zeros, and whose shared address has a uniform part.
+__global__ void partial_copies(const char* in, int n, unsigned stage) {
+  const unsigned to = stage + threadIdx.x * 16;
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(in + threadIdx.x), "r"(threadIdx.x < n ? 16 : 0));
+  asm volatile("cp.async.ca.shared.global.L2::128B [%0+64], [%1+32], 8;" ::"r"(to), "l"(in + threadIdx.x));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(stage), "l"(in + n));
+  asm volatile("cp.async.wait_all;");
+}
+#endif
+
+#if __CUDA_ARCH__ >= 900
+#define DMMA(name, text) \
+  __global__ void name(double* p) { \
+    double* at = p + threadIdx.x * 16; \
+    asm(text : "+d"(at[0]), "+d"(at[1]), "+d"(at[2]), "+d"(at[3]) \
+        : "d"(at[4]), "d"(at[5]), "d"(at[6]), "d"(at[7]), "d"(at[8]), "d"(at[9])); \
+  }
+DMMA(f64_k4, "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 " SUM ", {%4,%5}, {%8}, " SUM ";")
+DMMA(f64_k8, "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 " SUM ", {%4,%5,%6,%7}, {%8,%9}, " SUM ";")
+DMMA(f64_k16, "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 " SUM ", {%4,%5,%6,%7,%8,%9,%4,%5}, {%6,%7,%8,%9}, " SUM ";")
+
+__global__ void more_bulk_copies(const void* map, float* p, unsigned to, unsigned barrier, int x) {
+  asm volatile("prefetch.tensormap [%0];" ::"l"(map));
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+               " [%0], [%1, {%2, 1, 2}], [%3], 3;" ::"r"(to), "l"(map), "r"(x), "r"(barrier));
+  asm volatile("cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
+               " [%0], [%1, {%2, 1, 2}], [%3], %4;" ::"r"(to), "l"(map), "r"(x), "r"(barrier), "l"(p));
+  asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 256;" ::"l"(p), "r"(to));
+  asm volatile("cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group [%0, {%1}], [%2];"
+               ::"l"(map), "r"(x), "r"(to));
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(barrier + threadIdx.x));
+  asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(barrier));
+}
+#endif
+
+#ifdef __CUDA_ARCH_FEAT_SM100_ALL
+__global__ void tensor_memory(uint4* p, uint64_t left, uint64_t right, unsigned shape) {
+  __shared__ unsigned columns;
+  __shared__ uint64_t barrier;
+  uint4 r = p[threadIdx.x];
+  asm volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], 32;" ::"r"(shared_address(&columns)));
+  __syncthreads();
+  const unsigned at = columns;
+  asm volatile("tcgen05.st.sync.aligned.32x32b.x4.b32 [%4], {%0,%1,%2,%3}; tcgen05.wait::st.sync.aligned;"
+               ::"r"(r.x), "r"(r.y), "r"(r.z), "r"(r.w), "r"(at));
+  asm volatile("tcgen05.st.sync.aligned.16x128b.x1.b32 [%2], {%0,%1};" ::"r"(r.x), "r"(r.y), "r"(at));
+  asm volatile("tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, 1;" ::"r"(at), "l"(left), "l"(right), "r"(shape));
+  asm volatile("tcgen05.mma.cta_group::1.kind::f8f6f4 [%0], %1, %2, %3, 1;" ::"r"(at), "l"(left), "l"(right), "r"(shape));
+  asm volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [%0];" ::"r"(shared_address(&barrier)));
+  asm volatile("tcgen05.ld.sync.aligned.32x32b.x4.b32 {%0,%1,%2,%3}, [%4]; tcgen05.wait::ld.sync.aligned;"
+               : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w) : "r"(at));
+  p[threadIdx.x] = r;
+  asm volatile("tcgen05.ld.sync.aligned.16x256b.x1.b32 {%0,%1,%2,%3}, [%4];"
+               : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w) : "r"(at));
+  asm volatile("tcgen05.ld.sync.aligned.16x64b.x2.b32 {%0,%1}, [%2];" : "=r"(p->x), "=r"(p->y) : "r"(at));
+  p[threadIdx.x + 32] = r;
+  asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, 32;" ::"r"(at));
+}
+#endif

@@ -40,24 +40,30 @@ constexpr std::uint64_t k_flag_zstd = 0x8000;
 constexpr std::uint64_t k_flag_arch_specific = 0x100000;
 constexpr std::uint64_t k_flag_family_specific = 0x200000;
 
-std::optional<DeviceImage::Kind> image_kind(const EntryHeader& header) {
+DeviceImage::Kind image_kind(const EntryHeader& header) {
   switch (header.kind) {
   case 1:
+  case 64: // What -dlink -reloc-ptx keeps of its inputs.
     return DeviceImage::Kind::ptx;
   case 2:
     return DeviceImage::Kind::cubin;
   case 8:
     return DeviceImage::Kind::lto;
   default:
-    return std::nullopt;
+    return DeviceImage::Kind::unreadable;
   }
 }
 
-FatbinEntry make_entry(const EntryHeader& header, DeviceImage::Kind kind, std::string_view payload) {
+FatbinEntry make_entry(const EntryHeader& header, std::string_view payload) {
+  const DeviceImage::Kind kind = image_kind(header);
+  if (kind == DeviceImage::Kind::unreadable) { // Its other fields may mean anything.
+    return {.kind = kind, .kind_number = header.kind, .payload = payload};
+  }
   if (header.arch < 10 || header.arch > 999) {
     throw damaged("a fatbin entry has no valid architecture");
   }
-  FatbinEntry entry{.kind = kind, .arch = {static_cast<int>(header.arch)}, .payload = payload};
+  FatbinEntry entry{
+      .kind = kind, .kind_number = header.kind, .arch = {static_cast<int>(header.arch)}, .payload = payload};
   entry.size = payload.size();
   if ((header.flags & (k_flag_arch_specific | k_flag_family_specific)) != 0) {
     entry.arch.suffix = (header.flags & k_flag_arch_specific) != 0 ? 'a' : 'f';
@@ -110,11 +116,7 @@ std::vector<FatbinEntry> take_container(std::string_view& bytes) {
     }
     take(rest, header.header_size, "a fatbin entry");
     const std::string_view payload = take(rest, header.padded_size, "a fatbin entry");
-    const auto kind = image_kind(header);
-    if (!kind) {
-      throw unknown_format(sprint("device code of kind {}", header.kind));
-    }
-    entries.push_back(make_entry(header, *kind, payload));
+    entries.push_back(make_entry(header, payload));
   }
   return entries;
 }

@@ -17,6 +17,7 @@ struct FatbinEntry {
   enum class Packing : std::uint8_t { none, lz4, zstd };
 
   DeviceImage::Kind kind = DeviceImage::Kind::cubin;
+  std::uint16_t kind_number = 0; ///< As in the file.
   Arch arch;
   Packing packing = Packing::none;
   std::string_view payload;

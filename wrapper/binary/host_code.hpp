@@ -9,6 +9,7 @@ namespace kb::binary {
 struct DeviceCode {
   std::string_view bytes;
   bool relocatable = false;
+  std::string_view problem; ///< If not empty, the code is there but cannot be read, and has no bytes.
 };
 
 /// Where a host object, library or executable keeps its device code. A cubin or fatbin is its own.

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 // A file is read in two passes. The first walks the headers and lists the images; the second decompresses and
 // measures them, in batches spread over the cores.
@@ -32,6 +33,7 @@ struct Job {
   std::size_t container = 0;
   bool relocatable = false;
   bool beside_cubin = false;
+  std::string_view problem; ///< Of unreadable code that is not in a fatbin.
 };
 
 /// Calls `work`, and puts the file's name before any error.
@@ -50,6 +52,11 @@ DeviceImage read_image(const Job& job, const ReadOptions& options, Unpacker& unp
   DeviceImage image;
   if (entry.kind == DeviceImage::Kind::cubin) {
     image = read_cubin(unpacker.unpack(entry), options);
+  } else if (entry.kind == DeviceImage::Kind::unreadable) {
+    image.kind = entry.kind;
+    image.problem = job.problem.empty()
+                        ? unknown_format(sprint("device code of kind {}", entry.kind_number)).what()
+                        : job.problem;
   } else {
     image.kind = entry.kind;
     image.arch = image_arch(entry.kind, entry.arch);
@@ -111,16 +118,25 @@ public:
     };
     parallel_for(starts.size() - 1, read_batch, m_options.progress);
     std::erase_if(images, [&](const DeviceImage& image) {
-      return !is_wanted(parse_arch(image.arch).value_or(Arch()));
+      return !is_wanted(image.kind, parse_arch(image.arch).value_or(Arch()));
     });
     return images;
   }
 
 private:
-  bool is_wanted(Arch arch) const { return m_options.arch == 0 || arch.number == m_options.arch; }
+  bool is_wanted(DeviceImage::Kind kind, Arch arch) const {
+    return m_options.arch == 0 || arch.number == m_options.arch || kind == DeviceImage::Kind::unreadable;
+  }
 
   void add_object(std::string_view bytes, std::string_view member) {
-    for (auto [code, relocatable] : find_device_code(bytes)) {
+    for (auto [code, relocatable, problem] : find_device_code(bytes)) {
+      if (!problem.empty()) {
+        m_jobs.push_back({.entry = {.kind = DeviceImage::Kind::unreadable},
+                          .member = member,
+                          .container = m_containers++,
+                          .problem = problem});
+        continue;
+      }
       if (is_cubin(code)) {
         m_jobs.push_back({{.payload = code, .size = code.size()}, member, m_containers++});
         continue;
@@ -135,7 +151,7 @@ private:
     const bool has_cubin = std::ranges::count(entries, DeviceImage::Kind::cubin, &FatbinEntry::kind) > 0;
     for (const FatbinEntry& entry : entries) {
       touch(m_touched, entry.payload);
-      if (is_wanted(entry.arch)) {
+      if (is_wanted(entry.kind, entry.arch)) {
         m_jobs.push_back({entry, member, m_containers, relocatable, has_cubin});
         m_total_size += entry.size;
       }
@@ -166,6 +182,9 @@ private:
 
   /// Extends `touched` to the end of `bytes`, and releases it once it is large.
   void touch(std::string_view& touched, std::string_view bytes) const {
+    if (bytes.empty()) {
+      return;
+    }
     const char* start = touched.empty() ? bytes.data() : std::min(touched.data(), bytes.data());
     touched = std::string_view(start, bytes.data() + bytes.size());
     if (touched.size() >= k_batch_size) {
@@ -191,23 +210,58 @@ private:
 };
 
 /// Each member is a file of its own, so they are read one after another.
-std::vector<DeviceImage> read_thin_archive(const fs::path& path, const ReadOptions& options) {
-  std::vector<DeviceImage> images;
-  const MappedFile archive(path);
-  const std::string name = display_path(path);
-  for (const Member& member : naming_errors(name, "", [&] { return members_of(archive.bytes()); })) {
-    const MappedFile file =
-        naming_errors(name, "", [&] { return MappedFile(path.parent_path() / member.name); });
-    FileReader reader(name, options, true);
-    reader.add_member({member.name, file.bytes()});
-    const std::size_t first_container = images.empty() ? 0 : images.back().container + 1;
-    for (DeviceImage& image : reader.read()) {
-      image.container += first_container;
-      images.push_back(std::move(image));
+class ThinArchiveReader {
+public:
+  ThinArchiveReader(const fs::path& path, const ReadOptions& options)
+      : m_path(path), m_name(display_path(path)), m_options(options) {}
+
+  std::vector<DeviceImage> read() {
+    const MappedFile archive(m_path);
+    add_members(archive.bytes(), "", 1);
+    return std::move(m_images);
+  }
+
+private:
+  static constexpr int k_max_nesting = 16;
+
+  /// `folder` is that of the archive, from the folder of the outermost one.
+  void add_members(std::string_view archive, const fs::path& folder, int depth) {
+    if (depth > k_max_nesting) {
+      throw Error("{}: its thin archives are nested over {} deep; make one archive of their members", m_name,
+                  k_max_nesting);
+    }
+    for (const Member& member : naming_errors(m_name, "", [&] { return members_of(archive); })) {
+      add_member(folder / member.name, depth);
     }
   }
-  return images;
-}
+
+  void add_member(const fs::path& member, int depth) {
+    const fs::path path = m_path.parent_path() / member;
+    const MappedFile file = naming_errors(m_name, "", [&] { return MappedFile(path); });
+    FileReader reader(m_name, m_options, true);
+    std::error_code unresolved;
+    if (!is_archive(file.bytes())) {
+      reader.add_member({member.native(), file.bytes()});
+    } else if (!m_archives.insert(fs::canonical(path, unresolved)).second) {
+      return; // GNU ar lists an archive within a thin one once for each of its members.
+    } else if (is_thin_archive(file.bytes())) {
+      add_members(file.bytes(), member.parent_path(), depth + 1);
+    } else {
+      reader.add_file(file.bytes());
+    }
+    const std::size_t first_container = m_images.empty() ? 0 : m_images.back().container + 1;
+    for (DeviceImage& image : reader.read()) {
+      image.container += first_container;
+      m_images.push_back(std::move(image));
+    }
+  }
+
+  const fs::path& m_path;
+  std::string m_name;
+  const ReadOptions& m_options;
+  std::set<fs::path> m_archives;
+  std::vector<DeviceImage> m_images;
+};
 
 } // namespace
 
@@ -225,7 +279,7 @@ std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view n
 std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options) {
   const MappedFile file(path);
   if (is_thin_archive(file.bytes())) {
-    return read_thin_archive(path, options);
+    return ThinArchiveReader(path, options).read();
   }
   const std::string name = display_path(path);
   FileReader reader(name, options, true);

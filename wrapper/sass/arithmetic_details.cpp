@@ -245,7 +245,7 @@ bool half_fma(const Encoding& bits, Instruction& instruction) {
 // Each source is a pair, or one float for both halves.
 bool float_pairs(const Encoding& bits, Instruction& instruction) {
   widen(instruction.sources[0], bits.bit(82) ? 1 : 2);
-  widen(instruction.sources[1], bits.bit(88) ? 1 : 2);
+  widen(instruction.sources[1], bits.bit(instruction.operation == Operation::fadd ? 85 : 88) ? 1 : 2);
   widen(instruction.sources[2], bits.bit(85) ? 1 : 2);
   return true;
 }

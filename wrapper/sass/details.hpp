@@ -44,8 +44,11 @@ bool double_mma(const Encoding& bits, Instruction& instruction);
 bool quarter_mma(const Encoding& bits, Instruction& instruction);
 bool float_group_mma(const Encoding& bits, Instruction& instruction);
 bool integer_group_mma(const Encoding& bits, Instruction& instruction);
+bool tensor_memory_mma(const Encoding& bits, Instruction& instruction);
+bool tensor_memory_move(const Encoding& bits, Instruction& instruction);
 
 // memory_details.cpp
+bool widest_access(const Encoding& bits, Instruction& instruction);
 bool load(const Encoding& bits, Instruction& instruction);
 bool store(const Encoding& bits, Instruction& instruction);
 bool load_constant(const Encoding& bits, Instruction& instruction);

@@ -104,9 +104,13 @@ bool finish_atomic(const Encoding& bits, Instruction& instruction, unsigned oper
 }
 
 /// From sm_90 on, floats have opcodes and type codes of their own.
-std::uint8_t atomic_bytes(const Encoding& bits) {
+bool is_float_atomic(const Encoding& bits) {
   const std::uint32_t opcode = bits.field(0, 9);
-  if (opcode == 0x1a2 || opcode == 0x1a3 || opcode == 0x1a6) {
+  return opcode == 0x1a2 || opcode == 0x1a3 || opcode == 0x1a6;
+}
+
+std::uint8_t atomic_bytes(const Encoding& bits) {
+  if (is_float_atomic(bits)) {
     return std::array<std::uint8_t, 16>{
         4, 8, 16, 4, 8, 16, 0, 0, 0, 4, 8, 16, 4, 8, 16, 8}[bits.field(73, 4)];
   }
@@ -119,15 +123,24 @@ std::uint8_t atomic_bytes(const Encoding& bits) {
 bool read_flat_atomic(const Encoding& bits, Instruction& instruction, Space space) {
   Memory& memory = instruction.memory;
   const bool returns = instruction.operation == Operation::atomic;
-  const unsigned wide_bit = !returns ? 90 : bits.arch < 90 ? 70 : 63;
-  const bool has_descriptor = bits.arch < 90 ? bits.bit(71) : bits.bit(wide_bit);
+  const unsigned wide_bit = !returns ? 90 : bits.arch < 100 ? 70 : 63;
+  const bool has_descriptor = bits.arch < 100 ? bits.bit(71) : bits.bit(wide_bit);
   read_flat_address(bits, memory, {.wide_bit = wide_bit, .has_descriptor = has_descriptor});
   if (wide_bit == 63 && bits.bit(k_has_uniform_bit)) {
     memory.offset = bits.signed_field(40, 23);
   }
   memory.space = space;
   memory.bytes = atomic_bytes(bits);
-  return finish_atomic(bits, instruction, returns ? 4 : 3);
+  return finish_atomic(bits, instruction, returns && !is_float_atomic(bits) ? 4 : 3);
+}
+
+bool finish_bulk_copy(const Encoding& bits, Instruction& instruction) {
+  instruction.category = Category::async_copy;
+  instruction.memory.space = Space::global;
+  if (bits.bit(76)) {
+    instruction.memory.descriptor = unless_zero(bits.uniform_register(40, 2));
+  }
+  return true;
 }
 
 /// With the layer, if it is an array.
@@ -152,6 +165,22 @@ bool store(const Encoding& bits, Instruction& instruction) {
   instruction.memory.read_only = false;
   widen(instruction.sources[0], words_of(instruction.memory));
   return known;
+}
+
+// 32 bytes for each lane, in two groups of four registers. The offset counts in those units too.
+bool widest_access(const Encoding& bits, Instruction& instruction) {
+  const bool loads = instruction.operation == Operation::load;
+  Memory& memory = instruction.memory;
+  memory.space = Space::global;
+  memory.bytes = 32;
+  read_flat_address(bits, memory,
+                    {.uniform_at = loads ? 32U : 64U, .wide_bit = 75, .has_descriptor = bits.bit(76)});
+  read_ordering(bits, memory);
+  memory.offset = bits.signed_field(40, loads ? 17 : 16) * 32;
+  for (std::size_t half = 0; half < 2; ++half) {
+    widen(loads ? instruction.results[half] : instruction.sources[half], 4);
+  }
+  return true;
 }
 
 bool load_constant(const Encoding& bits, Instruction& instruction) {
@@ -221,17 +250,17 @@ bool async_copy(const Encoding& bits, Instruction& instruction) {
   return memory.bytes != 0;
 }
 
-bool bulk_copy(const Encoding& /*bits*/, Instruction& instruction) {
-  instruction.category = Category::async_copy;
-  instruction.memory.space = Space::global;
-  return true;
+bool bulk_copy(const Encoding& bits, Instruction& instruction) {
+  const bool from_shared = bits.bit(74);
+  widen(instruction.sources[1], from_shared ? 1 : 2);
+  return finish_bulk_copy(bits, instruction);
 }
 
 // The first group is the shared address, for a load the barrier, and then the coordinates.
 bool tensor_copy(const Encoding& bits, Instruction& instruction) {
   const bool loads = bits.field(0, 9) == 0x1b4;
   widen(instruction.sources[0], (loads ? 2 : 1) + bits.field(79, 3) + 1);
-  return bulk_copy(bits, instruction);
+  return finish_bulk_copy(bits, instruction);
 }
 
 // The arguments are the coordinates, then a handle and a level of detail if there are any. They fill two
@@ -252,7 +281,8 @@ bool texture(const Encoding& bits, Instruction& instruction) {
   widen(instruction.sources[0], first_group);
   widen(instruction.sources[1], std::max(1U, arguments - first_group));
   if (bits.bit(k_has_uniform_bit)) {
-    instruction.sources[2] = bits.uniform_register(40, 2);
+    const bool needs_no_sampler = bits.arch >= 120 && bits.field(0, 9) == 0x166; // TLD
+    instruction.sources[2] = bits.uniform_register(40, needs_no_sampler ? 1 : 2);
   }
   const bool has_offsets_or_depth =
       bits.bit(76) || bits.bit(78) || (bits.arch >= 100 && bits.field(56, 2) != 0);

@@ -23,18 +23,25 @@ bool set_group_fragments(const Encoding& bits, Instruction& instruction, unsigne
 } // namespace
 
 bool half_mma(const Encoding& bits, Instruction& instruction) {
-  const bool sparse = bits.bit(73);
   const bool is_tf32 = bits.bit(83);
+  const unsigned sum = bits.bit(76) ? 4 : 2;
+  if (const bool sparse = bits.bit(73); sparse) {
+    const unsigned factor = bits.bit(is_tf32 ? 75 : 78) ? 4 : 2;
+    instruction.sources[3] = bits.lane_register(40);
+    return set_fragments(instruction, factor, factor, sum);
+  }
   const bool deep = is_tf32 ? !bits.bit(78) : bits.bit(75);
-  return !sparse && set_fragments(instruction, deep ? 4 : 2, deep ? 2 : 1, bits.bit(76) ? 4 : 2);
+  return set_fragments(instruction, deep ? 4 : 2, deep ? 2 : 1, sum);
 }
 
 bool integer_mma(const Encoding& bits, Instruction& instruction) {
   const bool sparse = bits.bit(72);
-  const bool has_nibbles = bits.field(83, 3) != 0;
-  const unsigned rows = bits.bit(86) ? 2 : 1;
-  const unsigned depth = bits.bit(75) ? 2 : 1;
-  return !sparse && !has_nibbles && set_fragments(instruction, rows * depth, depth, rows * 2);
+  const std::uint32_t shape = bits.field(85, 2) << 1 | bits.field(75, 1);
+  const unsigned depth = std::array{16U, 0U, 32U, 0U, 16U, 32U, 64U, 0U}[shape];
+  const unsigned element_bits = bits.bit(83) ? 4 : 8;
+  const unsigned right = depth * element_bits / 128;
+  const unsigned halves = bits.bit(86) ? 2 : 1; // Of eight rows each.
+  return !sparse && right != 0 && set_fragments(instruction, halves * right, right, halves * 2);
 }
 
 bool double_mma(const Encoding& bits, Instruction& instruction) {
@@ -60,6 +67,28 @@ bool integer_group_mma(const Encoding& bits, Instruction& instruction) {
   const unsigned step = shape / 3;
   const unsigned columns = step < 4 ? (step + 1) * 8 : (step - 1) * 16;
   return shape % 3 == 0 && set_group_fragments(bits, instruction, columns / 2);
+}
+
+// The matrices are in shared or tensor memory, and uniform registers describe them.
+bool tensor_memory_mma(const Encoding& bits, Instruction& instruction) {
+  instruction.category = Category::tensor;
+  instruction.sources[3] = bits.uniform_register(40, 2);
+  instruction.sources[4] = bits.own_predicate(87);
+  const std::uint32_t type = bits.field(72, 2);
+  if (type == 3) {
+    instruction.mnemonic = "UTCQMMA";
+  }
+  const bool has_mask_or_scale = bits.field(48, 8) != 0xff;
+  return (type == 0 || type == 3) && !has_mask_or_scale;
+}
+
+bool tensor_memory_move(const Encoding& bits, Instruction& instruction) {
+  const unsigned each = std::array{2U, 4U, 1U, 1U}[bits.field(81, 2)];
+  const unsigned count = each << bits.field(83, 3);
+  widen(instruction.results[0], count);
+  widen(instruction.sources[0], count);
+  const bool in_halves = bits.bit(87);
+  return count <= 128 && !in_halves;
 }
 
 } // namespace kb::sass::details

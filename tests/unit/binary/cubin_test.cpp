@@ -183,6 +183,15 @@ TEST_CASE("a line table of a later version costs only the locations") {
   CHECK_FALSE(kernel.location);
 }
 
+TEST_CASE("padding after a line table costs only the locations") {
+  const std::string table = pack(6, std::uint16_t{2}, 0);
+  for (const std::size_t padding : {1, 4, 16}) {
+    const std::string cubin =
+        make_cubin({{"k", true}}, {{".debug_line", table + std::string(padding, '\0')}});
+    CHECK(find_kernel(cubin, "k").registers == 24);
+  }
+}
+
 TEST_CASE("spills are put on the user's lines, most first, with loops told apart") {
   // From nvdisasm -gi. Line 17 includes what it inlines from the toolkit's headers.
   const std::string file = "/src/sample.cu";

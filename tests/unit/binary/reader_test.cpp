@@ -58,6 +58,36 @@ TEST_CASE("a linked file's relocatable inputs are passed over") {
   CHECK(parse(make_elf({inputs, result}, ET_REL)).size() == 2); // As `ld -r` makes it.
 }
 
+TEST_CASE("a linked file's relocatable code is read where no device link took it in") {
+  using namespace std::string_literals;
+  const std::string module = sample("rdc_13.2.fatbin");
+  const auto library = [&](const std::string& modules, const std::string& names) {
+    return parse(make_elf(
+        {{".nv_fatbin", sample("whole_12.0.fatbin")}, {"__nv_relfatbin", modules}, {"__nv_module_id", names}},
+        ET_DYN));
+  };
+  CHECK(outline(library(module, "__NV_MODULE_ID\0_a\0"s)) == ":0:sm_80 :1:sm_90a");
+  CHECK(outline(library(module, "_a\0def _a\0"s)) == ":0:sm_80");
+  CHECK(outline(library(sample("whole_13.2.fatbin") + module, "_a\0_b\0def _a\0"s)) == ":0:sm_80 :1:sm_90a");
+  CHECK(library(module, "_a\0_b\0def _a\0"s).at(1).kind == DeviceImage::Kind::unreadable);
+}
+
+TEST_CASE("an entry of an unknown kind is reported beside the others, whatever the architecture") {
+  const std::string cubin = make_entry(2, 80, sample_cubin("whole_12.0"));
+  const auto images =
+      parse(make_fatbin(cubin + make_entry(512, 0, "new") + make_entry(64, 80, "ptx")), {.arch = 80});
+  CHECK(outline(images) == ":0:sm_80 :0: :0:compute_80");
+  CHECK(images.at(1).kind == DeviceImage::Kind::unreadable);
+  CHECK(contains(images.at(1).problem, "kind 512 is unknown"));
+}
+
+TEST_CASE("device code inside gcc's link-time format is reported") {
+  const std::string object = make_elf({{".gnu.lto_.symtab.1f", "fatbinData"}}, ET_REL);
+  CHECK(contains(parse(object).at(0).problem, "-flto"));
+  CHECK(parse("!<arch>\n" + make_member("a.o/", object)).at(0).member == "a.o");
+  CHECK(parse(make_elf({{".gnu.lto_.symtab.1f", "main"}}, ET_REL)).empty());
+}
+
 TEST_CASE("cubins are found in LLVM's offloading format") {
   const std::string cubin = sample_cubin("rdc_13.2");
   const std::uint64_t size = cubin.size();
@@ -123,6 +153,29 @@ TEST_CASE("a thin archive's members are found beside it") {
   CHECK(outline(read_binary(archive)) == "a.o:0:sm_80 b.o:1:sm_80");
 }
 
+TEST_CASE("archives inside a thin archive are read once each, to a limited depth") {
+  const std::string object = host_object(sample("whole_12.0.fatbin"));
+  const auto thin = [](const std::string& name) {
+    return "!<thin>\n" + make_member("//", name + "/\n") + make_member("/0", "", true);
+  };
+  const TemporaryDirectory folder;
+  fs::create_directory(folder.path() / "sub");
+  write_file(folder.path() / "sub/a.o", object);
+  write_file(folder.path() / "sub/inner.a", thin("a.o"));
+  write_file(folder.path() / "0.a", thin("sub/inner.a"));
+  CHECK(outline(read_binary(folder.path() / "0.a")) == "sub/a.o:0:sm_80");
+
+  write_file(folder.path() / "full.a",
+             "!<arch>\n" + make_member("b.o/", object) + make_member("c.o/", object));
+  write_file(folder.path() / "twice.a", thin("full.a") + make_member("/0:790", "", true));
+  CHECK(outline(read_binary(folder.path() / "twice.a")) == "b.o:0:sm_80 c.o:1:sm_80");
+
+  for (int level = 1; level <= 20; ++level) {
+    write_file(folder.path() / sprint("{}.a", level), thin(sprint("{}.a", level - 1)));
+  }
+  CHECK_THROWS_WITH_AS(read_binary(folder.path() / "20.a"), doctest::Contains("nested over 16 deep"), Error);
+}
+
 TEST_CASE("an error names the file, the member, the problem and the remedy") {
   const std::string object = host_object(sample("whole_12.0.fatbin").substr(0, 100));
   CHECK(refusal("!<arch>\n" + make_member("a.o/", object)) ==
@@ -133,7 +186,6 @@ TEST_CASE("an error names the file, the member, the problem and the remedy") {
 TEST_CASE("device code that we cannot read is refused, not passed over") {
   const std::string fatbin = sample("whole_13.2.fatbin");
   CHECK(contains(refusal(patched(fatbin, 4, std::uint16_t{2})), "fatbin version 2 is unknown"));
-  CHECK(contains(refusal(patched(fatbin, k_first_entry, std::uint16_t{512})), "kind 512 is unknown"));
   CHECK(contains(refusal(patched(sample_cubin("whole_13.2"), EI_ABIVERSION, '\x09')), "ABI 9"));
   CHECK(contains(refusal("!<arch>\n" + make_member("a.o/", "BC\xc0\xde .nv_fatbin")), "not an ELF object"));
   CHECK(contains(refusal(make_elf({{".nv_fatbin", "", SHT_NOBITS}}, ET_DYN)), "debug information only"));
