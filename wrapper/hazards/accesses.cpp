@@ -18,7 +18,7 @@ constexpr double k_l2_write_sector = 1;
 constexpr double k_least_uncached_sectors = 4; ///< All multiprocessors queue for a word that they all read.
 
 // These are fitted to the timed edits.
-constexpr double k_constant_address = 2;   ///< The constant cache serves one address at a time.
+
 constexpr double k_contended_atomic = 400; ///< The whole GPU takes turns at one line.
 constexpr double k_scattered_atomic = 2;   ///< For each lane.
 constexpr double k_shared_atomic_pass = 2;
@@ -80,8 +80,10 @@ public:
   }
 
 private:
+  /// A constant at a fixed place is as good as a register.
   static bool reads_parameter(const Site& site) {
-    return site.is_in(Space::constant) && site.inputs->address.is_uniform();
+    const Value& address = site.inputs->address;
+    return site.is_in(Space::constant) && address.is_uniform() && address.loop_depth == 0;
   }
 
   const Footprint& footprint(std::uint16_t pattern, std::uint32_t width) {
@@ -128,8 +130,10 @@ private:
     } else if (site.is_in(Space::local)) {
       weigh_local(site);
     } else if (site.is_in(Space::constant)) {
-      access.ideal = {.l1 = k_constant_address};
-      access.cost = access.ideal * std::max(distinct_addresses(site) * site.busy_lanes, 1.0);
+      const double words = std::ceil(width_of(site) / 4.0);
+      access.ideal = {.l1 = words}; // As from shared memory.
+      access.cost =
+          access.ideal * (k_constant_address * std::max(distinct_addresses(site) * site.busy_lanes, 1.0));
     } else if (site.is_in(Space::texture)) {
       access.cost = access.ideal = {.l1 = k_texture_fetch};
     } else if (!address.is_regular()) {

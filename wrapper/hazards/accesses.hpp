@@ -10,6 +10,9 @@ constexpr double k_enough_bytes_in_flight = 16;
 /// Some 900 cycles of latency under load, over 48 resident warps.
 constexpr double k_wait_for_memory = 19;
 
+/// The constant cache serves one word at a run-time index in this many cycles.
+constexpr double k_constant_address = 2;
+
 /// What an access to a generic address costs more than one whose space is known: a longer way through the
 /// load and store unit, and an address of 64 bits, whose instructions are counted as any others.
 constexpr Cost k_generic_access = {.issue = 3 * k_slot, .l1 = 1};

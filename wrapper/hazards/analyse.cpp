@@ -50,7 +50,7 @@ bool is_counted_by_caller(const sass::Function& function) {
 }
 
 Survey survey(const sass::Code& code, std::span<const Index> order) {
-  Survey result = {.tallies = std::vector<Tally>(rules().size())};
+  Survey result = {.total = k_warp_launch, .tallies = std::vector<Tally>(rules().size())};
   std::vector<double> calls(code.functions.size());
   std::vector<bool> done(code.functions.size());
   calls[0] = 1;

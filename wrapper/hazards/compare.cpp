@@ -15,6 +15,9 @@ constexpr double k_old_hazard_growth = 0.4; ///< More, since any edit shifts the
 constexpr double k_overall_growth = 0.2;    ///< All hazards together, so that a good trade passes.
 constexpr double k_outright_growth = 0.12;
 constexpr double k_overwhelming_growth = 1.5; ///< A new hazard this heavy counts even if the loops changed.
+constexpr double k_plain_outright_growth = 1; ///< With this much, less is asked of the first measure.
+constexpr double k_believable_growth = 8; ///< More means that a loop came or was rewritten, and says nothing.
+constexpr double k_growth_in_new_loop = 0.5; ///< So more is then asked of the first measure.
 constexpr double k_growth_after_loss = 0.25;
 
 constexpr int k_significant_weight = 25;
@@ -53,15 +56,20 @@ struct Growth {
 };
 
 bool is_worse_hazard(const Change& change, const Growth& growth) {
-  const bool is_new = change.before == 0;
   const double own = growth.of(change);
-  if (own < (is_new ? k_new_hazard_growth : k_old_hazard_growth) || growth.of_hazards < k_overall_growth) {
-    return false;
-  }
   if (change.before < k_significant_weight && std::min(own, growth.of_hazards) >= k_overwhelming_growth) {
     return true;
   }
-  return growth.of_cost >= k_outright_growth && growth.outright(change) >= k_outright_growth;
+  if (growth.of_cost > k_believable_growth) {
+    return std::min(own, growth.of_hazards) >= k_growth_in_new_loop;
+  }
+  if (growth.outright(change) >= k_plain_outright_growth && growth.of_cost >= k_plain_outright_growth) {
+    return own >= k_overall_growth && change.after >= k_significant_weight;
+  }
+  const bool relative = own >= (change.before == 0 ? k_new_hazard_growth : k_old_hazard_growth) &&
+                        growth.of_hazards >= k_overall_growth;
+  const bool outright = growth.of_cost >= k_outright_growth && growth.outright(change) >= k_outright_growth;
+  return relative && outright;
 }
 
 bool is_lost_asset(const Rule& rule, const Change& change, const Growth& growth) {

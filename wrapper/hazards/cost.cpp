@@ -10,7 +10,7 @@ using sass::Category;
 using sass::Operation;
 
 constexpr std::array k_cost_parts = {&Cost::issue, &Cost::fp64, &Cost::special, &Cost::tensor, &Cost::l1,
-                                     &Cost::l2,    &Cost::dram, &Cost::waiting, &Cost::stall};
+                                     &Cost::l2,    &Cost::dram, &Cost::waiting, &Cost::launch, &Cost::stall};
 
 struct MachineRow {
   int arch;
@@ -27,9 +27,9 @@ constexpr std::array<MachineRow, 7> k_machines = {{
     {120, {0.25, 16, 16, 4}},
 }};
 
-// These four are fitted to the timed edits.
+// These three are fitted to the timed edits.
 constexpr double k_barrier_stall = 1.2;
-constexpr double k_fence_stall = 12;
+
 constexpr double k_sleep_stall = 4;
 constexpr double k_jump_cycles = 0.5; ///< A call or a return, which also empties the instruction buffer.
 
@@ -60,9 +60,7 @@ double stall_of(const sass::Instruction& instruction) {
   if (instruction.operation == Operation::barrier) {
     return k_barrier_stall;
   }
-  if (is_named(instruction, "MEMBAR")) {
-    return k_fence_stall;
-  }
+
   return is_named(instruction, "NANOSLEEP") ? k_sleep_stall : 0;
 }
 
@@ -84,14 +82,14 @@ Cost operator*(Cost cost, double factor) {
 
 double Cost::cycles() const {
   double cubes = 0;
-  for (const double part : {issue, fp64, special, tensor, l1, l2, dram, waiting}) {
+  for (const double part : {issue, fp64, special, tensor, l1, l2, dram, waiting, launch}) {
     cubes += part * part * part;
   }
   return std::cbrt(cubes) + stall;
 }
 
 double Cost::sum() const {
-  return issue + fp64 + special + tensor + l1 + l2 + dram + waiting + stall;
+  return issue + fp64 + special + tensor + l1 + l2 + dram + waiting + launch + stall;
 }
 
 Cost excess(const Cost& cost, const Cost& floor) {

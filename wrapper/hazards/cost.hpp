@@ -15,6 +15,7 @@ struct Cost {
   double l2 = 0;
   double dram = 0;
   double waiting = 0; ///< A load's latency, shared among the resident warps.
+  double launch = 0;  ///< Starting the warp.
   double stall = 0;   ///< Barriers, fences and contention, which no other work overlaps.
 
   Cost& operator+=(const Cost& other);
@@ -38,6 +39,14 @@ constexpr double k_slot = 0.25;
 constexpr double k_special_cycles = 2;
 /// An integer instruction: half rate, but on two units that share the work unevenly.
 constexpr double k_integer_cycles = 0.35;
+
+/// The GPU starts blocks at a fixed rate, which is all that a kernel with very little to do waits for.
+constexpr Cost k_warp_launch = {.launch = 20};
+
+/// The instructions that fit a multiprocessor's cache of 128 KiB, and what each costs in a loop that does
+/// not.
+constexpr std::size_t k_instruction_cache = 8192;
+constexpr double k_fetch_stall = 0.12;
 
 /// What differs between architectures, from the throughput table of the CUDA C++ Programming Guide.
 struct Machine {

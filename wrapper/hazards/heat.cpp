@@ -17,6 +17,7 @@ constexpr double k_optional_passes = 4; ///< The most for a loop in such code.
 constexpr double k_split_by_data =
     0.8; ///< Of warps, those that take each side of an `if` on their lanes' data.
 constexpr Index k_least_split_arm = 12; ///< In instructions. Shorter arms are the special cases of a routine.
+constexpr Index k_longest_cut_off = 48; ///< In instructions.
 constexpr double k_most_runs = 1e9;
 
 /// A block and all that can only be reached through it.
@@ -210,6 +211,20 @@ private:
             Way{second_share, second_share, marks_optional && second_share <= k_optional_share + 1e-9}};
   }
 
+  /// Whether a loop skips some arithmetic where its lanes' data is past a threshold, as for bodies too far
+  /// apart. Some lane of a warp mostly needs it. A test of the sign, or a store behind the test, looks for an
+  /// error.
+  bool is_cut_off(Index block, const Arm& arm) const {
+    const Value& guard = m_subject.inputs(m_flow.blocks[block].end - 1).guard;
+    if (m_flow.blocks[block].loop == k_none || !guard.varies() ||
+        !m_subject.is_made_by(guard, Operation::fsetp)) {
+      return false;
+    }
+    const Value& threshold = m_subject.inputs(guard.producer).sources[1];
+    return !(threshold.is_constant() && threshold.base == 0) && !arm.has_loop && arm.stores == 0 &&
+           arm.size <= k_longest_cut_off;
+  }
+
   /// Whether another block leads there too, other than by a loop.
   bool is_joined(Index side) const {
     const auto comes_forward = [&](Index from) { return !goes_back(from, side); };
@@ -250,6 +265,9 @@ private:
       const bool guards_loop =
           arm.has_loop && m_subject.is_made_by(m_subject.inputs(last).guard, Operation::isetp);
       const bool is_bound = odds.basis == Odds::Basis::order || guards_loop;
+      if (!is_bound && is_cut_off(block, arm)) {
+        return ways_for(towards(arms[0].size != 0, k_split_by_data), false);
+      }
       return ways_for(towards(arms[0].size != 0, is_bound ? 1 : k_optional_share), !is_bound);
     }
     const bool splits =

@@ -106,12 +106,13 @@ Odds odds_of_less(const Subject& subject, const Value& a, const Value& b, bool o
   if (is_thread_index && is_small_constant(b) && a.loop_depth == 0) {
     return of_first_threads(std::max(b.base + (or_equal ? 1.0 : 0.0), 1.0));
   }
-  const bool is_grid_index =
-      a.is_regular() && (a.origins & sass::k_from_block) != 0 && (a.origins & sass::k_from_parameter) == 0;
+  const bool is_grid_index = a.is_regular() && (a.origins & sass::k_from_block) != 0 &&
+                             (a.origins & sass::k_from_parameter) == 0 && a.loop_depth == 0;
   if (is_small_constant(b) && (is_grid_index || (is_a_parameter(subject, a) && b.base <= 1))) {
     return by_habit(k_seldom);
   }
-  if (is_an_index(a) && !is_an_index(b) && b.is_uniform() && !is_small_constant(b)) {
+  if (is_an_index(a) && !is_an_index(b) && b.is_uniform() &&
+      (!b.is_constant() || (is_grid_index && !is_small_constant(b)))) {
     return by_habit(1 - k_seldom);
   }
   return {.basis = Basis::order};

@@ -25,6 +25,15 @@ Cost cost_behind_call(const sass::Call& call) {
   }
 }
 
+/// A fence waits for the thread's stores to reach all who may see them. Within a block they already have.
+Cost cost_of_fence(const Subject& subject, Index at) {
+  constexpr unsigned k_scope_bit = 76;
+  constexpr std::array<double, 4> k_stall_by_scope = {0.5, 0.5, 12,
+                                                      24}; // Block, multiprocessor, GPU, system.
+  const std::size_t scope = subject.field(at, k_scope_bit, 3);
+  return {.stall = k_stall_by_scope[scope < k_stall_by_scope.size() ? scope : 2]};
+}
+
 void apply_guard(const Subject& subject, Site& site) {
   const Odds odds = odds_of_guard(subject, site.at);
   const bool is_bound = odds.basis == Odds::Basis::order;
@@ -58,6 +67,12 @@ Site make_site(const Profile& profile, Index at, const Heat& heat, double calls)
   Cost once = cost_of(instruction, profile.machine);
   if (const sass::Call* call = site.is(Operation::call) ? call_at(subject.function, at) : nullptr) {
     once += cost_behind_call(*call);
+  }
+  if (site.is(Operation::fence) && is_named(instruction, "MEMBAR")) {
+    once += cost_of_fence(subject, at);
+  }
+  if (site.loop != k_none && profile.trips[site.loop].size > k_instruction_cache) {
+    once.stall += k_fetch_stall;
   }
   site.cost = once * site.runs;
   site.cost.issue = once.issue * issued; // A false guard saves all but the slot.

@@ -24,6 +24,7 @@ extern const Rule k_conversions_rule;
 extern const Rule k_wide_integers_rule;
 extern const Rule k_unfused_math_rule;
 extern const Rule k_rolled_loop_rule;
+extern const Rule k_large_loop_rule;
 extern const Rule k_tensor_cores_rule;
 extern const Rule k_async_copy_rule;
 extern const Rule k_packed_math_rule;
@@ -36,35 +37,14 @@ extern const Rule k_bit_instructions_rule;
 
 std::span<const Rule* const> rules() {
   static constexpr std::array k_rules = {
-      &k_fp64_rule,
-      &k_local_memory_rule,
-      &k_call_rule,
-      &k_division_rule,
-      &k_precise_math_rule,
-      &k_uncoalesced_rule,
-      &k_bank_conflicts_rule,
-      &k_memory_in_loop_rule,
-      &k_atomics_rule,
-      &k_synchronisation_rule,
-      &k_narrow_access_rule,
-      &k_serial_loads_rule,
-      &k_divergence_rule,
-      &k_constant_index_rule,
-      &k_uncached_rule,
-      &k_generic_access_rule,
-      &k_conversions_rule,
-      &k_wide_integers_rule,
-      &k_unfused_math_rule,
-      &k_rolled_loop_rule,
-      &k_tensor_cores_rule,
-      &k_async_copy_rule,
-      &k_packed_math_rule,
-      &k_wide_access_rule,
-      &k_read_only_loads_rule,
-      &k_shared_tiles_rule,
-      &k_shuffles_rule,
-      &k_warp_reduce_rule,
-      &k_bit_instructions_rule,
+      &k_fp64_rule,         &k_local_memory_rule,     &k_call_rule,           &k_division_rule,
+      &k_precise_math_rule, &k_uncoalesced_rule,      &k_bank_conflicts_rule, &k_memory_in_loop_rule,
+      &k_atomics_rule,      &k_synchronisation_rule,  &k_narrow_access_rule,  &k_serial_loads_rule,
+      &k_divergence_rule,   &k_constant_index_rule,   &k_uncached_rule,       &k_generic_access_rule,
+      &k_conversions_rule,  &k_wide_integers_rule,    &k_unfused_math_rule,   &k_rolled_loop_rule,
+      &k_large_loop_rule,   &k_tensor_cores_rule,     &k_async_copy_rule,     &k_packed_math_rule,
+      &k_wide_access_rule,  &k_read_only_loads_rule,  &k_shared_tiles_rule,   &k_shuffles_rule,
+      &k_warp_reduce_rule,  &k_bit_instructions_rule,
   };
   return k_rules;
 }

@@ -6,6 +6,17 @@
 
 namespace kb::hazards {
 
+std::uint32_t Subject::field(Index at, unsigned first, unsigned width) const {
+  std::uint32_t bits = 0;
+  for (unsigned bit = first + width; bit-- > first;) {
+    const std::size_t byte = at * sass::k_instruction_size + bit / 8;
+    const unsigned held =
+        byte < function.bytes.size() ? static_cast<unsigned char>(function.bytes[byte]) : 0U;
+    bits = bits << 1 | (held >> bit % 8 & 1);
+  }
+  return bits;
+}
+
 const sass::Call* call_at(const sass::Function& function, Index at) {
   const auto call = std::ranges::lower_bound(function.calls, at, {}, &sass::Call::instruction);
   return call != function.calls.end() && call->instruction == at ? &*call : nullptr;

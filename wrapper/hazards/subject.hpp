@@ -26,6 +26,10 @@ struct Subject {
   const Instruction& instruction(Index at) const { return function.instructions[at]; }
   const sass::Inputs& inputs(Index at) const { return lanes.inputs[at]; }
 
+  /// Bits of the instruction's encoding, for the few modifiers that `Instruction` leaves out. Zero if there
+  /// are none.
+  std::uint32_t field(Index at, unsigned first, unsigned width) const;
+
   /// Whether one instruction, of that operation, wrote the value.
   bool is_made_by(const Value& value, Operation operation) const {
     return value.producer != k_none && instruction(value.producer).operation == operation;

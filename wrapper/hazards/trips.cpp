@@ -198,7 +198,7 @@ void count_by_stride(const Subject& subject, const ExitTest& test, Trips& trips)
 
 /// What a loop holds outside the loops inside it.
 struct LoopContents {
-  Index size = 0;
+
   bool swaps = false;
   bool polls = false;
 };
@@ -212,7 +212,7 @@ std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips
     }
     const Instruction& instruction = subject.instruction(at);
     const bool is_atomic = instruction.operation == Operation::atomic;
-    contents[loop].size += 1;
+    all[loop].size += 1;
     contents[loop].swaps |= is_atomic && instruction.atomic == sass::Atomic::compare;
     contents[loop].polls |= is_atomic || instruction.memory.strong || is_named(instruction, "SYNCS") ||
                             is_named(instruction, "NANOSLEEP");
@@ -255,7 +255,7 @@ std::vector<Trips> find_trips(const Subject& subject) {
       trips.count = k_retry_passes;
     } else if (test) {
       count_by_stride(subject, *test, trips);
-    } else if (contents[loop].polls && contents[loop].size <= k_longest_spin && trips.is_innermost) {
+    } else if (contents[loop].polls && trips.size <= k_longest_spin && trips.is_innermost) {
       trips.kind = Trips::Kind::spin;
     } else {
       trips.count = k_uncounted_passes;

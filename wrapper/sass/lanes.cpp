@@ -23,7 +23,6 @@ using Cells = std::bitset<k_cell_count>;
 
 /// The calling convention lets a function change the registers below this, and leaves results there.
 constexpr std::size_t k_first_preserved_register = 16;
-constexpr std::size_t k_stack_pointer = 1;
 
 bool is_in_a_file(const Operand& operand) {
   return operand.kind >= Operand::Kind::reg && operand.kind <= Operand::Kind::uniform_predicate;

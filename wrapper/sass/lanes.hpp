@@ -40,7 +40,7 @@ struct Lanes {
 };
 
 /// The stand-ins for blockDim.x, and for that times gridDim.x.
-constexpr std::uint32_t k_block_width = stand_in(0, 0);
+constexpr std::uint32_t k_block_width = stand_in(0, 0) * k_warp_size;
 constexpr std::uint32_t k_grid_threads = k_block_width * stand_in(0, 12);
 
 /// Follows one of the code's functions, whose arguments in registers are unknown. Time and memory are linear

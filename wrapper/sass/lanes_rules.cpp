@@ -11,6 +11,8 @@ using Three = std::array<Value, 3>;
 constexpr std::uint32_t k_largest_scale = 1 << 16;
 
 constexpr int k_lane_bits = 5;
+constexpr std::uint32_t k_sign_bit = 31;
+constexpr std::uint8_t k_a_and_b = 0xc0;
 
 std::uint32_t salt_of(const Instruction& instruction) {
   // The mnemonic's letters, since its address differs from run to run.
@@ -111,6 +113,11 @@ Value logic(Patterns& patterns, std::uint8_t table, const Three& inputs) {
     return result;
   }
   const std::uint32_t open = open_bits(table, inputs);
+  const auto& [first, mask, unused] = inputs;
+  if (table == k_a_and_b && mask.is_constant() && ~mask.base < k_warp_size && first.is_regular()) {
+    // As in `i & ~31`. The stand-in goes through, so that `i` less this is known to be the lane.
+    result.base = first.base & mask.base;
+  }
   if (!result.is_regular()) {
     result.data_bits &= open & varying_bits(patterns, inputs);
     return result;
@@ -139,7 +146,16 @@ Value shift_right(Patterns& patterns, const Value& low, const Value& high, std::
     return static_cast<std::uint32_t>(is_signed ? static_cast<std::uint64_t>(signed_pair >> count)
                                                 : pair >> count);
   };
+  const bool shifts_high = by >= 32;
+  const Value& shifted = shifts_high ? high : low;
+  if (shifts_high && by % 32 == k_sign_bit && shifted.is_regular() && !shifted.exact && !shifted.pitched &&
+      shifted.pattern != 0) {
+    return constant_value(0); // An index is not negative.
+  }
   Value result = lane_by_lane(patterns, {low, high, constant_value(by)}, 0, compute);
+  if (result.is_regular() && !result.exact && by % 32 <= k_lane_bits) {
+    result.base = shifted.base >> by % 32; // As for `i & ~31`.
+  }
   if (result.kind == Value::Kind::data && low.pattern == 0 && high.pattern == 0) {
     result.data_bits = compute(low.data_bits, high.data_bits, by);
   }
@@ -196,6 +212,16 @@ Value minimum_or_maximum(Patterns& patterns, const Step& step) {
       return less == (wants_less != 0) ? x : y;
     };
     return lane_by_lane(patterns, {a, b, is_minimum}, 0, compute);
+  }
+  // A typical warp's index is within its limits.
+  const auto is_index = [](const Value& v) {
+    return v.pattern != 0 || (v.origins & (k_from_thread | k_from_block)) != 0;
+  };
+  if (a.is_regular() && b.is_regular() && is_index(a) != is_index(b)) {
+    Value index = is_index(a) ? a : b;
+    inherit(index, is_index(a) ? b : a);
+    index.exact = false;
+    return index;
   }
   Value result = join(a, b, stand_in(a.base + is_minimum.base, b.base));
   if (result.kind == Value::Kind::data && is_minimum.base != 0 && b.is_constant()) {
@@ -384,7 +410,7 @@ Value constant_memory_value(int arch, std::uint32_t bank, std::uint32_t offset) 
   constexpr std::uint32_t k_launch_bytes = 24;
   const std::uint32_t launch = arch >= 100 ? 0x360 : 0;
   if (bank == 0 && offset - launch < k_launch_bytes) {
-    return uniform_value(stand_in(0, offset - launch), k_from_launch);
+    return uniform_value(offset == launch ? k_block_width : stand_in(0, offset - launch), k_from_launch);
   }
   return uniform_value(stand_in(bank + 1, offset), k_from_parameter);
 }
@@ -399,7 +425,8 @@ Value special_value(Patterns& patterns, std::uint32_t number) {
     for (std::uint32_t lane = 0; lane < k_warp_size; ++lane) {
       lanes[lane] = lane;
     }
-    const Value warp = special == Special::lane ? constant_value(0) : uniform_value(base, k_from_thread_x);
+    const Value warp =
+        special == Special::lane ? constant_value(0) : uniform_value(base * k_warp_size, k_from_thread_x);
     return add(patterns, patterns.value_of(lanes), warp);
   }
   case Special::thread_y:

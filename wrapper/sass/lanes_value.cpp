@@ -95,6 +95,12 @@ Value add(Patterns& patterns, const Value& one, const Value& other) {
   sum.exact = one.exact && other.exact;
   sum.pitched = one.pitched || other.pitched;
   sum.data_bits = bits_of_sum(one.data_bits, other.data_bits);
+  if (!one.exact && !other.exact && sum.is_regular() && !sum.pitched && are_near(sum.base, 0)) {
+    // The stand-ins cancel, as in `i - i / 32 * 32`.
+    sum.exact = true;
+    sum.origins = 0;
+    sum.loop_depth = 0;
+  }
   if (one.pattern == 0 || other.pattern == 0) {
     sum.pattern = std::max(one.pattern, other.pattern);
     return sum;

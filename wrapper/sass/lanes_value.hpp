@@ -9,7 +9,7 @@
 
 namespace kb::sass {
 
-constexpr std::size_t k_warp_size = 32;
+constexpr std::uint32_t k_warp_size = 32;
 using LaneNumbers = std::array<std::uint32_t, k_warp_size>;
 
 /// What a value was computed from, as bits.

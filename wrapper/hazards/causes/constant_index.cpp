@@ -1,3 +1,4 @@
+#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 namespace kb::hazards {
@@ -7,8 +8,10 @@ void find_constant_index(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     if (site.access && site.is_in(Space::constant)) {
       const Access& access = *site.access;
-      tally.add(profile, site, excess(access.cost, access.ideal) * site.runs,
-                {"about {} addresses are served one after another", access.cost.l1 / access.ideal.l1});
+      const double addresses = access.cost.l1 / access.ideal.l1 / k_constant_address;
+      const std::string_view text = addresses > 1 ? "about {} addresses are served one after another"
+                                                  : "a loop reads constants at a run-time index";
+      tally.add(profile, site, excess(access.cost, access.ideal) * site.runs, {text, addresses});
     }
   }
 }
@@ -18,8 +21,8 @@ void find_constant_index(const Profile& profile, Tally& tally) {
 extern const Rule k_constant_index_rule = {
     .cause = {.key = "constant_index",
               .kind = Kind::hazard,
-              .title = "constant memory indexed by lane",
-              .cure = "keep a table that lanes index separately in shared or global memory"},
+              .title = "constant memory at a run-time index",
+              .cure = "keep the table in shared or global memory, or let its index be a constant"},
     .find = find_constant_index,
 };
 

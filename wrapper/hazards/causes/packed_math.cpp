@@ -8,12 +8,8 @@ constexpr double k_scalar_dot_product = 8;
 
 /// Scalar halves use the same instructions, with one half of the first source selected for both.
 bool works_on_both_halves(const Profile& profile, const Site& site) {
-  constexpr std::size_t k_selector_byte = 9;
-  constexpr unsigned k_selector_mask = 0x0c;
-  const std::string& bytes = profile.subject.function.bytes;
-  const std::size_t place = site.at * sass::k_instruction_size + k_selector_byte;
-  const bool selects =
-      place < bytes.size() && (static_cast<unsigned char>(bytes[place]) & k_selector_mask) != 0;
+  constexpr unsigned k_selector_bit = 74;
+  const bool selects = profile.subject.field(site.at, k_selector_bit, 2) != 0;
   return !selects && !site.inputs->sources[0].is_constant();
 }
 

@@ -5,12 +5,15 @@ namespace {
 
 /// A 16x8x16 product is 64 multiply-adds for each lane.
 constexpr double k_fmas_a_product = 64;
+/// Scalar code also has to load its operands again and again, even with a tile of sums in registers.
+constexpr double k_loads_an_fma = 0.5;
 
 void find_tensor_cores(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     if (site.is(Operation::mma)) {
       const double products = std::max(site.cost.tensor / profile.machine.tensor, site.runs);
-      tally.add(profile, site, {.issue = products * k_fmas_a_product * profile.machine.fp32},
+      const Cost fma = {.issue = profile.machine.fp32, .l1 = k_loads_an_fma};
+      tally.add(profile, site, fma * (products * k_fmas_a_product),
                 {.text = "{}", .name = site.instruction->mnemonic});
     }
   }

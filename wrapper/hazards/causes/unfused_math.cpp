@@ -3,6 +3,19 @@
 namespace kb::hazards {
 namespace {
 
+/// For each instruction, how many operands read what it wrote.
+std::vector<int> count_uses(const Profile& profile) {
+  std::vector<int> uses(profile.site_of.size());
+  for (const Site& site : profile.sites) {
+    for (const Value& source : site.inputs->sources) {
+      if (source.producer != k_none) {
+        uses[source.producer] += 1;
+      }
+    }
+  }
+  return uses;
+}
+
 bool adds_own_product(const Profile& profile, const Site& site, const Value& term) {
   const Site* product = profile.writer_of(term);
   return product && product->is(Operation::fmul) && product->is(site.instruction->category) &&
@@ -10,11 +23,20 @@ bool adds_own_product(const Profile& profile, const Site& site, const Value& ter
 }
 
 void find_unfused_math(const Profile& profile, Tally& tally) {
+  std::vector<int> uses;
   for (const Site& site : profile.sites) {
-    const auto& sources = site.inputs->sources;
-    if (site.is(Operation::fadd) &&
-        (adds_own_product(profile, site, sources[0]) || adds_own_product(profile, site, sources[1]))) {
-      tally.add(profile, site, site.cost, {"a product is added by a second instruction"});
+    for (const Value& term : std::span(site.inputs->sources).first(site.is(Operation::fadd) ? 2 : 0)) {
+      if (!adds_own_product(profile, site, term)) {
+        continue;
+      }
+      if (uses.empty()) {
+        uses = count_uses(profile);
+      }
+      // A product that is needed elsewhere too has to be made anyway.
+      if (uses[term.producer] == 1) {
+        tally.add(profile, site, site.cost, {"a product is added by a second instruction"});
+        break;
+      }
     }
   }
 }
