@@ -150,7 +150,7 @@ template __global__ void surfaces<unsigned char>(cudaSurfaceObject_t, int);
 template __global__ void surfaces<float>(cudaSurfaceObject_t, int);
 template __global__ void surfaces<float4>(cudaSurfaceObject_t, int);
 
-#if __CUDA_ARCH__ >= 1000
+#if __CUDA_ARCH__ >= 1000 && __CUDACC_VER_MAJOR__ >= 13
 __global__ void widest(unsigned long long* p) {
   unsigned long long a, b, c, d;
   p += threadIdx.x * 4;

@@ -31,7 +31,7 @@ void for_each_origin(const Operand& operand, const Origins& origins, const Visit
   }
 }
 
-Uses find_uses(const Function& function, const std::vector<Origins>& entering) {
+Uses find_uses(const Function& function, const Liveness& liveness, const std::vector<Origins>& entering) {
   const auto count = static_cast<Index>(function.instructions.size());
   Uses uses{std::vector<bool>(count), std::vector<bool>(count), std::vector<bool>(count)};
   Graph inputs(count + 1); // The last node stands for all addresses.
@@ -50,7 +50,7 @@ Uses find_uses(const Function& function, const std::vector<Origins>& entering) {
         const bool feeds_itself = std::ranges::count(inputs[index], index) > 0;
         uses.adds_to_itself[index] = feeds_itself && instruction.operation == Operation::iadd3;
       }
-      step_origins(function, index, origins);
+      step_origins(function, liveness, index, origins);
     }
   }
   for (const Index origin : reverse_postorder(inputs, count)) {
@@ -95,12 +95,16 @@ Held::Kind kind_of(const Function& function, Index origin, const Uses& uses) {
 class Peak {
 public:
   Peak(const Function& function, const Liveness& liveness)
-      : m_function(function), m_liveness(liveness), m_entering(find_origins(function)),
-        m_uses(find_uses(function, m_entering)) {
+      : m_function(function), m_liveness(liveness), m_entering(find_origins(function, liveness)),
+        m_uses(find_uses(function, liveness, m_entering)) {
     const Index block = function.flow.block_of[liveness.peak_at];
     m_origins = m_entering[block];
-    for (Index index = function.flow.blocks[block].first; index <= liveness.peak_at; ++index) {
-      step_origins(function, index, m_origins);
+    for (Index index = function.flow.blocks[block].first; index < liveness.peak_at; ++index) {
+      step_origins(function, liveness, index, m_origins);
+    }
+    // At a call, what is held is its arguments, not its results.
+    if (function.instructions[liveness.peak_at].operation != Operation::call) {
+      step_origins(function, liveness, liveness.peak_at, m_origins);
     }
   }
 

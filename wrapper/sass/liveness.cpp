@@ -84,6 +84,7 @@ private:
       }
       if (call != m_function.calls.end() && call->instruction == index) {
         add_call(*call++, effect);
+        m_result.overwritten.push_back(effect.writes);
       }
       if (!instruction.guarded()) {
         effect.kills = effect.writes;

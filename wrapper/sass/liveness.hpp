@@ -17,7 +17,8 @@ struct Liveness {
   int peak = 0;
   Index peak_at = 0;   ///< Of the instructions with that count, the first of those deepest in loops.
   RegisterSet at_peak; ///< The function's own. If the peak is at a call, the rest of it is the callee's.
-  std::vector<RegisterSet> entering; ///< For each block.
+  std::vector<RegisterSet> entering;    ///< For each block.
+  std::vector<RegisterSet> overwritten; ///< For each of the function's calls.
 };
 
 /// Of the code's first function. Empty unless it and all that it calls are understood. Takes linear time.

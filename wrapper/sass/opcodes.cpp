@@ -291,6 +291,7 @@ constexpr Opcode k_table[] = {
   {0x94e, "LEPC",          Op::other,           Is::control, {pair(d)}, {}, nullptr, from(90)},
   {0x950, "RET",           Op::ret,             Is::control, {}, {if87, pair(a)}, leave, volta_on},
   {0x355, "BMOV",          Op::other,           Is::control, {d}, {}, nullptr, volta_on},
+  {0xf55, "BMOV",          Op::other,           Is::control},
   {0x356, "BMOV",          Op::other,           Is::control, {}, {b}, nullptr, volta_on},
   {0x95c, "BPT",           Op::trap,            Is::control, {}, {}, leave, volta_on},
   {0x35d, "NANOSLEEP",     Op::other,           Is::control, {}, {b, if87}, nullptr, volta_on},

@@ -27,8 +27,15 @@ bool merge_origins(const Function& function, const Origins& from, Origins& into)
 
 } // namespace
 
-void step_origins(const Function& function, Index index, Origins& origins) {
+void step_origins(const Function& function, const Liveness& liveness, Index index, Origins& origins) {
   const Instruction& instruction = function.instructions[index];
+  if (instruction.operation == Operation::call) {
+    const auto call = std::ranges::lower_bound(function.calls, index, {}, &Call::instruction);
+    const RegisterSet& overwritten = liveness.overwritten[call - function.calls.begin()];
+    for (std::size_t number = 0; number < origins.size(); ++number) {
+      origins[number] = overwritten[number] ? index : origins[number];
+    }
+  }
   const Operand source = copied_by(instruction);
   for (const Operand& result : instruction.results) {
     for (std::size_t part = 0; result.kind == Operand::Kind::reg && part < result.count; ++part) {
@@ -40,7 +47,7 @@ void step_origins(const Function& function, Index index, Origins& origins) {
   }
 }
 
-std::vector<Origins> find_origins(const Function& function) {
+std::vector<Origins> find_origins(const Function& function, const Liveness& liveness) {
   const Flow& flow = function.flow;
   Origins nothing;
   nothing.fill(k_none);
@@ -55,7 +62,7 @@ std::vector<Origins> find_origins(const Function& function) {
       stale[block] = false;
       Origins origins = entering[block];
       for (Index index = flow.blocks[block].first; index < flow.blocks[block].end; ++index) {
-        step_origins(function, index, origins);
+        step_origins(function, liveness, index, origins);
       }
       for (const Index successor : flow.blocks[block].successors) {
         if (merge_origins(function, origins, entering[successor])) {

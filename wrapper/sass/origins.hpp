@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sass/function.hpp"
+#include "sass/liveness.hpp"
 
 namespace kb::sass {
 
@@ -9,9 +9,9 @@ namespace kb::sass {
 using Origins = std::array<Index, k_register_count>;
 
 /// On entry to each block.
-std::vector<Origins> find_origins(const Function& function);
+std::vector<Origins> find_origins(const Function& function, const Liveness& liveness);
 
 /// Turns the origins before an instruction into those after it.
-void step_origins(const Function& function, Index instruction, Origins& origins);
+void step_origins(const Function& function, const Liveness& liveness, Index instruction, Origins& origins);
 
 } // namespace kb::sass
