@@ -1,8 +1,8 @@
 # The targets that kernel_budget_enable() adds.
 
-# Runs before every target when the budget, the baseline or the mode has changed, and touches the trigger of each
-# target that is now in violation. The wrapper lists that trigger in every depfile. As a by-product, a trigger that
-# is left alone rebuilds nothing under Ninja.
+# Runs before every target of every build, and compares the contents of the budget and the baseline, and the mode, with
+# those that it last saw. If they differ, it touches the trigger of each target that is now in violation. The wrapper
+# lists that trigger in every depfile. As a by-product, a trigger that is left alone rebuilds nothing under Ninja.
 function(_kernel_budget_add_recheck targets)
   _kernel_budget_choose_mode(mode)
   _kernel_budget_choose_budget(budget)
@@ -20,19 +20,15 @@ function(_kernel_budget_add_recheck targets)
 
   set(triggers ${targets})
   list(TRANSFORM triggers PREPEND "${kb_state}/trigger-$<CONFIG>-")
-  set(tool "${kb_program}")
+  add_custom_target(kernel-budget-recheck
+    COMMAND "${kb_program}" cmake-recheck "${kb_build_option}" "--cmake-target=/$<CONFIG>"
+    BYPRODUCTS "${kb_state}/checked-$<CONFIG>" ${triggers}
+    COMMENT "Looking for a change of the kernel budget"
+    VERBATIM)
   get_property(built_here GLOBAL PROPERTY _KERNEL_BUDGET_OWN_DIRECTORY)
   if(built_here)
-    set(tool kernel-budget)
+    add_dependencies(kernel-budget-recheck kernel-budget)
   endif()
-  add_custom_command(OUTPUT "${kb_state}/checked-$<CONFIG>"
-    BYPRODUCTS ${triggers}
-    COMMAND "${kb_program}" cmake-recheck "${kb_build_option}" "--cmake-target=/$<CONFIG>"
-    DEPENDS "${kb_state}/settings" "${kb_state}/objects-$<CONFIG>" "${tool}"
-    DEPFILE "${kb_state}/checked-$<CONFIG>.d"
-    COMMENT "Checking built kernels against the budget"
-    VERBATIM)
-  add_custom_target(kernel-budget-recheck DEPENDS "${kb_state}/checked-$<CONFIG>")
 endfunction()
 
 # Runs at the end of a full build, for what no single command can see, such as a pattern that matches nothing.

@@ -22,7 +22,5 @@ endfunction()
 # Each folder may include only those before it.
 set(kb_folders sys model sass hazards binary compiler store inputs baseline budget replay explain tune doctor reuse wrap report cli)
 foreach(folder IN LISTS kb_folders)
-  if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()

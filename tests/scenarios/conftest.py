@@ -20,6 +20,7 @@ def clean_environment(monkeypatch):
             monkeypatch.delenv(name)
     for name in ("NO_COLOR", "COLUMNS", "CUDACXX", "MFLAGS"):
         monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("KERNEL_BUDGET_LINES", "off")  # It doubles a failing compile, so only its own tests have it.
     monkeypatch.setenv("PATH", f"{PREFIX / 'bin'}:{NVCC.parent}:{os.environ['PATH']}")
 
 

@@ -2,6 +2,7 @@
 
 `./dev test` sets the environment:
   KB_TEST_PREFIX     where kernel-budget is installed
+  KB_TEST_BUILD      the build directory, with the programs of tests/tools
   KB_TEST_NVCC       the nvcc to use (default: the one on PATH)
   KB_TEST_TOOLS      the folder of the extra tools that `./dev tools` installs
   KB_TEST_LIBRARIES  the folder of cuRAND, cuBLAS and cuSPARSE
@@ -21,6 +22,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KERNELS = ROOT / "tests" / "kernels"
 LOGS = ROOT / "tests" / "logs"
 PREFIX = Path(os.environ.get("KB_TEST_PREFIX", ROOT / "build")).resolve()
+BUILD = Path(os.environ.get("KB_TEST_BUILD", ROOT / "build")).resolve()
 KB = PREFIX / "bin" / "kernel-budget"
 DROP_IN = PREFIX / "libexec" / "kernel-budget" / "nvcc"
 TOOLS = Path(os.environ.get("KB_TEST_TOOLS", Path.home() / ".cache" / "kernel-budget" / "tools"))
@@ -45,6 +47,17 @@ def tool(name, within=None):
     if not path.exists():
         missing(f"{name} ({within or 'system'})")
     return path
+
+
+def clang_layout(project):
+    """The options that give clang a toolkit. It wants the classic layout, and one header of cuRAND's."""
+    toolkit = tool("nvcc", "cuda-12.0").parents[1]
+    (project / "cuda").mkdir()
+    for name, target in [("bin", "bin"), ("nvvm", "nvvm"), ("include", "targets/x86_64-linux/include"),
+                         ("lib64", "targets/x86_64-linux/lib")]:
+        (project / "cuda" / name).symlink_to(toolkit / target)
+    project.write("stubs/curand_mtgp32_kernel.h", "")
+    return ["--cuda-path=cuda", "-Istubs"]
 
 
 def heavy(name="heavy", live=48, attributes=""):
@@ -90,6 +103,11 @@ def reported_figures(kernels):
     """The same form, from the kernels of a JSON report."""
     keys = ("registers", "spill_stores", "spill_loads", "stack_frame", "shared_memory")
     return {(k["symbol"], k["arch"]): {key: k[key] for key in keys} for k in kernels}
+
+
+def quick_standard(argv):
+    """Most of a small compile is the standard library's headers, which are a third shorter before C++17."""
+    return [] if any(str(a).startswith("-std") for a in argv) else ["-std=c++14"]
 
 
 class Project:
@@ -138,10 +156,10 @@ class Project:
     def nvcc(self, *argv, **options):
         """A wrapped compile for sm_80, unless the arguments name an architecture."""
         named = any(str(a).startswith(("-arch", "-gencode")) for a in argv)
-        return self.kb(NVCC, *([] if named else ["-arch=sm_80"]), *argv, **options)
+        return self.kb(NVCC, *([] if named else ["-arch=sm_80"]), *quick_standard(argv), *argv, **options)
 
     def plain_figures(self, *argv):
-        return ptxas_figures(self.run(NVCC, "-Xptxas", "-v", *argv).stderr)
+        return ptxas_figures(self.run(NVCC, "-Xptxas", "-v", *quick_standard(argv), *argv).stderr)
 
     def report(self, *argv, **options):
         return json.loads(self.kb("report", "--format", "json", *argv, **options).stdout)
@@ -159,8 +177,8 @@ class Project:
         is_usual = "env" not in options and not any("CMAKE_CUDA_COMPILER=" in str(a) for a in argv)
         known = share_trials(cmake, NVCC, folder) if is_usual and not folder.exists() else []
         return self.run(cmake, "-S", ".", "-B", build, "-G", generator, *known, f"-DCMAKE_CUDA_COMPILER={NVCC}",
-                        f"-DCMAKE_CUDA_ARCHITECTURES={architectures}", f"-DCMAKE_PREFIX_PATH={PREFIX}", *argv,
-                        **options)
+                        f"-DCMAKE_CUDA_ARCHITECTURES={architectures}", f"-DCMAKE_PREFIX_PATH={PREFIX}",
+                        "-DCMAKE_CUDA_STANDARD=14", *argv, **options)
 
     def build(self, *argv, build="build", cmake="cmake", **options):
         return self.run(cmake, "--build", build, *argv, **options)

@@ -3,9 +3,10 @@ import json
 import os
 import re
 import shutil
+import subprocess
 
 import pytest
-from harness import CAPPED, LOGS, NVCC, ROOT, TOOLKIT, Project, heavy, light, tool
+from harness import CAPPED, KB, LOGS, NVCC, ROOT, TOOLKIT, Project, heavy, light, tool
 
 LOCK = "kernel-budget.lock"
 
@@ -287,6 +288,28 @@ def test_no_row_from_a_log_outlives_a_whole_accept_or_records_a_new_variant(proj
     assert "[*]" in project.read(LOCK) and "registers 30 -> 99" in project.kb("check", other, status=2).stdout
     project.kb("baseline", "accept", built)
     assert "[*]" not in project.read(LOCK)
+
+
+@pytest.mark.parametrize("worse", [{"cumulative_stack": 3200}, {"shared_memory": 64}, {"cumulative_stack": None}])
+def test_tighten_leaves_a_row_alone_if_anything_got_worse(project, worse):
+    project.kb("init", saved_report(project, "good.json", ("a.cu", "k()", 160)))
+    before = project.read(LOCK)
+    project.kb("baseline", "tighten", saved_report(project, "bad.json", ("a.cu", "k()", 72, worse)))
+    assert project.read(LOCK) == before
+
+
+def test_accepts_at_once_lose_no_row_and_clear_what_a_kill_left(project):
+    project.budget("")
+    reports = [saved_report(project, f"{arch}.json", *[("a.cu", f"k{i}()", 20, {"arch": arch}) for i in range(500)])
+               for arch in ("sm_80", "sm_86", "sm_90", "sm_120")]
+    dead = project.run("sh", "-c", "echo $$").stdout.strip()
+    abandoned, in_use = (project.write(f".kernel-budget-{pid}-{pid}.tmp", "") for pid in (dead, os.getpid()))
+    for _ in range(5):
+        (project / LOCK).unlink(missing_ok=True)
+        running = [subprocess.Popen([KB, "baseline", "accept", name], cwd=project.path, stdout=subprocess.DEVNULL)
+                   for name in reports]
+        assert [process.wait() for process in running] == [0] * 4 and len(rows(project)) == 2000
+    assert (abandoned.exists(), in_use.exists()) == (False, True)
 
 
 def test_accept_names_each_row_that_it_raises(project):

@@ -221,7 +221,28 @@ def test_text_stays_text_in_sarif(awkward):
 
 def test_sarif_says_when_it_could_not_tell(project):
     write_report(project, [])
-    assert sarif_run(check(project, "sarif", status=2))["invocations"] == [{"executionSuccessful": False}]
+    run = sarif_run(check(project, "sarif", status=2))
+    assert run["invocations"] == [{"executionSuccessful": False}]
+    assert [sarif_place(result) for result in run["results"]] == [("kernel-budget.toml", 1)]
+
+
+def test_sarif_keeps_the_worst_results_that_github_takes(project):
+    project.budget("[defaults]\nmax_registers = 16\n")
+    write_report(project, [kernel(f"k{i:05}", 255 if i == 25002 else 20) for i in range(25003)])
+    run, = json.loads(check(project, "sarif"))["runs"]
+    assert len(run["results"]) == 25000 and run["results"][-1]["properties"]["value"] == 255
+    assert "of 25003" in run["invocations"][0]["toolExecutionNotifications"][0]["message"]["text"]
+    assert list(run["results"][0]["partialFingerprints"]) == ["kernelBudget/v1"]
+
+
+@pytest.mark.parametrize("command", [["check"], ["report"], ["report", "-f", "markdown"], ["check", "-f", "github"],
+                                     ["explain", "*"], ["diff", "none.json"]])
+def test_no_name_or_path_drives_a_terminal_or_a_runner(project, command):
+    project.budget("[defaults]\nmax_registers = 1\n")
+    write_report(project, [kernel("other")], "none.json")
+    write_report(project, [kernel("::error::k\u009b2J", source="::error::x\u0085.cu")])
+    text = project.kb(*command, "kernels.json", status=None).stdout
+    assert "2J" in text and not re.search("[\x80-\x9f]|(^|\n) *::error::", text)
 
 
 def test_junit_has_a_case_for_each_kernel(mixed):
@@ -238,12 +259,12 @@ def test_junit_shows_what_could_not_be_checked(project):
         {"source": "b.cu", "reason": "no record", "kind": "no_record"}, {"source": "c.cu", "reason": "PTX only"}])
     cases = list(ElementTree.fromstring(check(project, "junit", status=2)).iter("testcase"))
     assert len({(case.get("classname"), case.get("name")) for case in cases}) == 4
-    assert {case.get("classname"): case[0].tag for case in cases if len(case)} == {"b.cu": "error", "c.cu": "skipped"}
+    assert {case.get("classname"): case[0].tag for case in cases if len(case)} == {"b_cu": "error", "c_cu": "skipped"}
 
 
 def test_text_stays_text_in_junit(awkward):
     case = ElementTree.fromstring(check(awkward, "junit")).find("testsuite/testcase")
-    assert case.get("classname") == f"{AWKWARD}.cu"
+    assert (case.get("classname"), case.get("file")) == (f"{AWKWARD}_cu", f"{AWKWARD}.cu")
     assert AWKWARD in case.find("failure").text
 
 

@@ -9,9 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import NVCC, PREFIX, ROOT, heavy, tool
-
-BUILD = Path(os.environ.get("KB_TEST_BUILD", ROOT / "build")).resolve()
+from harness import BUILD, NVCC, PREFIX, ROOT, heavy, tool
 
 
 @pytest.fixture(autouse=True)

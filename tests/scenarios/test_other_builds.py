@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from harness import CAPPED, CUDA_BIN, NVCC, ROOT, heavy, light, ptxas_figures, reported_figures, tool
+from harness import CAPPED, CUDA_BIN, NVCC, ROOT, clang_layout, heavy, light, ptxas_figures, reported_figures, tool
 
 TIGHT = "[defaults]\nmax_registers = 1\n"
 
@@ -21,13 +21,7 @@ def test_the_meson_example(project):
 
 def test_clang_as_the_cuda_compiler(project):
     clang = tool("clang++-19")
-    toolkit = tool("nvcc", "cuda-12.0").parents[1]
-    # clang wants the classic layout, and one header of cuRAND's.
-    (project / "cuda").mkdir()
-    for name, target in [("bin", "bin"), ("nvvm", "nvvm"), ("include", "targets/x86_64-linux/include"),
-                         ("lib64", "targets/x86_64-linux/lib")]:
-        (project / "cuda" / name).symlink_to(toolkit / target)
-    project.write("stubs/curand_mtgp32_kernel.h", "")
+    clang_layout(project)
     project.write("k.cu", heavy("spiller", attributes=CAPPED) + "static " + light("inner")
                   + "void go() { inner<<<1, 1>>>(0); }\n")
     project.write("host.cpp", "int x;\n")

@@ -68,6 +68,66 @@ def test_a_fix_is_always_compiled(project, depfile, fix):
     assert project.kernels("k.cubin")["sized"]["shared_memory"] == 32
 
 
+def test_a_passing_compile_runs_no_preprocessor_of_ours_and_leaves_no_file(project, tmp_path):
+    prepare(project)
+    limit(project, 999)
+    (tmp_path / "scratch").mkdir()
+    project.nvcc(*COMMAND, "-MD", "-lineinfo", env={"TMPDIR": tmp_path / "scratch"})
+    assert "preprocess" not in project.log.read_text() and not list((tmp_path / "scratch").iterdir())
+    project.run(NVCC, "-arch=sm_80", "-Xptxas=-v", "-lineinfo", *COMMAND[:-2], "-o", "plain.cubin")
+    assert (project / "k.cubin").read_bytes() == (project / "plain.cubin").read_bytes()
+
+
+@pytest.mark.toolkit
+@pytest.mark.parametrize("phase", ["-c", "-dc"])
+def test_a_header_that_only_one_architecture_asks_for_is_noticed(project, phase):
+    project.write("k.cu", '#if __CUDA_ARCH__ == 900 && __has_include("big.h")\n#define SIZE 4096\n#else\n'
+                  "#define SIZE 16\n#endif\n" + shared("sized", "SIZE"))
+    command = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90", "-MD", phase, "k.cu"]
+    for floats, compiles in [(100, 1), (101, 0)]:
+        limit(project, floats)
+        project.nvcc(*command)
+        assert len(project.compiles()) == compiles
+    os.utime(project.write("big.h", ""), (1, 1))
+    limit(project, 102)
+    assert "[sm_90] uses 16384 bytes" in project.nvcc(*command, status=1).stderr
+
+
+def test_random_changes_to_the_headers_and_the_budget_agree_with_clean_builds(project):
+    """Every file is given an old time, and only the budget's change makes the build run the command again."""
+    chance = random.Random(4)
+    project.write("k.cu", '#include <size.h>\n#define ASK(name) __has_include(name)\n#if ASK("extra.h")\n'
+                  "#define EXTRA 5\n#else\n#define EXTRA 0\n#endif\n" + shared("sized", "SIZE + EXTRA"))
+    for name, size in [("late/size.h", 8), ("store/big.h", 64)]:
+        project.write(name, f"#define SIZE {size}\n")
+    (project / "early").mkdir()
+    flags = "-arch=sm_80 -std=c++14 -Iearly -Ilate -cubin k.cu"
+    project.write("Makefile", f"k.cubin: k.cu\n\t{KB} {NVCC} {flags} -MD -MP\n-include k.d\n")
+    makers = {"early/size.h": lambda path: path.symlink_to("../store/big.h"),
+              "extra.h": lambda path: path.touch(), "late/extra.h": lambda path: path.touch()}
+    clean, seen = {}, set()
+    for step in range(16):
+        changed = chance.choice([None, None, *makers]) if step else "extra.h"
+        if changed and (project / changed).exists():
+            (project / changed).unlink()
+        elif changed:
+            makers[changed](project / changed)
+            os.utime(project / changed, (1, 1), follow_symlinks=False)
+        floats = chance.choice([10, 20, 66, 90])
+        limit(project, floats)
+        tree = tuple((project / name).exists() for name in makers)
+        if tree not in clean:
+            clean[tree] = project.plain_figures(*flags.split(), "-o", "/dev/null")
+        [figures] = clean[tree].values()
+        passes = figures["shared_memory"] <= floats * 4
+        project.run("make", status=0 if passes else "fail")
+        assert changed or project.compiles() == [], step
+        built = "k.cubin" if passes else "k.cubin.kernels.held"
+        assert reported_figures(project.report(built)["kernels"]) == clean[tree], step
+        seen.add((passes, changed is None))
+    assert len(seen) == 4
+
+
 def test_another_environment_compiler_or_held_object_is_compiled(project):
     project.write("k.cu", light())
     project.budget("[defaults]\nmax_registers = 1\n")

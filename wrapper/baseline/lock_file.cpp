@@ -249,6 +249,15 @@ Baseline undisputed_rows(std::string_view text, std::string_view name) {
   return ours;
 }
 
+FolderLock lock_baseline(const fs::path& path) {
+  // The file itself will not do: writing it puts another in its place.
+  const fs::path folder = fs::weakly_canonical(path).parent_path();
+  fs::create_directories(folder);
+  FolderLock lock(folder);
+  remove_abandoned_files(folder);
+  return lock;
+}
+
 Baseline read_baseline(const fs::path& path) {
   return parse_baseline(MappedFile(path, k_max_baseline_bytes).bytes(), display_path(path));
 }

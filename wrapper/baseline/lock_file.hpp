@@ -41,6 +41,10 @@ private:
 Baseline parse_baseline(std::string_view text, std::string_view name, bool mend = false);
 /// The rows on which both sides of a conflict agree.
 Baseline undisputed_rows(std::string_view text, std::string_view name);
+/// To be held from reading the lock file until it is written, so that two commands lose none of each other's
+/// rows.
+FolderLock lock_baseline(const fs::path& path);
+
 Baseline read_baseline(const fs::path& path);
 std::string baseline_text(Baseline rows);
 

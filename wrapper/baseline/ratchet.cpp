@@ -9,6 +9,16 @@ namespace kb {
 
 namespace {
 
+/// A figure that was exact and no longer is counts too: recursion has made the stack unbounded, say.
+bool is_worse_in_anything(const BaselineRow& before, const BaselineRow& after) {
+  return std::ranges::any_of(metrics(), [&](const Metric& metric) {
+    const Reading& old_figure = before.figures[metric.id];
+    const Reading& new_figure = after.figures[metric.id];
+    return old_figure.value && (new_figure.value > old_figure.value ||
+                                (metric.ratcheted && old_figure.exact() && !new_figure.exact()));
+  });
+}
+
 class Updater {
 public:
   Updater(const Baseline& baseline, const BaselinePolicy& policy, const std::optional<Pattern>& only,
@@ -70,14 +80,10 @@ public:
           m_coverage.is_incomplete(row.source)) {
         continue;
       }
-      // Fewer registers with more spills is no improvement, and lowering one would fail the way back.
-      const std::vector<Change> changes = changes_between(*before, row, m_policy);
-      const auto more_spills = [](const Change& change) {
-        return change.metric->is_spill && change.is_growth();
-      };
+      // Fewer registers with more stack is no improvement, and lowering one figure would fail the way back.
       BaselineRow lowered = *before;
-      for (const Change& change : changes) {
-        if (!change.is_growth() && std::ranges::none_of(changes, more_spills)) {
+      if (!is_worse_in_anything(*before, row)) {
+        for (const Change& change : changes_between(*before, row, m_policy)) {
           lowered.figures[change.metric->id] = change.after;
         }
       }

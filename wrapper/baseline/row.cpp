@@ -48,9 +48,7 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
     return;
   }
   for (const Metric& metric : metrics()) {
-    Reading& figure = kept.figures[metric.id];
-    const Reading& rival = other.figures[metric.id];
-    figure = {std::max(figure.value, rival.value), figure.at_least || rival.at_least};
+    kept.figures[metric.id] = worse_of(kept.figures[metric.id], other.figures[metric.id]);
   }
 }
 

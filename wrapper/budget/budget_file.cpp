@@ -15,7 +15,6 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-constexpr std::size_t k_max_budget_bytes = 4 * k_mib;
 constexpr std::ptrdiff_t k_max_dots_in_line = 1024;
 constexpr std::string_view k_no_break_space = "\xC2\xA0"; // It comes with text pasted from a web page.
 

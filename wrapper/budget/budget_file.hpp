@@ -4,6 +4,7 @@
 
 namespace kb {
 
+constexpr std::size_t k_max_budget_bytes = 4 * k_mib;
 constexpr std::string_view k_budget_name = "kernel-budget.toml";
 constexpr std::string_view k_baseline_name = "kernel-budget.lock";
 

@@ -192,9 +192,12 @@ private:
   }
 
   void report_gaps() {
+    m_verdict.left_out = m_measurements.left_out;
     for (const Unmeasured& gap : m_measurements.unmeasured) {
       if (gap.kind == Gap::not_built) {
         ++m_verdict.summary.not_built;
+      } else if (const Rule* rule = m_resolver.rule_that_ignores(gap.source)) {
+        m_verdict.left_out.push_back({gap.source, "the budget ignores it: " + rule->policy.ignore.reason});
       } else if (gap.kind == Gap::no_figures || m_options.completeness != Completeness::one_command) {
         const bool fatal = gap.kind == Gap::no_record && m_options.completeness == Completeness::whole_build;
         m_verdict.summary.unmeasured += fatal ? 1 : 0;

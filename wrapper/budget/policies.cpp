@@ -93,6 +93,25 @@ const Policy& PolicyResolver::resolve(std::size_t index) {
   return *policy;
 }
 
+const Rule* PolicyResolver::rule_that_ignores(const std::string& path) {
+  const Rule* deciding = nullptr;
+  for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
+    const Rule& rule = m_budget.rules[r];
+    const bool by_source_alone =
+        rule.names.empty() && rule.symbols.empty() && rule.architectures.empty() && rule.toolkits.empty();
+    // A member of an archive is written "libk.a(k.o)".
+    const auto covers = [&](const std::string& glob) {
+      return matches_path(glob, path) ||
+             (path.ends_with(')') && matches_path(glob, path.substr(0, path.rfind('('))));
+    };
+    if (by_source_alone && rule.policy.ignore.value && std::ranges::any_of(rule.sources, covers)) {
+      m_matched[r][0] = true;
+      deciding = &rule;
+    }
+  }
+  return deciding != nullptr && deciding->policy.ignore.value == true ? deciding : nullptr;
+}
+
 std::vector<Finding> PolicyResolver::unmatched() const {
   std::vector<Finding> findings;
   for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {

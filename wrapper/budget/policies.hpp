@@ -14,6 +14,9 @@ public:
 
   const Policy& resolve(std::size_t index);
 
+  /// The rule, if any, that ignores a whole file by its `source` alone. It then counts as matched.
+  const Rule* rule_that_ignores(const std::string& path);
+
   /// The patterns, symbols and sources that matched none of the kernels so far.
   std::vector<Finding> unmatched() const;
   /// The rules that could not be applied because the input lacks a source, an architecture or a toolkit.

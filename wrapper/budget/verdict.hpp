@@ -88,6 +88,7 @@ enum class Outcome : std::uint8_t { passes, violation, could_not_tell };
 struct Verdict {
   std::vector<Finding> findings;
   std::vector<Assessment> assessments; ///< One for each entry of Measurements::kernels.
+  std::vector<LeftOut> left_out;       ///< The input's, and the code with no figures that a rule ignores.
   Summary summary;
   std::deque<Policy> policies;
   std::deque<BaselineRow> merged_rows;

@@ -21,7 +21,7 @@ constexpr const Command* k_commands[] = {&k_check_command,         &k_report_com
                                          &k_tune_command,          &k_doctor_command,      &k_choices_command,
                                          &k_cmake_recheck_command, &k_cmake_finish_command};
 
-constexpr std::string_view k_wrap_options = "budget mode variant cmake-build cmake-target";
+constexpr std::string_view k_wrap_options = "budget mode variant no-lines cmake-build cmake-target";
 constexpr std::string_view k_input_help =
     "An INPUT is a build directory, a record, a JSON report, a saved build log (- for standard\n"
     "input), or a binary (.o, .a, .so, executable, .cubin, .fatbin).\n";

@@ -18,12 +18,16 @@ struct Options {
   std::optional<std::string> arch;
   std::optional<std::string> sort;
   std::optional<std::string> caps;
+  std::optional<std::string> against;
   std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
   std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
   Figure block_size;
   Figure dynamic_shared_memory;
   bool partial = false;
   bool quick = false;
+  bool verbose = false;
+  bool no_lines = false;
+  bool bytes_alone = false; ///< Read a binary without its record; `diff` sets it.
   bool help = false;
   std::vector<std::string> operands;
 };

@@ -93,6 +93,8 @@ RawInputs read_named_inputs(const Options& options, const std::vector<std::strin
   RawInputs inputs =
       read_inputs(names, {.variant = variant.origin.empty() ? std::nullopt : std::optional(variant.value),
                           .arch = parse_arch(options.arch.value_or("")).value_or(Arch{}).number,
+                          .with_libraries = !options.cmake_build,
+                          .with_records = !options.bytes_alone,
                           .progress = bar.callback()});
   // Not for the environment variable: one that was set for a build must not hide other builds from `check`.
   if (options.variant && !options.variant->empty()) {

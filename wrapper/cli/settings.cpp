@@ -41,6 +41,14 @@ Chosen<std::string> choose_variant(const Options& options) {
              : given;
 }
 
+bool may_compile_for_lines(const Options& options) {
+  const std::string given = lowercase(trim(environment("KERNEL_BUDGET_LINES")));
+  if (!given.empty() && given != "on" && given != "off") {
+    throw Error("KERNEL_BUDGET_LINES should be on or off, not '{}'", printable(given));
+  }
+  return !options.no_lines && given != "off";
+}
+
 Chosen<fs::path> named_budget(const Options& options, bool may_be_new) {
   const Chosen<std::string> given = first_given(options.budget, "--budget", "KERNEL_BUDGET_FILE");
   if (given.origin.empty()) {

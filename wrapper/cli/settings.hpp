@@ -19,6 +19,10 @@ struct Chosen {
 Chosen<Mode> choose_mode(const Options& options, const std::optional<ModuleSettings>& module);
 Chosen<std::string> choose_variant(const Options& options);
 
+/// Whether a source may be compiled again on the side for its lines: unless --no-lines or
+/// KERNEL_BUDGET_LINES=off.
+bool may_compile_for_lines(const Options& options);
+
 /// The budget that the option or the environment names; an Error if there is no such file, unless
 /// `may_be_new`.
 Chosen<fs::path> named_budget(const Options& options, bool may_be_new = false);

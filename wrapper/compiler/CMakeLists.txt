@@ -1,1 +1,1 @@
-kb_library(compiler USES kb_binary kb_model kb_sys)
+kb_library(compiler USES kb_binary kb_hazards kb_model kb_sys)

@@ -24,7 +24,7 @@ struct Option {
 
 using enum Takes;
 
-// An option is here if it means something to us, or if its value could be mistaken for an input file.
+// Every option that `nvcc --help` lists, from 12.0 to 13.2. A test holds the table to that.
 constexpr Option k_nvcc_options[] = {
     {"--options-file", "-optf", value, Role::options_file},
     {"--preprocess", "-E", nothing, Role::no_code},
@@ -51,9 +51,9 @@ constexpr Option k_nvcc_options[] = {
     {"--device-link", "-dlink", nothing, Role::device_link},
     {"--no-device-link", "-nodlink", nothing, Role::no_device_link},
     {"--run", "-run", nothing, Role::run},
-    {"--output-file", "-o", joined, Role::output},
+    {"--output-file", "-o", value, Role::output},
     {"--output-directory", "-odir", value, Role::output_directory},
-    {"--x", "-x", joined, Role::language},
+    {"--x", "-x", value, Role::language},
     {"--relocatable-device-code", "-rdc", value, Role::relocatable},
     {"--dlink-time-opt", "-dlto", nothing, Role::lto},
     {"--lto", "-lto", nothing, Role::lto},
@@ -79,6 +79,7 @@ constexpr Option k_nvcc_options[] = {
     {"--system-include", "-isystem", value, Role::system_include},
     {"--library", "-l", joined, Role::link_library},
     {"--library-path", "-L", joined, Role::library_path},
+    {"--verbose", "-v", nothing, Role::other},
     {"--keep", "-keep", nothing, Role::side_files},
     {"--save-temps", "-save-temps", nothing, Role::side_files},
     {"--keep-dir", "-keep-dir", value, Role::side_files},
@@ -113,6 +114,69 @@ constexpr Option k_nvcc_options[] = {
     {"--diag-suppress", "-diag-suppress", value, Role::other},
     {"--diag-warn", "-diag-warn", value, Role::other},
     {"--frandom-seed", "-frandom-seed", value, Role::other},
+    {"--Wdefault-stream-launch", "-Wdefault-stream-launch", nothing, Role::other},
+    {"--Wext-lambda-captures-this", "-Wext-lambda-captures-this", nothing, Role::other},
+    {"--Wmissing-launch-bounds", "-Wmissing-launch-bounds", nothing, Role::other},
+    {"--Wno-deprecated-declarations", "-Wno-deprecated-declarations", nothing, Role::other},
+    {"--Wno-deprecated-gpu-targets", "-Wno-deprecated-gpu-targets", nothing, Role::other},
+    {"--Wreorder", "-Wreorder", nothing, Role::other},
+    {"--allow-unsupported-compiler", "-allow-unsupported-compiler", nothing, Role::other},
+    {"--augment-host-linker-script", "-aug-hls", nothing, Role::other},
+    {"--brief-diagnostics", "-brief-diag", value, Role::other},
+    {"--compile-as-tools-patch", "-astoolspatch", nothing, Role::other},
+    {"--compress-mode", "-compress-mode", value, Role::other},
+    {"--debug", "-g", nothing, Role::other},
+    {"--dependency-drive-prefix", "-ddp", value, Role::other},
+    {"--device-entity-has-hidden-visibility", "-device-entity-has-hidden-visibility", value, Role::other},
+    {"--device-stack-protector", "-device-stack-protector", value, Role::other},
+    {"--disable-warnings", "-w", nothing, Role::other},
+    {"--display-error-number", "-err-no", nothing, Role::other},
+    {"--dont-use-profile", "-noprof", nothing, Role::other},
+    {"--drive-prefix", "-dp", value, Role::other},
+    {"--expt-extended-lambda", "-expt-extended-lambda", nothing, Role::other},
+    {"--expt-relaxed-constexpr", "-expt-relaxed-constexpr", nothing, Role::other},
+    {"--extended-lambda", "-extended-lambda", nothing, Role::other},
+    {"--extensible-whole-program", "-ewp", nothing, Role::other},
+    {"--extra-device-vectorization", "-extra-device-vectorization", nothing, Role::other},
+    {"--fdevice-sanitize", "-fdevice-sanitize", value, Role::other},
+    {"--fmad", "-fmad", value, Role::other},
+    {"--force-cl-env-setup", "-force-cl-env-setup", nothing, Role::other},
+    {"--forward-unknown-opts", "-forward-unknown-opts", nothing, Role::other},
+    {"--forward-unknown-to-host-compiler", "-forward-unknown-to-host-compiler", nothing, Role::other},
+    {"--forward-unknown-to-host-linker", "-forward-unknown-to-host-linker", nothing, Role::other},
+    {"--ftemplate-backtrace-limit", "-ftemplate-backtrace-limit", value, Role::other},
+    {"--ftemplate-depth", "-ftemplate-depth", value, Role::other},
+    {"--ftz", "-ftz", value, Role::other},
+    {"--gen-opt-lto", "-gen-opt-lto", nothing, Role::other},
+    {"--host-linker-script", "-hls", value, Role::other},
+    {"--host-relocatable-link", "-r", nothing, Role::other},
+    {"--input-drive-prefix", "-idp", value, Role::other},
+    {"--jobserver", "-jobserver", nothing, Role::other},
+    {"--jump-table-density", "-jtd", value, Role::other},
+    {"--keep-device-functions", "-keep-device-functions", nothing, Role::other},
+    {"--m64", "-m64", nothing, Role::other},
+    {"--no-align-double", "", nothing, Role::other},
+    {"--no-compress", "-no-compress", nothing, Role::other},
+    {"--no-display-error-number", "-no-err-no", nothing, Role::other},
+    {"--no-exceptions", "-noeh", nothing, Role::other},
+    {"--no-host-device-initializer-list", "-nohdinitlist", nothing, Role::other},
+    {"--no-host-device-move-forward", "-nohdmoveforward", nothing, Role::other},
+    {"--prec-div", "-prec-div", value, Role::other},
+    {"--prec-sqrt", "-prec-sqrt", value, Role::other},
+    {"--profile", "-pg", nothing, Role::other},
+    {"--qpp-config", "-qpp-config", value, Role::other},
+    {"--relocatable-link", "-r", nothing, Role::other},
+    {"--relocatable-ptx", "-reloc-ptx", nothing, Role::other},
+    {"--restrict", "-restrict", nothing, Role::other},
+    {"--sanitize", "-sanitize", value, Role::other},
+    {"--shared", "-shared", nothing, Role::other},
+    {"--skip-ptx-semantics-check", "-skip-ptx-semantics-check", nothing, Role::other},
+    {"--source-in-ptx", "-src-in-ptx", nothing, Role::other},
+    {"--split-compile-extended", "-split-compile-extended", value, Role::other},
+    {"--static-global-template-stub", "-static-global-template-stub", value, Role::other},
+    {"--use-local-env", "-use-local-env", nothing, Role::other},
+    {"--verbose2", "-v2", nothing, Role::other},
+    {"--version-ident", "-dQ", value, Role::other},
 };
 
 constexpr Option k_clang_options[] = {
@@ -122,7 +186,10 @@ constexpr Option k_clang_options[] = {
     {"--assemble", "-S", nothing, Role::no_code},
     {"--version", "-###", nothing, Role::no_code},
     {"--help", "-fsyntax-only", nothing, Role::no_code},
-    {"--cuda-host-only", "--offload-host-only", nothing, Role::no_code},
+    {"--cuda-host-only", "--offload-host-only", nothing, Role::side},
+    {"--cuda-device-only", "--offload-device-only", nothing, Role::side},
+    {"--cuda-compile-host-device", "--offload-host-device", nothing, Role::side},
+    {"--", "", nothing, Role::end_of_options},
     {"--compile", "-c", nothing, Role::compile},
     {"--output", "-o", joined, Role::output},
     {"--language", "-x", joined, Role::language},
@@ -141,6 +208,13 @@ constexpr Option k_clang_options[] = {
     {"--cuda-path", "", value, Role::host_compiler},
     {"-imacros", "-include", value, Role::other},
     {"-Xlinker", "-Xclang", value, Role::other},
+    {"-mllvm", "-Xassembler", value, Role::other},
+    {"-Xarch_host", "-Xarch_device", value, Role::other},
+    {"-Xpreprocessor", "-Xcuda-fatbinary", value, Role::other},
+    {"-Xoffload-linker", "-Xanalyzer", value, Role::other},
+    {"-include-pch", "-isysroot", value, Role::other},
+    {"--serialize-diagnostics", "-MJ", value, Role::other},
+    {"--target", "-target", value, Role::other},
     {"--define-macro", "-D", joined, Role::other},
 };
 
@@ -193,7 +267,7 @@ Argument next_argument(std::span<const Option> options, const Argv& words, std::
       return {option.role, word.substr(option.short_name.size()), {word}};
     }
   }
-  return {Role::other, "", {word}};
+  return {.role = Role::other, .words = {word}, .is_unknown = true};
 }
 
 struct Expansion {
@@ -201,6 +275,7 @@ struct Expansion {
   fs::path directory;
   std::vector<Argument> arguments;
   std::size_t bytes = 0;
+  bool only_inputs = false; ///< After clang's "--".
 
   void add_file(std::string_view name, int depth) {
     const fs::path path = directory / name;
@@ -222,7 +297,13 @@ struct Expansion {
 
   void add(const Argv& words, int depth) {
     for (std::size_t index = 0; index < words.size();) {
+      if (only_inputs) {
+        arguments.push_back({Role::input, words[index], {words[index]}});
+        ++index;
+        continue;
+      }
       Argument argument = next_argument(options_of(tool), words, index);
+      only_inputs = argument.role == Role::end_of_options;
       if (argument.role == Role::options_file) {
         for (const std::string_view name : split(argument.value, ',')) {
           add_file(name, depth);

@@ -9,8 +9,10 @@ enum class Role : std::uint8_t {
   input,
   other,
   options_file,
-  no_code,      ///< The command makes no machine code: -E, --version.
-  intermediate, ///< -ptx, -optix-ir, -ltoir
+  end_of_options, ///< clang's --
+  side,           ///< Whether clang compiles for the host, the device or both; the last one counts.
+  no_code,        ///< The command makes no machine code: -E, --version.
+  intermediate,   ///< -ptx, -optix-ir, -ltoir
   compile,
   compile_relocatable,
   cubin,
@@ -53,7 +55,8 @@ enum class Role : std::uint8_t {
 struct Argument {
   Role role = Role::other;
   std::string value;
-  Argv words; ///< As it was written.
+  Argv words;              ///< As it was written.
+  bool is_unknown = false; ///< An option that is in none of our tables.
 };
 
 /// The arguments with every options file that exists replaced by its contents. Relative files are in

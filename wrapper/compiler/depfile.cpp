@@ -58,7 +58,7 @@ std::string depfile_escaped(const fs::path& file) {
   // make would read these as a recipe, an assignment, a pattern or a wildcard; Ninja ends a name at the
   // others. They are usually in the name of the checkout, which a relative path leaves out.
   const auto is_odd = [](const fs::path& path) {
-    return path.native().find_first_of("\n\r\t\\;=%|*?<>\"`^") != std::string::npos;
+    return path.native().find_first_of("\n\r\t\\;=%|*?<>\"`^&'") != std::string::npos;
   };
   const fs::path path = is_odd(file) ? fs::proximate(file) : file;
   if (is_odd(path)) {

@@ -32,10 +32,32 @@ fs::path located(const Invocation& invocation, const fs::path& path) {
   return (invocation.directory / path).lexically_normal();
 }
 
+enum class InputType : std::uint8_t { device_source, host_source, link_input, unknown };
+
+InputType type_of(const fs::path& path, std::string_view language, Tool tool) {
+  const auto is_one_of = [](std::string_view word, std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (tool == Tool::ptxas || is_one_of(language, {"cu", "cuda", "cuda-cpp-output"})) {
+    // A word that names no file is the value of an option that we do not know.
+    return path.empty() || is_file(path) ? InputType::device_source : InputType::unknown;
+  }
+  const std::string ending = path.extension();
+  if (language.empty() && is_one_of(ending, {".o", ".obj", ".a", ".lib", ".lo", ".cubin", ".fatbin"})) {
+    return InputType::link_input;
+  }
+  if (!language.empty() || is_one_of(ending, {".c", ".cc", ".cpp", ".cxx", ".i", ".ii", ".so"})) {
+    return InputType::host_source;
+  }
+  return is_one_of(ending, {".cu", ".cup", ".cui", ".ptx"}) ? InputType::device_source : InputType::unknown;
+}
+
 /// Returns the sources with device code, and notes the link's inputs.
 std::vector<fs::path> sort_inputs(Invocation& invocation) {
   const Tool tool = invocation.launch.tool;
   std::vector<fs::path> sources;
+  std::vector<fs::path> others;
+  bool has_unknown = std::ranges::any_of(invocation.arguments, &Argument::is_unknown);
   // nvcc's -x holds for the whole command, clang's for the files after it.
   std::string language = tool == Tool::nvcc ? last_value(invocation.arguments, Role::language) : "";
   for (const Argument& argument : invocation.arguments) {
@@ -46,15 +68,21 @@ std::vector<fs::path> sort_inputs(Invocation& invocation) {
       continue;
     }
     const fs::path path = argument.value == "-" ? fs::path() : located(invocation, argument.value);
-    const std::string type = path.extension();
-    const bool as_cuda = language == "cu" || language == "cuda" || tool == Tool::ptxas;
-    if (type == ".o" || type == ".obj" || type == ".a" || type == ".cubin" || type == ".fatbin" ||
-        type == ".lo") {
-      invocation.link_inputs.push_back(path);
-    } else if (language.empty() && !as_cuda ? type == ".cu" || type == ".ptx"
-                                            : as_cuda && (path.empty() || is_file(path))) {
+    const InputType type = type_of(path, language, tool);
+    const bool is_packed =
+        path.extension() == ".cubin" && invocation.has(Role::fatbin) && !invocation.has(Role::device_link);
+    if (type == InputType::device_source || is_packed) {
       sources.push_back(path);
+    } else if (type == InputType::link_input) {
+      invocation.link_inputs.push_back(path);
+    } else if (is_file(path)) {
+      others.push_back(path);
+      has_unknown = has_unknown || type == InputType::unknown;
     }
+  }
+  if (tool == Tool::nvcc && has_unknown && sources.empty() && invocation.link_inputs.empty()) {
+    invocation.may_be_host_only = true;
+    sources = std::move(others);
   }
   for (const std::string& library : invocation.values(Role::link_library)) {
     for (const std::string& folder : invocation.values(Role::library_path)) {
@@ -69,7 +97,11 @@ std::vector<fs::path> sort_inputs(Invocation& invocation) {
 
 /// The ending of the file that each source becomes; empty if all go into one file.
 std::string_view suffix_per_source(const Invocation& invocation) {
-  if (invocation.has(Role::device_link) || invocation.launch.tool == Tool::ptxas) {
+  // With -dlink, -cubin and -fatbin name the form of the link's output, but the other phases stop before it.
+  const bool links_to_image = invocation.has(Role::device_link) &&
+                              (invocation.has(Role::cubin) || invocation.has(Role::fatbin)) &&
+                              !invocation.intermediate;
+  if (links_to_image || invocation.launch.tool == Tool::ptxas) {
     return "";
   }
   for (const auto& [role, suffix] : {std::pair(Role::cubin, ".cubin"), std::pair(Role::fatbin, ".fatbin"),
@@ -116,12 +148,20 @@ void find_outputs(Invocation& invocation) {
     }
     return;
   }
-  invocation.device_links = invocation.launch.tool == Tool::nvcc && !invocation.has(Role::library) &&
-                            !invocation.has(Role::no_device_link) &&
+  const bool links = invocation.has(Role::device_link) ||
+                     (!invocation.has(Role::library) && !invocation.has(Role::no_device_link));
+  invocation.device_links = invocation.launch.tool == Tool::nvcc && links &&
                             (!invocation.link_inputs.empty() || (invocation.relocatable && !sources.empty()));
   if (!sources.empty() || invocation.device_links) {
     invocation.outputs.push_back(output_for(invocation, joint_output_name(invocation), sources));
   }
+}
+
+bool is_host_only(const Invocation& invocation) {
+  const std::vector<Argument>& arguments = invocation.arguments;
+  const auto side = std::find_if(arguments.rbegin(), arguments.rend(),
+                                 [](const Argument& a) { return a.role == Role::side; });
+  return side != arguments.rend() && side->words[0].ends_with("-host-only");
 }
 
 void read_modes(Invocation& invocation) {
@@ -173,18 +213,18 @@ std::vector<std::string> Invocation::values(Role role) const {
 }
 
 Invocation parse_invocation(Launch launch, const fs::path& directory, const ExtraFlags& extra) {
-  Invocation invocation{std::move(launch), directory};
+  Invocation invocation{std::move(launch), directory, extra};
   const Tool tool = invocation.launch.tool;
   if (tool == Tool::other) {
     return invocation;
   }
-  Argv words = split_options(tool == Tool::nvcc ? extra.prepend : "");
+  Argv words = split_flags_variable(tool == Tool::nvcc ? extra.prepend : "");
   words.insert(words.end(), invocation.launch.arguments.begin(), invocation.launch.arguments.end());
-  std::ranges::move(split_options(tool == Tool::nvcc ? extra.append : ""), std::back_inserter(words));
+  std::ranges::move(split_flags_variable(tool == Tool::nvcc ? extra.append : ""), std::back_inserter(words));
   invocation.arguments = read_arguments(tool, words, directory);
   invocation.ptxas_arguments = passed_on(invocation, Role::ptxas_options);
   read_modes(invocation);
-  if (!invocation.has(Role::no_code)) {
+  if (!invocation.has(Role::no_code) && !is_host_only(invocation)) {
     find_outputs(invocation);
   }
   std::erase_if(invocation.outputs, [](const Output& output) {
@@ -197,7 +237,10 @@ Argv measuring_command(const Invocation& invocation) {
   Argv argv = invocation.launch.argv();
   switch (invocation.launch.tool) {
   case Tool::clang:
-    argv.insert(argv.end(), {"-Xcuda-ptxas", "-v"});
+    // After a "--", which may be in an options file, it would be a file's name.
+    argv.insert(argv.end() -
+                    (invocation.has(Role::end_of_options) ? std::ssize(invocation.launch.arguments) : 0),
+                {"-Xcuda-ptxas", "-v"});
     break;
   case Tool::ptxas:
     argv.emplace_back("-v");

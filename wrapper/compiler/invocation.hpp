@@ -24,6 +24,7 @@ struct Output {
 struct Invocation {
   Launch launch;
   fs::path directory;
+  ExtraFlags extra;
   std::vector<Argument> arguments; ///< With the extra flags, and the contents of options files.
   std::vector<Argument> ptxas_arguments;
 
@@ -32,6 +33,9 @@ struct Invocation {
 
   bool intermediate = false; ///< It stops at PTX, so `outputs` will hold no machine code.
   bool device_links = false; ///< It may link relocatable device code.
+  /// It seems to have no CUDA source, but has an option or a kind of file that we do not know. So its inputs
+  /// are taken for sources, and what it writes decides.
+  bool may_be_host_only = false;
   bool relocatable = false;
   bool lto = false;
   bool debug = false;

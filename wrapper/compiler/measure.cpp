@@ -91,6 +91,14 @@ Cubin* cubin_for(const Measurements& report, std::vector<Cubin>& cubins) {
   return best;
 }
 
+/// With enable_smem_spilling, ptxas prints too few spills, or a negative number.
+/// The binary marks each spill.
+bool understates_spills(const Kernel& printed, const Kernel& twin) {
+  const bool is_missing = !printed.spill_stores || !printed.spill_loads;
+  return twin.spill_stores && twin.spill_loads &&
+         (is_missing || printed.spill_stores < twin.spill_stores || printed.spill_loads < twin.spill_loads);
+}
+
 void add_binary_facts(Kernel& kernel, const Kernel& twin, bool separate) {
   kernel.toolkit = twin.toolkit;
   kernel.binary_read = true;
@@ -107,12 +115,14 @@ void add_binary_facts(Kernel& kernel, const Kernel& twin, bool separate) {
   if (kernel.arch.empty() || kernel.linked) {
     kernel.arch = twin.arch;
   }
-  if (kernel.linked) {
-    kernel.shared_memory = twin.shared_memory;
-    kernel.stack_frame = twin.stack_frame;
+  if (kernel.linked || understates_spills(kernel, twin)) {
     kernel.spill_stores = twin.spill_stores;
     kernel.spill_loads = twin.spill_loads;
     kernel.spills_lower_bound = twin.spills_lower_bound;
+  }
+  if (kernel.linked) {
+    kernel.shared_memory = twin.shared_memory;
+    kernel.stack_frame = twin.stack_frame;
     kernel.debug = twin.debug;
   } else if (separate && !kernel.cumulative_stack) {
     kernel.cumulative_stack = twin.cumulative_stack;
@@ -142,6 +152,10 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
   }
   std::vector<Unmeasured> gaps;
   for (const DeviceImage& image : images) {
+    if (image.kind == DeviceImage::Kind::unreadable) {
+      gaps.push_back({"", image.arch, image.problem});
+      continue;
+    }
     const auto siblings = has_kernels.find(image.container);
     const bool alone = siblings == has_kernels.end();
     if (image.kind != DeviceImage::Kind::cubin && !compiled.contains({image.container, chip(image)}) &&
@@ -154,6 +168,11 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
     }
   }
   return gaps;
+}
+
+bool is_unreadable(const std::vector<DeviceImage>& images) {
+  return std::ranges::all_of(
+      images, [](const DeviceImage& image) { return image.kind == DeviceImage::Kind::unreadable; });
 }
 
 void set_source(Measurements& measurements, const std::string& source) {
@@ -284,11 +303,13 @@ private:
         missed.unmeasured.push_back({"", cubin.image->arch, k_no_report});
       }
     }
-    if (!m_invocation.device_links) {
+    // Where ptxas has reported, an output that we cannot read costs only the facts that its report lacks.
+    if (!m_invocation.device_links && !(m_ptxas_runs > 0 && is_unreadable(m_images[index]))) {
       std::ranges::move(uncompiled_code(m_images[index]), std::back_inserter(missed.unmeasured));
     }
     const bool at_link = m_invocation.device_links && m_invocation.relocatable;
-    if (m_ptxas_runs == 0 && m_images[index].empty() && !output.sources.empty() && !at_link) {
+    if (m_ptxas_runs == 0 && m_images[index].empty() && !output.sources.empty() && !at_link &&
+        !m_invocation.may_be_host_only) {
       missed.unmeasured.push_back(
           {"", "", k_no_report, m_invocation.relocatable ? Gap::awaiting_link : Gap::no_figures});
     }

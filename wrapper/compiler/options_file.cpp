@@ -32,4 +32,22 @@ Argv split_options(std::string_view text, bool single_quotes) {
   return words;
 }
 
+Argv split_flags_variable(std::string_view text) {
+  Argv words;
+  bool in_word = false;
+  bool quoted = false;
+  for (const char c : text) {
+    if (!quoted && is_blank(c)) {
+      in_word = false;
+      continue;
+    }
+    if (!std::exchange(in_word, true)) {
+      words.emplace_back();
+    }
+    words.back() += c;
+    quoted = c == '"' ? !quoted : quoted;
+  }
+  return words;
+}
+
 } // namespace kb

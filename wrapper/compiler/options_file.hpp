@@ -12,4 +12,8 @@ constexpr std::size_t k_max_options_bytes = 16 * k_mib;
 /// clang.
 Argv split_options(std::string_view text, bool single_quotes = false);
 
+/// The words of NVCC_PREPEND_FLAGS or NVCC_APPEND_FLAGS. Double quotes group there too, but nvcc keeps them,
+/// and a backslash is an ordinary character.
+Argv split_flags_variable(std::string_view text);
+
 } // namespace kb

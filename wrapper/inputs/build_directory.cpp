@@ -1,108 +1,63 @@
 #include "inputs/build_directory.hpp"
 
-#include "binary/reader.hpp"
-#include "store/measurements_json.hpp"
-#include "sys/error.hpp"
+#include "inputs/build_files.hpp"
+#include "inputs/build_listing.hpp"
+#include "inputs/known_code.hpp"
+#include "model/name.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 namespace kb {
 
 namespace {
 
-Unmeasured gap_for(const fs::path& object) {
-  if (!is_file(object)) {
-    return {object, "", "not built yet", Gap::not_built};
-  }
-  if (is_intermediate_output(object)) {
-    return {object, "", k_ptx_only_reason};
-  }
-  return {object, "",
-          "built without kernel-budget, or its last compile failed, so it has no record; `kernel-budget "
-          "doctor` looks for the cause",
-          Gap::no_record};
+constexpr const char* k_no_record_reason = "built without kernel-budget, or its last compile failed, so it "
+                                           "has no record; `kernel-budget doctor` looks for the cause";
+
+/// A file that some command wrote, was to write, or wrote and had held back.
+struct Product {
+  fs::path path;
+  bool is_library = false;
+  std::vector<fs::path> record_paths;
+
+  bool exists = false;
+  std::optional<Record> record; ///< The one that describes these very bytes, or an output that is not there.
+  std::string hash;
+  DeviceCode code; ///< Read only if there is no such record.
+};
+
+/// A program is often stripped or given another run path after its link, which leaves its kernels alone.
+bool still_has_link(const Record& link, const DeviceCode& code) {
+  KnownCode linked;
+  linked.add(link.measurements);
+  return code.problem.empty() && std::ranges::all_of(code.parts, [&](const DeviceCode::Part& part) {
+           return std::ranges::all_of(part.measurements.kernels, [&](const Kernel& kernel) {
+             return !kernel.linked || linked.covers(kernel);
+           });
+         });
 }
 
-void add_objects(const std::vector<fs::path>& objects, BuildContents& contents, const Progress& progress) {
-  std::vector<std::optional<Record>> records(objects.size());
-  parallel_for(
-      objects.size(), [&](std::size_t i) { records[i] = current_record(objects[i]); }, progress);
-  for (std::size_t i = 0; i < objects.size(); ++i) {
-    if (records[i]) {
-      contents.records.push_back(std::move(*records[i]));
-    } else {
-      contents.gaps.push_back(gap_for(objects[i]));
+void inspect(Product& product) {
+  product.exists = is_file(product.path);
+  std::optional<Record> link;
+  for (const fs::path& path : product.record_paths) {
+    Record record = read_record(path);
+    product.hash = product.exists ? file_hash(product.path) : "";
+    if (!product.exists || record.output_hash == product.hash) {
+      product.record = std::move(record);
+    } else if (record.is_link) {
+      link = std::move(record);
     }
   }
-}
-
-BuildContents read_module_build(const ModuleSettings& settings, const std::optional<std::string>& only,
-                                const Progress& progress) {
-  BuildContents contents{.budget = settings.budget};
-  for (const std::string& variant : settings.variants) {
-    if (only && settings.variants.size() > 1 && variant != *only) {
-      continue;
-    }
-    std::vector<fs::path> objects;
-    for (const ModuleTarget& target : read_module_targets(settings, variant)) {
-      objects.insert(objects.end(), target.objects.begin(), target.objects.end());
-      std::ranges::copy_if(target.links, std::back_inserter(objects),
-                           [](const fs::path& link) { return is_file(record_path(link)); });
-    }
-    // Of several configurations, one that was never built is not this build's concern.
-    const auto built = [](const fs::path& object) { return is_file(object) || is_file(record_path(object)); };
-    if (settings.variants.size() == 1 || std::ranges::any_of(objects, built)) {
-      add_objects(objects, contents, progress);
-    }
+  // A link's record is of what it linked; the file also has the code of objects that needed no link.
+  if (product.exists && (!product.record || (product.record->is_link && product.is_library))) {
+    product.code = read_device_code(product.path);
   }
-  return contents;
-}
-
-/// The outputs of the CUDA commands in a compilation database.
-std::vector<fs::path> listed_objects(const fs::path& database, const fs::path& directory) {
-  std::vector<fs::path> objects;
-  const JsonDocument document(read_file(database, k_max_json_bytes), display_path(database));
-  document.root().for_each([&](JsonValue entry) {
-    const std::string command(entry["command"].text());
-    if (!entry.has("arguments") && !contains(command, "cu") && !contains(command, "nvcc")) {
-      return;
-    }
-    Argv argv = split_command(command);
-    entry["arguments"].for_each([&](JsonValue word) { argv.emplace_back(word.text()); });
-    const fs::path place = entry["directory"].text();
-    std::error_code ignored;
-    // A copied build directory's database speaks of the original.
-    if (!argv.empty() && is_inside(fs::weakly_canonical(place, ignored), fs::canonical(directory))) {
-      for (const Output& output : parse_invocation(split_launch(argv), place).outputs) {
-        objects.push_back(output.path);
-      }
-    }
-  });
-  std::ranges::sort(objects);
-  objects.erase(std::unique(objects.begin(), objects.end()), objects.end());
-  return objects;
-}
-
-/// Ninja Multi-Config lists every configuration, each in a folder of its name.
-void drop_unbuilt_configurations(BuildContents& contents, const fs::path& directory) {
-  walk_files(
-      directory, [](const fs::path&) { return false; },
-      [&](const fs::path& file) {
-        const std::string stem = file.stem();
-        std::string_view name = stem;
-        if (file.extension() != ".ninja" || !consume(name, "build-")) {
-          return;
-        }
-        const std::string folder = sprint(".dir/{}/", name);
-        if (std::ranges::none_of(contents.records,
-                                 [&](const Record& r) { return contains(r.output.native(), folder); })) {
-          std::erase_if(contents.gaps, [&](const Unmeasured& g) {
-            return g.kind == Gap::not_built && contains(g.source, folder);
-          });
-        }
-      });
+  if (!product.record && link && still_has_link(*link, product.code)) {
+    product.record = std::move(link);
+  }
 }
 
 bool has_living_sources(const Record& record) {
@@ -111,96 +66,252 @@ bool has_living_sources(const Record& record) {
          std::ranges::all_of(record.sources, [](const fs::path& s) { return s.empty() || is_file(s); });
 }
 
-bool has_device_code(const fs::path& object) {
-  try {
-    const auto has_code = [](const DeviceImage& image) {
-      return image.kind == DeviceImage::Kind::cubin ? !image.kernels.empty() : image.may_have_kernels;
+/// With --keep, nvcc leaves cubins and fatbins that are no outputs.
+bool is_kept_by_nvcc(const fs::path& file) {
+  const std::string name = file.filename();
+  const fs::path marker = file.parent_path() / (name.substr(0, name.find('.')) + ".module_id");
+  return (file.extension() == ".cubin" || file.extension() == ".fatbin") &&
+         (is_file(marker) || is_file(fs::path(file).replace_extension(".module_id")) ||
+          contains(name, "_dlink."));
+}
+
+class Accounts {
+public:
+  Accounts(const fs::path& top, const InputOptions& options)
+      : m_top(top), m_options(options), m_listing(read_build_listing(top, options.variant)) {}
+
+  BuildContents settle() {
+    gather();
+    parallel_for(
+        m_products.size(), [&](std::size_t i) { inspect(m_products[i]); }, m_options.progress);
+    for (Product& product : m_products) {
+      if (product.record) {
+        account_for_record(product);
+      }
+    }
+    for (Record& link : take_stale_links(m_contents.records, m_top)) {
+      m_contents.left_out.push_back({link.output, k_stale_link_reason});
+      m_set_aside.push_back(std::move(link));
+    }
+    if (std::ranges::any_of(m_products, [](const Product& product) { return !product.code.empty(); })) {
+      learn_known_code();
+    }
+    for (const Product& product : m_products) {
+      if (!product.is_library && !product.record) {
+        account_for_object(product);
+      }
+    }
+    for (const Product& product : m_products) {
+      if (product.is_library) {
+        account_for_library(product);
+      }
+    }
+    m_contents.budget = m_listing.budget;
+    return std::move(m_contents);
+  }
+
+private:
+  void gather() {
+    BuildFiles files = find_build_files(m_top);
+    m_contents.left_out = std::move(files.left_out);
+    m_contents.gaps = std::move(files.unreadable);
+    std::map<std::string, Product> products;
+    for (const fs::path& record : files.records) {
+      products[output_of_record(record)].record_paths.push_back(record);
+    }
+    if (const std::string elsewhere = environment("KERNEL_BUDGET_RECORDS"); !elsewhere.empty()) {
+      for (const fs::path& record : find_records(absolute_path(elsewhere))) {
+        if (const fs::path output = output_of_record(record); is_inside(output, m_top)) {
+          products[output].record_paths.push_back(record);
+        }
+      }
+    }
+    for (const fs::path& path : files.objects) {
+      products[path];
+    }
+    for (const fs::path& path : m_listing.expected) {
+      products[path];
+    }
+    for (const fs::path& path : files.libraries) {
+      if (m_options.with_libraries || products.contains(path)) {
+        products[path].is_library = true;
+      }
+    }
+    for (auto& [path, product] : products) {
+      product.path = path;
+      m_products.push_back(std::move(product));
+    }
+  }
+
+  /// Why the build system has no use for the product; empty if it may have.
+  std::string_view why_not_ours(const Product& product) const {
+    if (m_listing.other_configuration.contains(product.path)) {
+      return "it belongs to another configuration";
+    }
+    const std::string inside = "/" + product.path.lexically_relative(m_top).native();
+    const bool is_cmake_object =
+        contains(inside, "/.o/") || (contains(inside, "/CMakeFiles/") && contains(inside, ".dir/"));
+    if (m_listing.is_from_module() && is_cmake_object && !m_listing.gated.contains(product.path)) {
+      return "none of the targets that the CMake module gates is made from it";
+    }
+    return "";
+  }
+
+  void account_for_record(Product& product) {
+    Record& record = *product.record;
+    std::string_view reason = why_not_ours(product);
+    // make deletes a source that it generated, and keeps the object.
+    const bool needs_source = !product.exists || m_listing.keeps_sources;
+    if (reason.empty() && needs_source && !m_listing.expected.contains(product.path) &&
+        !has_living_sources(record)) {
+      reason = "its source is gone";
+    }
+    if (!product.hash.empty()) {
+      m_hashes.insert(product.hash);
+    }
+    if (reason.empty()) {
+      if (!product.exists) {
+        m_held_names.insert(product.path.filename());
+      }
+      m_contents.records.push_back(std::move(record));
+    } else {
+      m_contents.left_out.push_back({product.path, std::string(reason)});
+      m_set_aside.push_back(std::move(record));
+    }
+  }
+
+  void learn_known_code() {
+    for (const Record& record : m_contents.records) {
+      m_known.add(record.measurements);
+      if (m_held_names.contains(record.output.filename())) {
+        m_held.add(record.measurements);
+      }
+    }
+    for (const Record& record : m_set_aside) {
+      m_known.add(record.measurements);
+    }
+  }
+
+  void account_for_object(const Product& object) {
+    const bool expected = m_listing.expected.contains(object.path);
+    if (!object.exists) {
+      m_contents.gaps.push_back({object.path, "", "not built yet", Gap::not_built});
+      return;
+    }
+    if (expected && is_intermediate_output(object.path)) {
+      m_contents.gaps.push_back({object.path, "", k_ptx_only_reason});
+      return;
+    }
+    if (object.code.empty() && !expected) {
+      return;
+    }
+    if (const std::string_view reason = why_left_out(object); !reason.empty()) {
+      m_contents.left_out.push_back({object.path, std::string(reason)});
+    } else if (expected || !m_hashes.contains(file_hash(object.path))) {
+      add_unrecorded(object.path.native(), m_listing.gated.contains(object.path));
+    }
+    for (const DeviceCode::Part& part : object.code.parts) {
+      m_known.add(part.measurements); // Once is enough: the libraries that hold it need say nothing.
+    }
+  }
+
+  std::string_view why_left_out(const Product& object) const {
+    if (const std::string_view reason = why_not_ours(object); !reason.empty()) {
+      return reason;
+    }
+    if (m_listing.expected.contains(object.path)) {
+      return "";
+    }
+    if (is_kept_by_nvcc(object.path)) {
+      return "nvcc --keep left it";
+    }
+    const auto is_awaited = [&](const DeviceCode::Part& part) {
+      return std::ranges::all_of(part.measurements.kernels,
+                                 [&](const Kernel& kernel) {
+                                   return kernel.linked && (kernel.is_function || m_known.awaits(kernel));
+                                 }) &&
+             part.measurements.unmeasured.empty();
     };
-    return std::ranges::any_of(read_binary(object), has_code);
-  } catch (const Error&) {
-    return contains(MappedFile(object).bytes(), "fatbin");
-  }
-}
-
-void walk_build(const fs::path& directory, const std::function<void(const fs::path&)>& visit) {
-  const auto enter = [](const fs::path& folder) {
-    return folder.filename() != ".git" && !is_probe_path(folder / "");
-  };
-  walk_files(directory, enter, visit);
-}
-
-BuildContents read_unlisted_build(const fs::path& directory, const Progress& progress) {
-  std::vector<fs::path> paths;
-  std::set<fs::path> objects;
-  std::set<fs::path> kept_by_nvcc;
-  walk_build(directory, [&](const fs::path& file) {
-    if (file.native().ends_with(k_record_suffix)) {
-      paths.push_back(file);
-    } else if (file.extension() == ".o" || file.extension() == ".cubin" || file.extension() == ".fatbin") {
-      objects.insert(file);
-    } else if (file.extension() == ".module_id") {
-      kept_by_nvcc.insert(file.parent_path());
+    // A launcher cannot reach a device link, and the kernels that wait for one are reported as unmeasured.
+    if (!m_listing.expected.empty() && object.code.problem.empty() &&
+        std::ranges::all_of(object.code.parts, is_awaited)) {
+      return "a device link that did not run through kernel-budget";
     }
-  });
-  // With --keep, nvcc leaves cubins and fatbins that are no outputs.
-  std::erase_if(objects, [&](const fs::path& file) {
-    return file.extension() != ".o" && kept_by_nvcc.contains(file.parent_path());
-  });
-  std::ranges::sort(paths);
-  std::vector<Record> records(paths.size());
-  parallel_for(
-      paths.size(), [&](std::size_t i) { records[i] = read_record(paths[i]); }, progress);
-  BuildContents contents;
-  for (std::size_t i = 0; i < paths.size(); ++i) {
-    const fs::path beside = paths[i].native().substr(0, paths[i].native().size() - k_record_suffix.size());
-    const fs::path object = is_file(beside) ? beside : records[i].output;
-    const bool living = has_living_sources(records[i]);
-    objects.erase(object);
-    if (living && describes_output(records[i], paths[i], object)) {
-      contents.records.push_back(std::move(records[i]));
-    } else if (living) {
-      contents.gaps.push_back(gap_for(object));
+    return "";
+  }
+
+  /// The module gates targets, so what else lies in its build may well be someone else's.
+  void add_unrecorded(const std::string& name, bool is_gated) {
+    if (m_listing.is_from_module() && !is_gated) {
+      m_contents.gaps.push_back(
+          {name, "", sprint("no target that the CMake module gates made it; {}", k_foreign_remedy)});
+    } else {
+      m_contents.gaps.push_back({name, "", k_no_record_reason, Gap::no_record});
     }
   }
-  for (const fs::path& object : objects) {
-    if (auto record = current_record(object)) {
-      if (has_living_sources(*record)) {
-        contents.records.push_back(std::move(*record));
+
+  /// A build that a violation stopped leaves its libraries as they were before.
+  bool is_older_than_held(const DeviceCode::Part& part) const {
+    return m_held_names.contains(fs::path(part.member).filename()) ||
+           std::ranges::any_of(part.measurements.kernels,
+                               [&](const Kernel& kernel) { return m_held.has_symbol(kernel); });
+  }
+
+  void account_for_library(const Product& library) {
+    const std::vector<DeviceCode::Part>& parts = library.code.parts;
+    if (!library.code.problem.empty()) {
+      m_contents.gaps.push_back({library.path, "", library.code.problem});
+    }
+    const auto is_known = [&](const DeviceCode::Part& part) { return m_known.covers(part.measurements); };
+    if (std::ranges::all_of(parts, is_known)) {
+      return;
+    }
+    if (std::ranges::any_of(parts, [&](const DeviceCode::Part& part) { return is_older_than_held(part); })) {
+      m_contents.left_out.push_back({library.path, "it is from before a violation stopped the build"});
+      return;
+    }
+    for (const DeviceCode::Part& part : parts) {
+      if (is_known(part)) {
+        continue;
       }
-    } else if (is_file(object) && has_device_code(object)) {
-      contents.gaps.push_back(gap_for(object));
-    }
-  }
-  return contents;
-}
-
-/// A compilation database does not list links.
-void add_link_records(BuildContents& contents, const fs::path& directory) {
-  std::set<fs::path> known;
-  bool needs_link = false;
-  for (const Record& record : contents.records) {
-    known.insert(record_path(record.output));
-    needs_link =
-        needs_link || std::ranges::any_of(record.measurements.kernels, &Kernel::provisional) ||
-        std::ranges::count(record.measurements.unmeasured, Gap::awaiting_link, &Unmeasured::kind) > 0;
-  }
-  const std::string elsewhere = environment("KERNEL_BUDGET_RECORDS");
-  for (const fs::path& path : needs_link
-                                  ? find_records(elsewhere.empty() ? directory : absolute_path(elsewhere))
-                                  : std::vector<fs::path>()) {
-    if (!known.contains(path)) {
-      if (Record record = read_record(path); record.is_link && !record.link_inputs.empty()) {
-        contents.records.push_back(std::move(record));
+      if (part.member.empty()) {
+        m_contents.gaps.push_back({library.path, "", unknown_code_reason(part.measurements)});
+      } else {
+        add_unrecorded(sprint("{}({})", library.path.native(), part.member), false);
       }
     }
   }
-}
+
+  std::string unknown_code_reason(const Measurements& found) const {
+    const auto kernel =
+        std::ranges::find_if(found.kernels, [&](const Kernel& each) { return !m_known.covers(each); });
+    const std::string example =
+        kernel == found.kernels.end()
+            ? ""
+            : sprint(", such as {},", kernel_label(demangle(kernel->symbol), kernel->arch));
+    return sprint("it has device code{} that no record describes; {}", example, k_foreign_remedy);
+  }
+
+  static constexpr const char* k_foreign_remedy = "build it through kernel-budget, or if it is not yours, "
+                                                  "name it as the `source` of a rule with `ignore`";
+
+  fs::path m_top;
+  const InputOptions& m_options;
+  BuildListing m_listing;
+  std::vector<Product> m_products;
+  BuildContents m_contents;
+  std::vector<Record> m_set_aside; ///< Of what is left out.
+  std::set<std::string> m_hashes;  ///< Of the outputs that have a record.
+  std::set<fs::path> m_held_names; ///< Of the outputs that have a record and are not there.
+  KnownCode m_known;
+  KnownCode m_held;
+};
 
 } // namespace
 
-void drop_stale_links(std::vector<Record>& records, const fs::path& directory) {
+std::vector<Record> take_stale_links(std::vector<Record>& records, const fs::path& directory) {
   if (std::ranges::all_of(records, [](const Record& record) { return record.link_inputs.empty(); })) {
-    return;
+    return {};
   }
   std::set<std::string> hashes;
   std::set<fs::path> outputs;
@@ -208,46 +319,23 @@ void drop_stale_links(std::vector<Record>& records, const fs::path& directory) {
     hashes.insert(record.output_hash);
     outputs.insert(record.output);
   }
-  std::erase_if(records, [&](const Record& record) {
-    return std::ranges::any_of(record.link_inputs, [&](const LinkInput& input) {
-      return !hashes.contains(input.hash) &&
-             (outputs.contains(input.output) || is_inside(input.output, directory));
-    });
-  });
+  const auto is_rebuilt = [&](const LinkInput& input) {
+    return !hashes.contains(input.hash) &&
+           (outputs.contains(input.output) || is_inside(input.output, directory));
+  };
+  const auto stale = std::ranges::stable_partition(
+      records, [&](const Record& record) { return std::ranges::none_of(record.link_inputs, is_rebuilt); });
+  std::vector<Record> taken(std::make_move_iterator(stale.begin()), std::make_move_iterator(stale.end()));
+  records.erase(stale.begin(), stale.end());
+  return taken;
 }
 
 bool is_intermediate_output(const fs::path& object) {
   return object.extension() == ".ptx" || object.extension() == ".optixir";
 }
 
-std::vector<fs::path> find_records(const fs::path& directory) {
-  std::vector<fs::path> paths;
-  walk_build(directory, [&](const fs::path& file) {
-    if (file.native().ends_with(k_record_suffix)) {
-      paths.push_back(file);
-    }
-  });
-  std::ranges::sort(paths);
-  return paths;
-}
-
-BuildContents read_build_directory(const fs::path& directory, const std::optional<std::string>& variant,
-                                   const Progress& progress) {
-  const fs::path top = absolute_path(directory);
-  const fs::path database = top / "compile_commands.json";
-  BuildContents contents;
-  if (const auto settings = read_module_settings(top)) {
-    contents = read_module_build(*settings, variant, progress);
-  } else if (const auto objects = is_file(database) ? listed_objects(database, top) : std::vector<fs::path>();
-             !objects.empty()) {
-    add_objects(objects, contents, progress);
-    drop_unbuilt_configurations(contents, top);
-    add_link_records(contents, top);
-  } else {
-    contents = read_unlisted_build(top, progress);
-  }
-  drop_stale_links(contents.records, top);
-  return contents;
+BuildContents read_build_directory(const fs::path& directory, const InputOptions& options) {
+  return Accounts(absolute_path(directory), options).settle();
 }
 
 } // namespace kb

@@ -101,7 +101,9 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
       throw Error("{}: no kernels here; an input is {}", name, known_kinds());
     }
   }
-  drop_stale_links(inputs.records, {});
+  for (const Record& link : take_stale_links(inputs.records, {})) {
+    inputs.records.push_back({{.left_out = {{link.output, k_stale_link_reason}}}});
+  }
   for (Record& record : inputs.records) {
     if (inputs.first_source.empty() && !record.sources.empty()) {
       inputs.first_source = record.sources[0];

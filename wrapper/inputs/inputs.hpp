@@ -8,6 +8,8 @@ namespace kb {
 struct InputOptions {
   std::optional<std::string> variant; ///< Picks a configuration of a build, and labels inputs that name none.
   int arch = 0;                       ///< If not zero, binaries need yield no other architecture.
+  bool with_libraries = true; ///< In a build, look for device code in archives, libraries and programs too.
+  bool with_records = true;   ///< An object that has a record of its very bytes is read through that.
   Progress progress;
 };
 

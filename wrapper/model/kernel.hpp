@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -128,12 +129,21 @@ struct FileAdvisory {
   bool operator==(const FileAdvisory&) const = default;
 };
 
+/// A file or folder of a build that holds device code, or may, and is not judged.
+struct LeftOut {
+  std::string path;
+  std::string reason;
+
+  auto operator<=>(const LeftOut&) const = default;
+};
+
 /// What every kind of input boils down to.
 struct Measurements {
   std::vector<Kernel> kernels; ///< With the functions that were compiled on their own.
   std::vector<Unmeasured> unmeasured;
   std::vector<FileAdvisory> advisories;
   std::vector<std::string> sources; ///< All that were compiled, also those with no kernels.
+  std::vector<LeftOut> left_out;
 
   bool operator==(const Measurements&) const = default;
 };

@@ -57,8 +57,23 @@ bool comes_before(const Kernel& a, const Kernel& b) {
   return total(a, MetricId::spill_bytes) < total(b, MetricId::spill_bytes);
 }
 
+Reading worst_reading(const Kernel& a, const Kernel& b, MetricId id) {
+  return worse_of(metric(id).read(a, {}), metric(id).read(b, {}));
+}
+
+/// The stack's lower bound is the frame plus the largest callee's, so the frame is raised to carry it.
+void make_stack_a_bound(Kernel& kernel, double at_least) {
+  kernel.cumulative_stack.reset();
+  kernel.local_memory.reset();
+  if (const double more = at_least - total(kernel, MetricId::stack).value_or(0); more > 0) {
+    kernel.stack_frame = kernel.stack_frame.value_or(0) + static_cast<std::int64_t>(more);
+  }
+}
+
 /// A spill total is the kernel's own figure plus its callees', so the worst total is kept through the former.
 void take_worst(Kernel& kept, Kernel&& other) {
+  const Reading stack = worst_reading(kept, other, MetricId::stack);
+  const Reading spills = worst_reading(kept, other, MetricId::spill_bytes);
   if (total(other, MetricId::spill_bytes) > total(kept, MetricId::spill_bytes)) {
     std::swap(kept, other);
   }
@@ -76,7 +91,11 @@ void take_worst(Kernel& kept, Kernel&& other) {
       kept.*metric.field = std::max(kept.*metric.field, other.*metric.field);
     }
   }
-  kept.binary_read = kept.binary_read || other.binary_read;
+  if (stack.at_least) {
+    make_stack_a_bound(kept, stack.value.value_or(0));
+  }
+  kept.spills_lower_bound = spills.at_least;
+  kept.binary_read = kept.binary_read && other.binary_read;
   if (total(other, MetricId::constant_memory) > total(kept, MetricId::constant_memory)) {
     kept.constant_memory = other.constant_memory;
   }
@@ -86,6 +105,15 @@ void take_worst(Kernel& kept, Kernel&& other) {
     }
   }
   kept.called = kept.called || other.called;
+}
+
+/// A figure that only one of them knows has no way to say "at least", so such entries stay apart.
+bool can_merge(const Kernel& a, const Kernel& b) {
+  const auto both_or_neither = [&](const Metric& metric) {
+    return metric.field == nullptr || (a.*metric.field).has_value() == (b.*metric.field).has_value();
+  };
+  return build_of(a) == build_of(b) &&
+         (a.source.empty() ? compare_figures(a, b) == 0 : std::ranges::all_of(metrics(), both_or_neither));
 }
 
 /// Kernels are large: the order is worked out on indices, and each one is moved once.
@@ -120,6 +148,7 @@ void append(Measurements& to, Measurements&& from) {
   move_to_end(to.unmeasured, from.unmeasured);
   move_to_end(to.advisories, from.advisories);
   move_to_end(to.sources, from.sources);
+  move_to_end(to.left_out, from.left_out);
   from = {};
 }
 
@@ -147,8 +176,7 @@ void normalise(Measurements& measurements) {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     Kernel* last = kept == 0 ? nullptr : &kernels[kept - 1];
-    if (last != nullptr && build_of(*last) == build_of(kernels[i]) &&
-        (!last->source.empty() || compare_figures(*last, kernels[i]) == 0)) {
+    if (last != nullptr && can_merge(*last, kernels[i])) {
       take_worst(*last, std::move(kernels[i]));
     } else if (kept++ != i) {
       kernels[kept - 1] = std::move(kernels[i]);
@@ -158,6 +186,7 @@ void normalise(Measurements& measurements) {
   sort_unique(measurements.unmeasured,
               [](const Unmeasured& u) { return std::tie(u.source, u.arch, u.reason); });
   sort_unique(measurements.sources, std::identity());
+  sort_unique(measurements.left_out, std::identity());
   sort_unique(measurements.advisories,
               [](const FileAdvisory& a) { return std::tie(a.source, a.arch, a.advisory.text); });
 }

@@ -19,6 +19,12 @@ struct Reading {
   bool operator==(const Reading&) const = default;
 };
 
+/// The larger of two readings. It is exact only if both are; of two unknowns nothing is known.
+inline Reading worse_of(const Reading& a, const Reading& b) {
+  const Amount value = std::max(a.value, b.value);
+  return {value, value.has_value() && !(a.exact() && b.exact())};
+}
+
 /// In the order of k_metrics.
 enum class MetricId : std::uint8_t {
   registers,

@@ -128,13 +128,25 @@ std::string accept_command(const Finding& finding, const Context& context) {
                 name.empty() ? "" : sprint("--kernel {} ", quoted_pattern(pattern)), context.inputs);
 }
 
+std::string left_out_notes(const View& view) {
+  const std::vector<LeftOut>& items = view.verdict.left_out;
+  if (!view.verbose && !items.empty()) {
+    return sprint("note: {} left out; --verbose says which, and why\n", count_of(std::ssize(items), "path"));
+  }
+  std::string text;
+  for (const LeftOut& item : items) {
+    text += sprint("{}: note: left out: {}\n", view.context.roots.display(item.path), printable(item.reason));
+  }
+  return inert_lines(text);
+}
+
 std::string render_diagnostics(const std::vector<Finding>& findings, const Context& context) {
   Writer writer(context);
   for (std::size_t i = 0; i < findings.size(); ++i) {
     writer.add(findings[i], i > 0 ? &findings[i - 1] : nullptr,
                i + 1 < findings.size() ? &findings[i + 1] : nullptr);
   }
-  return writer.finish();
+  return inert_lines(writer.finish());
 }
 
 } // namespace kb

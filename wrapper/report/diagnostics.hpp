@@ -7,6 +7,9 @@ namespace kb {
 /// Findings as a compiler would print them, with the commands that explain or accept each.
 std::string render_diagnostics(const std::vector<Finding>& findings, const Context& context);
 
+/// A line that counts what was left out or, if the view is verbose, a line for each; nothing if none was.
+std::string left_out_notes(const View& view);
+
 /// The command that explains a finding, and the one that accepts it; empty where there is none.
 std::string explain_command(const Finding& finding, const Context& context);
 std::string accept_command(const Finding& finding, const Context& context);

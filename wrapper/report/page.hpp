@@ -25,7 +25,7 @@ public:
   /// Never wrapped, so that it can be pasted.
   void line(std::string_view text, Ink ink = Ink::plain);
 
-  std::string take() { return std::move(m_text); }
+  std::string take() { return inert_lines(m_text); }
 
 private:
   Terminal m_terminal;

@@ -37,4 +37,18 @@ std::string last_columns(std::string_view text, std::size_t width) {
   return sprint("…{}", text);
 }
 
+std::string inert_lines(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+    text.remove_prefix(line.size());
+    if (trim(line).starts_with("::")) {
+      result.append(line.substr(0, line.find(':'))).append("./");
+      line.remove_prefix(line.find(':'));
+    }
+    result += line;
+  }
+  return replace_all(result, "##[", "## [");
+}
+
 } // namespace kb

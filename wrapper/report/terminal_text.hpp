@@ -20,4 +20,8 @@ std::size_t columns_of(std::string_view text);
 /// The end of `text`, after an ellipsis if it is wider than `width`.
 std::string last_columns(std::string_view text, std::size_t width);
 
+/// `text` with no line that a CI runner would take for a command. A path or a name may start a line, and
+/// GitHub acts on one that starts with "::" or holds "##[".
+std::string inert_lines(std::string_view text);
+
 } // namespace kb

@@ -24,6 +24,7 @@ struct View {
   const Verdict& verdict;
   std::vector<std::size_t> order;    ///< The indices of measurements.kernels, in the order to show them.
   bool is_check = false;             ///< The findings are the point, rather than the kernels.
+  bool verbose = false;              ///< List what was left out.
   const Metric* sorted_by = nullptr; ///< Null if the order is by source.
   Context context;
 };

@@ -2,6 +2,7 @@
 
 #include "compiler/depfile.hpp"
 #include "reuse/fingerprint.hpp"
+#include "reuse/preprocessed.hpp"
 #include "sys/error.hpp"
 #include "sys/hash.hpp"
 #include "sys/log.hpp"
@@ -12,43 +13,48 @@ namespace kb {
 
 namespace {
 
-constexpr std::string_view k_state_version = "kernel-budget state 1 ";
+constexpr std::string_view k_state_version = "kernel-budget state 2 ";
 
-/// The first line of a state file; the depfile follows it.
+/// The first line of a state file; the depfile follows it. Empty if there is any doubt.
 std::string state_header(const Invocation& invocation, const ToolchainIdentity& toolchain,
-                         const Record& record, std::string_view depfile, std::int64_t started) {
-  const std::vector<std::string> inputs = depfile_inputs(depfile);
-  const auto is_source = [&](const std::string& input) {
-    return absolute_path(input) == invocation.outputs[0].sources[0];
-  };
-  // A depfile that does not list the source is not one that we understand.
+                         const Record& record, const Origin& origin) {
   const std::string print =
-      std::ranges::any_of(inputs, is_source) ? fingerprint(invocation, toolchain, inputs, started) : "";
-  return print.empty() ? ""
-                       : sprint("{}{} {} {} {}\n", k_state_version, started, print, record.output_hash,
-                                hash_hex(depfile));
+      fingerprint(invocation, toolchain, depfile_inputs(origin.depfile), origin.started);
+  if (print.empty() || origin.text_digest.empty()) {
+    return "";
+  }
+  return sprint("{}{} {} {} {} {}\n", k_state_version, origin.started, origin.text_digest, print,
+                record.output_hash, hash_hex(origin.depfile));
 }
 
+Origin read_origin(std::string_view state) {
+  Origin origin{.depfile = std::string(state.substr(state.find('\n') + 1))};
+  if (consume(state, k_state_version)) {
+    origin.started = consume_integer(state).value_or(0);
+    consume(state, " ");
+    origin.text_digest = state.substr(0, state.find(' '));
+  }
+  return origin;
+}
+
+/// The cheap comparisons come first, so that an edited source does not wait for the preprocessor twice.
 std::optional<Reusable> verify(const Invocation& invocation, const ToolchainIdentity& toolchain,
                                const fs::path& object) {
   const Output& output = invocation.outputs[0];
   const std::string state = read_file(state_path(output.path), 256 * k_mib);
-  std::string_view rest = state;
-  const std::int64_t started = consume(rest, k_state_version) ? consume_integer(rest).value_or(0) : 0;
-  Reusable earlier{read_record(record_path(output)), state.substr(state.find('\n') + 1)};
-
-  const std::string header = state_header(invocation, toolchain, earlier.record, earlier.depfile, started);
-  if (header.empty() || !state.starts_with(header) || file_hash(object) != earlier.record.output_hash ||
-      unlisted_header_changed(invocation, depfile_inputs(earlier.depfile), started)) {
-    return std::nullopt;
-  }
-  return earlier;
+  const Origin origin = read_origin(state);
+  Record record = read_record(record_path(output));
+  const std::string header = state_header(invocation, toolchain, record, origin);
+  const bool is_proved = !header.empty() && state.starts_with(header) &&
+                         file_hash(object) == record.output_hash &&
+                         preprocess_again(invocation, origin.started) == origin.text_digest;
+  return is_proved ? std::optional(Reusable{std::move(record), origin.depfile}) : std::nullopt;
 }
 
 } // namespace
 
 fs::path held_path(const fs::path& output) {
-  return output.native() + ".kernels.held";
+  return sprint("{}{}", output.native(), k_held_suffix);
 }
 
 fs::path state_path(const fs::path& output) {
@@ -56,7 +62,8 @@ fs::path state_path(const fs::path& output) {
 }
 
 bool is_reusable(const Invocation& invocation) {
-  if (invocation.outputs.size() != 1 || invocation.device_links || invocation.has(Role::run)) {
+  if (invocation.outputs.size() != 1 || invocation.device_links || invocation.has(Role::run) ||
+      invocation.may_be_host_only) {
     return false;
   }
   const Output& output = invocation.outputs[0];
@@ -70,10 +77,9 @@ bool is_reusable(const Invocation& invocation) {
 }
 
 void save_state(const Invocation& invocation, const ToolchainIdentity& toolchain, const Record& record,
-                std::string_view depfile, std::int64_t started) {
-  if (const std::string header = state_header(invocation, toolchain, record, depfile, started);
-      !header.empty()) {
-    write_file(state_path(record.output), header + std::string(depfile));
+                const Origin& origin) {
+  if (const std::string header = state_header(invocation, toolchain, record, origin); !header.empty()) {
+    write_file(state_path(record.output), header + origin.depfile);
   }
 }
 
@@ -83,7 +89,7 @@ std::optional<Reusable> find_reusable(const Invocation& invocation, const Toolch
   const auto present = file_state(output.c_str());
   const auto is_newer = [&](const fs::path& file) {
     const auto state = file_state(file.c_str());
-    return state && state->modified >= present->modified;
+    return state && std::max(state->modified, state->changed) >= present->modified;
   };
   // Any other reason for running again asks for a real compile, and so does `make -B`.
   const std::string make_flags = environment("MAKEFLAGS");

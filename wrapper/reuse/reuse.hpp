@@ -3,10 +3,11 @@
 #include "reuse/toolchain_identity.hpp"
 #include "store/record.hpp"
 
-// A budget edit makes the build run the compile command again. If nothing else has changed, the object that
-// is there, or the one that a violation held back, is checked again instead. OUTPUT.kernels.state holds what
-// that decision needs. A stale object is the worst fault that we could have, so any doubt means a real
-// compile.
+// A budget edit makes the build run the compile command again. If it can be proved that the compiler would
+// see the same input, the object that is there, or the one that a violation held back, is checked again
+// instead. The proof is the preprocessed text, with the command, the toolchain and the environment;
+// OUTPUT.kernels.state holds their hashes. A stale object is the worst fault that we could have, so any doubt
+// means a real compile.
 
 namespace kb {
 
@@ -16,9 +17,16 @@ fs::path state_path(const fs::path& output);
 /// Whether the command has one source, one output and a depfile, so that its inputs can be known.
 bool is_reusable(const Invocation& invocation);
 
-/// After a compile that began at `started`: remembers what its output was made from, unless that is in doubt.
+/// What an output was made from, beside its command.
+struct Origin {
+  std::int64_t started = 0; ///< When its compile began.
+  std::string text_digest;  ///< See preprocessed.hpp.
+  std::string depfile;      ///< As the compiler wrote it.
+};
+
+/// Remembers it, unless it is in doubt.
 void save_state(const Invocation& invocation, const ToolchainIdentity& toolchain, const Record& record,
-                std::string_view depfile, std::int64_t started);
+                const Origin& origin);
 
 struct Reusable {
   Record record;

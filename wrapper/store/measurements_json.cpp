@@ -228,6 +228,8 @@ void write_measurements(JsonWriter& json, const Measurements& measurements,
     json.key("source").text_or_null(remark.source).key("arch").text_or_null(remark.arch);
     write_advisory(json, remark.advisory);
   });
+  write_list(json, "left_out", measurements.left_out,
+             [&](const LeftOut& item) { json.key("path").text(item.path).key("reason").text(item.reason); });
   json.key("sources").begin_array();
   for (const std::string& source : measurements.sources) {
     json.text(source);
@@ -260,6 +262,9 @@ Measurements read_measurements(JsonValue root) {
   root["unmeasured"].for_each([&](JsonValue gap) { result.unmeasured.push_back(read_gap(gap)); });
   // The kernels themselves say which are provisional.
   std::erase_if(result.unmeasured, [](const Unmeasured& gap) { return gap.kind == Gap::provisional; });
+  root["left_out"].for_each([&](JsonValue item) {
+    result.left_out.push_back({std::string(item["path"].text()), std::string(item["reason"].text())});
+  });
   root["sources"].for_each([&](JsonValue source) { result.sources.emplace_back(source.text()); });
   root["advisories"].for_each([&](JsonValue remark) {
     result.advisories.push_back(

@@ -3,6 +3,7 @@
 #include "store/record.hpp"
 #include "sys/text.hpp"
 
+#include <algorithm>
 #include <set>
 
 namespace kb {
@@ -15,6 +16,16 @@ fs::path state_file(const fs::path& build, std::string_view name) {
   return build / "CMakeFiles" / "kernel-budget" / name;
 }
 
+/// Under CMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT a target's folder is named by a hash, which only its objects
+/// show.
+bool has_short_folder(const fs::path& object) {
+  return contains(object.native(), "/.o/");
+}
+
+fs::path link_beside(const fs::path& object) {
+  return object.parent_path() / "cmake_device_link.o";
+}
+
 } // namespace
 
 fs::path ModuleSettings::trigger(std::string_view target, std::string_view variant) const {
@@ -25,8 +36,8 @@ fs::path ModuleSettings::stamp(std::string_view variant) const {
   return state_file(build, sprint("checked-{}", variant));
 }
 
-fs::path ModuleSettings::usual_mode_marker(std::string_view variant) const {
-  return state_file(build, sprint("usual-mode-{}", variant));
+fs::path ModuleSettings::target_list(std::string_view variant) const {
+  return state_file(build, sprint("objects-{}", variant));
 }
 
 std::optional<ModuleSettings> read_module_settings(const fs::path& build) {
@@ -53,8 +64,7 @@ std::optional<ModuleSettings> read_module_settings(const fs::path& build) {
 }
 
 std::vector<ModuleTarget> read_module_targets(const ModuleSettings& settings, std::string_view variant) {
-  const std::string text =
-      read_file(state_file(settings.build, sprint("objects-{}", variant)), k_max_list_bytes);
+  const std::string text = read_file(settings.target_list(variant), k_max_list_bytes);
   const auto here = [&](std::string_view written) {
     const fs::path path = fs::path(written).lexically_normal();
     const bool moved = settings.build != settings.original_build && is_inside(path, settings.original_build);
@@ -75,8 +85,13 @@ std::vector<ModuleTarget> read_module_targets(const ModuleSettings& settings, st
       // CMake may give an object a name that says nothing, such as a hash; its record then tells.
       const fs::path type = object.extension();
       if (object.stem().extension() == ".cu" || cuda_names.contains(object.stem()) || type == ".ptx" ||
-          type == ".optixir" || type == ".cubin" || type == ".fatbin" || current_record(object)) {
+          type == ".optixir" || type == ".cubin" || type == ".fatbin" || is_file(record_path(object))) {
         targets.back().objects.push_back(object);
+      } else {
+        targets.back().other_objects.push_back(object);
+      }
+      if (has_short_folder(object) && std::ranges::count(targets.back().links, link_beside(object)) == 0) {
+        targets.back().links.push_back(link_beside(object));
       }
     }
   }

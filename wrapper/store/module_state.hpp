@@ -19,16 +19,16 @@ struct ModuleSettings {
 
   /// Touching it makes the build run the target's compile and link commands again.
   fs::path trigger(std::string_view target, std::string_view variant) const;
-  /// While it is missing, or older than the budget, the build re-checks what is there.
+  /// Says what the targets were last checked under.
   fs::path stamp(std::string_view variant) const;
-  /// A mode from the environment removes it. The re-check depends on it, and so runs again in the next build.
-  fs::path usual_mode_marker(std::string_view variant) const;
+  fs::path target_list(std::string_view variant) const;
 };
 
 struct ModuleTarget {
   std::string name;
   std::vector<fs::path> objects; ///< The CUDA ones.
-  std::vector<fs::path> links;   ///< Where its device link may put its output.
+  std::vector<fs::path> other_objects;
+  std::vector<fs::path> links; ///< Where its device link may put its output.
 };
 
 /// Empty if the module does not manage `build`.

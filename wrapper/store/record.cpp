@@ -99,11 +99,15 @@ Record read_record(const fs::path& path) {
   return parse_record(read_file(path, k_max_json_bytes), display_path(path));
 }
 
-bool describes_output(const Record& record, const fs::path& path, const fs::path& object) {
-  const auto built = file_state(object.c_str());
-  const auto recorded = file_state(path.c_str());
-  return !built || !recorded || record.output_hash.empty() || built->modified <= recorded->modified ||
-         file_hash(object) == record.output_hash;
+fs::path output_of_record(const fs::path& path) {
+  constexpr std::size_t k_hash_size = 16;
+  const std::string_view stem =
+      std::string_view(path.native()).substr(0, path.native().size() - k_record_suffix.size());
+  // Under KERNEL_BUDGET_RECORDS the name ends in a hash, and only the record itself tells.
+  const bool is_apart = stem.size() > k_hash_size &&
+                        stem.find_last_not_of("0123456789abcdef") == stem.size() - k_hash_size - 1 &&
+                        !is_file(stem);
+  return is_apart ? read_record(path).output : fs::path(stem);
 }
 
 std::optional<Record> current_record(const fs::path& object) {
@@ -112,7 +116,8 @@ std::optional<Record> current_record(const fs::path& object) {
     return std::nullopt;
   }
   Record record = read_record(path);
-  return describes_output(record, path, object) ? std::optional(std::move(record)) : std::nullopt;
+  const bool describes_it = !is_file(object) || file_hash(object) == record.output_hash;
+  return describes_it ? std::optional(std::move(record)) : std::nullopt;
 }
 
 std::string file_hash(const fs::path& path) {

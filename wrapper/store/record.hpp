@@ -8,6 +8,8 @@ namespace kb {
 
 constexpr std::string_view k_record_suffix = ".kernels.json";
 
+constexpr std::string_view k_held_suffix = ".kernels.held"; ///< An output that a violation holds back.
+
 /// A compiler command as it ran, without any cache before it.
 struct RecordedCommand {
   Argv argv;
@@ -31,8 +33,7 @@ struct Record {
   fs::path budget;
   std::string variant;
   fs::path output;
-  std::string
-      output_hash; ///< Of the bytes that were measured; empty for a link, or if there is no such file.
+  std::string output_hash; ///< Of the bytes that were measured; empty if there is no such file.
   std::vector<fs::path> sources;
   RecordedCommand command;
   bool is_link = false;
@@ -54,9 +55,9 @@ std::string record_text(const Record& record);
 Record parse_record(std::string text, std::string_view name);
 Record read_record(const fs::path& path);
 
-/// False if `object` has been rebuilt without us since `record` was written to `path`.
-bool describes_output(const Record& record, const fs::path& path, const fs::path& object);
-/// The record of `object`, if it has one that describes it.
+/// The output that the record at `path` is for, whether or not that is still there.
+fs::path output_of_record(const fs::path& path);
+/// The record of `object`, if it has one that was made from its very bytes, or is not there.
 std::optional<Record> current_record(const fs::path& object);
 
 /// The hash of a regular file's bytes; empty if it is not one.

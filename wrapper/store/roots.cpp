@@ -82,6 +82,9 @@ void rebase(Measurements& measurements, const Roots& from, const Roots& to, cons
     change(gap.source);
   }
   std::ranges::for_each(measurements.sources, change);
+  for (LeftOut& item : measurements.left_out) {
+    change(item.path);
+  }
   for (FileAdvisory& remark : measurements.advisories) {
     change(remark.source);
   }

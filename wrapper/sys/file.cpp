@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,6 +16,8 @@
 namespace kb {
 
 namespace {
+
+constexpr std::string_view k_temporary_prefix = ".kernel-budget-";
 
 Error file_error(std::string_view action, std::string_view name) {
   const int code = errno;
@@ -30,6 +33,11 @@ void check_size(std::size_t size, std::size_t limit, std::string_view name) {
 
 std::int64_t nanoseconds(const timespec& time) {
   return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+/// A process that has died but has not been waited for no longer has a program.
+bool is_running(std::int64_t process) {
+  return access(sprint("/proc/{}/exe", process).c_str(), F_OK) == 0 || errno != ENOENT;
 }
 
 void write_directly(const fs::path& path, std::string_view bytes) {
@@ -51,6 +59,12 @@ Descriptor& Descriptor::operator=(Descriptor&& other) noexcept {
 Descriptor::~Descriptor() {
   if (m_fd >= 0) {
     close(m_fd);
+  }
+}
+
+FolderLock::FolderLock(const fs::path& folder) : m_folder(open_for_reading(folder)) {
+  if (TEMP_FAILURE_RETRY(flock(m_folder.get(), LOCK_EX)) != 0) {
+    throw file_error("lock", folder.native());
   }
 }
 
@@ -155,7 +169,8 @@ void write_file(const fs::path& path, std::string_view bytes) {
     return;
   }
   const fs::path target = existed && fs::is_symlink(path) ? fs::canonical(path) : path;
-  const fs::path temporary = target.parent_path() / sprint(".kernel-budget-{}-{}.tmp", getpid(), gettid());
+  const fs::path temporary =
+      target.parent_path() / sprint("{}{}-{}.tmp", k_temporary_prefix, getpid(), gettid());
   const int fd = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
   if (fd < 0) {
     throw file_error("write", path.native());
@@ -170,6 +185,19 @@ void write_file(const fs::path& path, std::string_view bytes) {
     errno = code;
     throw file_error("write", path.native());
   }
+}
+
+void remove_abandoned_files(const fs::path& folder) {
+  const auto remove_if_abandoned = [](const fs::path& file) {
+    const std::string name = file.filename();
+    std::string_view rest = name;
+    const std::int64_t writer = consume(rest, k_temporary_prefix) ? consume_integer(rest).value_or(0) : 0;
+    if (writer > 0 && rest.ends_with(".tmp") && !is_running(writer)) {
+      remove_file(file);
+    }
+  };
+  walk_files(
+      folder, [](const fs::path&) { return false; }, remove_if_abandoned);
 }
 
 bool is_file(const fs::path& path) {
@@ -211,6 +239,12 @@ std::int64_t now() {
   return nanoseconds(time);
 }
 
+bool has_changed_since(const FileState& state, std::int64_t time) {
+  constexpr std::int64_t k_second = 1'000'000'000;
+  const bool coarse = state.changed % k_second == 0; // Some file systems round down, by up to two seconds.
+  return state.changed + (coarse ? 2 * k_second : 0) >= time;
+}
+
 std::optional<FileState> file_state(const char* path) {
   struct stat status {};
   if (stat(path, &status) != 0) {
@@ -245,9 +279,9 @@ void walk_files(const fs::path& directory, const std::function<bool(const fs::pa
   std::error_code error;
   for (fs::directory_iterator it(directory, error), end; !error && it != end; it.increment(error)) {
     std::error_code ignored;
-    if (!it->is_directory(ignored)) {
+    if (it->is_symlink(ignored) || !it->is_directory(ignored)) {
       visit(it->path());
-    } else if (!it->is_symlink(ignored) && enter(it->path())) {
+    } else if (enter(it->path())) {
       walk_files(it->path(), enter, visit);
     }
   }

@@ -28,6 +28,16 @@ private:
   int m_fd = -1;
 };
 
+/// Keeps other processes out of a folder's read-change-write until it is destroyed. It waits for its turn,
+/// leaves no file behind, and ends with the process.
+class FolderLock {
+public:
+  explicit FolderLock(const fs::path& folder);
+
+private:
+  Descriptor m_folder;
+};
+
 /// A regular file's bytes, mapped read-only.
 class MappedFile {
 public:
@@ -71,6 +81,9 @@ bool write_all(int fd, std::string_view bytes);
 /// followed, and a device or pipe is written directly.
 void write_file(const fs::path& path, std::string_view bytes);
 
+/// Removes the temporary files in `folder` that write_file() had under way when its process was killed.
+void remove_abandoned_files(const fs::path& folder);
+
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
 /// Removes `path` if it is a regular file; never a device, a link or a directory.
@@ -89,6 +102,8 @@ struct FileState {
 };
 std::optional<FileState> file_state(const char* path);
 std::int64_t now();
+/// Whether the file may have changed at or after `time`, which is from now().
+bool has_changed_since(const FileState& state, std::int64_t time);
 
 /// Absolute, without "." and "..", and with no trailing slash. Links are not followed.
 fs::path absolute_path(const fs::path& path);
@@ -96,7 +111,7 @@ bool is_inside(const fs::path& path, const fs::path& directory);
 /// `path` for a message: relative if it is below the working directory.
 std::string display_path(const fs::path& path);
 
-/// Visits the files of `directory`, and of each real subdirectory that `enter` agrees to.
+/// Visits the files and links of `directory`, and of each real subdirectory that `enter` agrees to.
 void walk_files(const fs::path& directory, const std::function<bool(const fs::path&)>& enter,
                 const std::function<void(const fs::path&)>& visit);
 

@@ -18,7 +18,6 @@ namespace bp = boost::process::v1;
 #include <boost/process/extend.hpp>
 namespace bp = boost::process;
 #endif
-#include <boost/program_options/parsers.hpp>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -100,12 +99,39 @@ private:
   Descriptor m_descriptor;
 };
 
-pid_t spawn(const Argv& argv, char** variables, const std::function<void()>& before_exec) {
+std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& string : strings) {
+    pointers.push_back(const_cast<char*>(string.c_str()));
+  }
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::vector<std::string> environment_with(const Variables& variables) {
+  std::vector<std::string> entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
+      entries.emplace_back(*entry);
+    }
+  }
+  for (const auto& [name, value] : variables) {
+    if (!value.empty()) {
+      entries.push_back(sprint("{}={}", name, value));
+    }
+  }
+  return entries;
+}
+
+pid_t spawn(const Argv& argv, const Variables& variables, const std::function<void()>& before_exec) {
+  const std::vector<std::string> entries = environment_with(variables);
+  std::vector<char*> pointers = pointers_to(entries);
   // If our parent ignores SIGCHLD, we would inherit that and never learn how the child ended.
   std::signal(SIGCHLD, SIG_DFL);
   try {
     bp::child child(bp::exe = argv.front(), bp::args = Argv(argv.begin() + 1, argv.end()),
-                    bp::extend::on_setup([=](auto& executor) { executor.env = variables; }),
+                    bp::extend::on_setup([&](auto& executor) { executor.env = pointers.data(); }),
                     bp::extend::on_exec_setup([&](auto&) { before_exec(); }));
     child.detach();
     return child.id();
@@ -118,23 +144,13 @@ Exit decode(int status) {
   return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
 }
 
-std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& string : strings) {
-    pointers.push_back(const_cast<char*>(string.c_str()));
-  }
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 } // namespace
 
-Exit run_observed(const Argv& argv, const Guardian& guardian,
+Exit run_observed(const Argv& argv, const Variables& variables, const Guardian& guardian,
                   const std::function<void(std::string_view)>& observe) {
   const Channel channel = open_error_channel();
   const SignalWatch signals;
-  const pid_t pid = spawn(argv, environ, [&] {
+  const pid_t pid = spawn(argv, variables, [&] {
     guardian.watch(getpid());
     dup2(channel.theirs.get(), STDERR_FILENO);
     signals.restore();
@@ -170,23 +186,12 @@ Exit run_observed(const Argv& argv, const Guardian& guardian,
   return stop_signal == 0 ? decode(status) : Exit{.signal = stop_signal};
 }
 
-Captured run_captured(const Argv& argv, const fs::path& directory,
-                      const std::map<std::string, std::string>& variables, const Guardian* guardian) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
-      entries.emplace_back(*entry);
-    }
-  }
-  for (const auto& [name, value] : variables) {
-    if (!value.empty()) {
-      entries.push_back(sprint("{}={}", name, value));
-    }
-  }
+Captured run_captured(const Argv& argv, const fs::path& directory, const Variables& variables,
+                      const Guardian* guardian) {
   Channel channel = open_pipe();
   const Descriptor nothing = open_for_reading("/dev/null");
-  std::vector<char*> pointers = pointers_to(entries);
-  const pid_t pid = spawn(argv, pointers.data(), [&] {
+
+  const pid_t pid = spawn(argv, variables, [&] {
     if (guardian != nullptr) {
       guardian->watch(getpid());
     }
@@ -256,11 +261,6 @@ std::string command_text(const Argv& argv) {
     words.push_back(shell_quote(word));
   }
   return join(words, " ");
-}
-
-Argv split_command(const std::string& text) {
-  // The tokenizer refuses a backslash before anything but a quote, a blank or another backslash.
-  return boost::program_options::split_unix(replace_all(replace_all(text, "\\$", "$"), "\\`", "`"));
 }
 
 } // namespace kb

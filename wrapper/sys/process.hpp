@@ -12,6 +12,9 @@ namespace kb {
 /// A program's path, then its arguments. No shell ever sees it.
 using Argv = std::vector<std::string>;
 
+/// Additions to our environment; an empty value removes a variable.
+using Variables = std::map<std::string, std::string>;
+
 /// How a process ended.
 struct Exit {
   int code = 0;
@@ -23,7 +26,7 @@ struct Exit {
 /// Runs a program with our standard input, standard output and other descriptors (make's jobserver), and
 /// hands over its standard error as it comes. That is a terminal for the program if it is one for us. If we
 /// are told to stop, the program and its children are ended and the result is that signal.
-Exit run_observed(const Argv& argv, const Guardian& guardian,
+Exit run_observed(const Argv& argv, const Variables& variables, const Guardian& guardian,
                   const std::function<void(std::string_view)>& observe);
 
 struct Captured {
@@ -31,10 +34,8 @@ struct Captured {
   std::string output; ///< Standard output and standard error together.
 };
 
-/// Runs a program with no input. `variables` are added to our environment; an empty value removes one. May be
-/// called from several threads.
-Captured run_captured(const Argv& argv, const fs::path& directory = {},
-                      const std::map<std::string, std::string>& variables = {},
+/// Runs a program with no input. May be called from several threads.
+Captured run_captured(const Argv& argv, const fs::path& directory = {}, const Variables& variables = {},
                       const Guardian* guardian = nullptr);
 
 /// Replaces this process with the program.
@@ -48,7 +49,4 @@ std::vector<fs::path> find_programs(std::string_view name, std::string_view sear
 fs::path own_executable();
 /// The command as a shell would need it.
 std::string command_text(const Argv& argv);
-/// The words of a command line that has shell quoting.
-Argv split_command(const std::string& text);
-
 } // namespace kb

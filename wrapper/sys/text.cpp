@@ -116,9 +116,15 @@ std::string shell_quote(std::string_view word) {
 }
 
 std::string printable(std::string_view text) {
-  std::string result(text);
-  std::ranges::replace_if(
-      result, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
+  std::string result;
+  result.reserve(text.size());
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are control characters too; one of them starts an escape sequence.
+    const bool starts_c1 = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    result += byte < 0x20 || byte == 0x7f || starts_c1 ? ' ' : text[i];
+    i += starts_c1 ? 1 : 0;
+  }
   return result;
 }
 

@@ -2,11 +2,12 @@
 
 #include "compiler/depfile.hpp"
 #include "compiler/measure.hpp"
-#include "model/measurements.hpp"
-#include "model/settle.hpp"
+#include "compiler/real_outputs.hpp"
+#include "reuse/preprocessed.hpp"
 #include "reuse/reuse.hpp"
 #include "sys/log.hpp"
-#include "wrap/link_inputs.hpp"
+#include "wrap/make_record.hpp"
+#include "wrap/recheck.hpp"
 #include "wrap/relay.hpp"
 
 #include <algorithm>
@@ -18,29 +19,29 @@ namespace {
 /// One compile or link that can produce figures.
 class Wrapper {
 public:
-  Wrapper(const Invocation& invocation, const WrapSettings& settings, const Listener& listener)
-      : m_invocation(invocation), m_settings(settings), m_listener(listener),
+  Wrapper(Invocation invocation, const WrapSettings& settings, const Listener& listener)
+      : m_invocation(std::move(invocation)), m_settings(settings), m_listener(listener),
         m_gate(settings.budget, settings.mode, settings.module) {}
 
   WrapResult run() {
-    if (m_settings.module && mode_name(m_settings.mode) != m_settings.module->mode) {
-      for (const std::string& variant : m_settings.module->variants) {
-        remove_file(m_settings.module->usual_mode_marker(variant));
-      }
-    }
+    note_policy();
     if (m_settings.mode != Mode::off && !m_settings.budget.empty() && is_reusable(m_invocation)) {
       m_toolchain = identify_toolchain(m_invocation);
     }
-    if (m_toolchain) {
-      auto earlier = find_reusable(m_invocation, *m_toolchain, policy_files());
-      if (earlier && earlier->record.variant == m_settings.variant) {
-        return check_again(std::move(*earlier));
-      }
+    auto earlier = m_toolchain ? find_reusable(m_invocation, *m_toolchain, policy_files()) : std::nullopt;
+    if (earlier && earlier->record.variant == m_settings.variant) {
+      return check_again(std::move(*earlier));
     }
     return compile();
   }
 
 private:
+  void note_policy() const {
+    if (m_settings.module) {
+      require_recheck_if_policy_differs(*m_settings.module, m_gate);
+    }
+  }
+
   /// The files whose change must make the build run this command again.
   std::vector<fs::path> policy_files() const {
     if (m_settings.module) {
@@ -77,24 +78,15 @@ private:
   }
 
   WrapResult compile() {
-    std::vector<std::pair<fs::path, std::optional<FileState>>> before;
-    for (const Output& output : m_invocation.outputs) {
-      before.emplace_back(output.path, file_state(output.path.c_str()));
-      for (const fs::path& stale : {record_path(output), state_path(output.path), held_path(output.path)}) {
-        remove_file(stale);
-      }
+    clear_earlier_results();
+    if (m_toolchain && KeptText::is_possible(m_invocation)) {
+      m_kept.emplace();
     }
-    const Guardian guardian([&] {
-      for (const auto& [path, state] : before) {
-        if (file_state(path.c_str()) != state) {
-          remove_file(path);
-        }
-      }
-    });
-    const std::int64_t started = now();
+    const Guardian guardian([&] { clean_up(); });
     CompilerRun run = m_settings.mode == Mode::off
                           ? CompilerRun{run_unmeasured(m_invocation, guardian, m_listener.relay)}
-                          : run_compiler(m_invocation, guardian, m_listener.relay);
+                          : run_compiler(m_invocation, m_kept ? m_kept->variables(m_invocation) : Variables(),
+                                         guardian, m_listener.relay);
     if (!run.exit.ok()) {
       // Of several sources, one may have compiled; unchecked, it must not stay. With --run, the program
       // failed.
@@ -103,77 +95,109 @@ private:
       }
       return {run.exit};
     }
+    if (!run.reports.empty() && !std::ranges::all_of(m_invocation.outputs, [&](const Output& output) {
+          return was_written(output);
+        })) {
+      adopt_real_outputs();
+    }
     if (m_gate.is_outdated()) {
       m_gate = Gate(m_settings.budget, m_settings.mode, m_settings.module);
+      note_policy();
     }
-    std::vector<Measurements> results = m_settings.mode == Mode::off
-                                            ? std::vector<Measurements>()
-                                            : measure(m_invocation, std::move(run.reports));
-    bool passes = true;
-    for (std::size_t i = 0; i < m_invocation.outputs.size(); ++i) {
-      const Output& output = m_invocation.outputs[i];
-      const std::string depfile = is_file(output.depfile) ? read_file(output.depfile, 256 * k_mib) : "";
-      if (!depfile.empty() && !policy_files().empty()) {
-        write_file(output.depfile, depfile_with(depfile, policy_files()));
-        if (!m_settings.module) {
-          m_listener.relay(depfile_warnings(m_gate.files()));
-        }
-      }
-      if (m_settings.mode != Mode::off && !keep_and_check(std::move(results[i]), output, depfile, started)) {
-        passes = false;
-        withhold(output);
-      }
-    }
+    const bool passes = check_outputs(std::move(run.reports));
     guardian.dismiss();
     return {.passes = passes};
   }
 
-  bool keep_and_check(Measurements measurements, const Output& output, const std::string& depfile,
-                      std::int64_t started) {
-    const Record record = make_record(std::move(measurements), output);
+  void clear_earlier_results() {
+    for (const Output& output : m_invocation.outputs) {
+      m_before[output.path] = file_state(output.path.c_str());
+      for (const fs::path& stale : {record_path(output), state_path(output.path), held_path(output.path)}) {
+        remove_file(stale);
+      }
+    }
+  }
+
+  bool was_written(const Output& output) const {
+    return is_special_output(output.path) || file_state(output.path.c_str()) != m_before.at(output.path);
+  }
+
+  /// Leaves no unchecked output and no temporary file, however we end.
+  void clean_up() const {
+    for (const Output& output : m_invocation.outputs) {
+      if (was_written(output)) {
+        remove_file(output.path);
+      }
+      remove_abandoned_files(record_path(output).parent_path());
+    }
+    if (m_kept) {
+      m_kept->remove();
+    }
+  }
+
+  void adopt_real_outputs() {
+    if (std::vector<Output> real = find_real_outputs(m_invocation, m_started); !real.empty()) {
+      m_invocation.outputs = std::move(real);
+      m_toolchain.reset();
+    }
+  }
+
+  bool check_outputs(std::vector<Report> reports) {
+    if (m_settings.mode == Mode::off) {
+      std::ranges::for_each(m_invocation.outputs, [&](const Output& output) { watch_policy(output); });
+      return true;
+    }
+    std::vector<Measurements> results = measure(m_invocation, std::move(reports));
+    bool passes = true;
+    for (std::size_t i = 0; i < results.size(); ++i) {
+      const Output& output = m_invocation.outputs[i];
+      if (!keep_and_check(std::move(results[i]), output)) {
+        passes = false;
+        withhold(output);
+      }
+    }
+    return passes;
+  }
+
+  /// Adds the policy's files to the depfile, and returns that as the compiler wrote it.
+  std::string watch_policy(const Output& output) const {
+    std::string depfile = is_file(output.depfile) ? read_file(output.depfile, 256 * k_mib) : "";
+    if (!depfile.empty() && !policy_files().empty()) {
+      write_file(output.depfile, depfile_with(depfile, policy_files()));
+      if (!m_settings.module) {
+        m_listener.relay(depfile_warnings(m_gate.files()));
+      }
+    }
+    return depfile;
+  }
+
+  bool keep_and_check(Measurements measurements, const Output& output) {
+    if (m_invocation.may_be_host_only && measurements == Measurements{}) {
+      return true;
+    }
+    const Record record =
+        make_record(std::move(measurements), output, m_invocation, m_settings, m_gate.roots());
     // An ordinary host link is none of our business.
     if (record.is_link && record.sources.empty() && record.link_inputs.empty() &&
         record.measurements == Measurements{} && !m_invocation.has(Role::device_link)) {
       return true;
     }
+    const std::string depfile = watch_policy(output);
     const bool passes = check(record, output);
     if (const fs::path path = record_path(output); !path.empty()) {
       fs::create_directories(path.parent_path());
       write_file(path, record_text(record));
     }
     if (m_toolchain && !record.output_hash.empty()) {
-      save_state(m_invocation, *m_toolchain, record, depfile, started);
+      save_state(m_invocation, *m_toolchain, record, {m_started, text_digest(passes), depfile});
     }
     return passes;
   }
 
-  Record make_record(Measurements measurements, const Output& output) const {
-    Launch bare = m_invocation.launch;
-    bare.launchers.clear();
-    if (const auto programs = find_programs(bare.compiler); !programs.empty()) {
-      bare.compiler = absolute_path(programs.front());
-    }
-    Record record{.measurements = std::move(measurements),
-                  .roots = m_gate.roots(),
-                  .budget = m_settings.budget,
-                  .variant = m_settings.variant,
-                  .output = output.path,
-                  .output_hash = m_invocation.device_links ? "" : file_hash(output.path),
-                  .sources = output.sources,
-                  .command = {bare.argv(), m_invocation.directory, extra_flags()},
-                  .is_link = m_invocation.device_links};
-    std::ranges::copy_if(output.sources, std::back_inserter(record.measurements.sources),
-                         [](const fs::path& source) { return !source.empty(); });
-    // A line table's relative paths start at the compile's directory.
-    rebase(record.measurements, {m_invocation.directory}, {}, working_tree());
-    rebase(record.measurements, {}, record.roots, working_tree());
-    for (Kernel& kernel : record.measurements.kernels) {
-      kernel.variant = m_settings.variant;
-    }
-    record.is_link ? complete_link(record, find_link_inputs(m_invocation, m_settings.module))
-                   : settle(record.measurements);
-    normalise(record.measurements);
-    return record;
+  /// Where the compile left no text, only one that fails pays for it: that one is sure to be run again.
+  std::string text_digest(bool passes) const {
+    const std::string digest = m_kept ? m_kept->digest() : "";
+    return digest.empty() && !passes ? preprocess_again(m_invocation, m_started) : digest;
   }
 
   bool check(const Record& record, const Output& output) {
@@ -196,10 +220,13 @@ private:
     remove_file(fs::canonical(output.path, ignored));
   }
 
-  const Invocation& m_invocation;
+  Invocation m_invocation;
   const WrapSettings& m_settings;
   const Listener& m_listener;
+  std::int64_t m_started = now();
   Gate m_gate;
+  std::map<fs::path, std::optional<FileState>> m_before; ///< The outputs, before the compile.
+  std::optional<KeptText> m_kept;
   std::optional<ToolchainIdentity> m_toolchain; ///< As the compile found it, if its output may be reused.
 };
 

@@ -1,6 +1,8 @@
 #include "wrap/gate.hpp"
 
 #include "budget/budget_file.hpp"
+#include "sys/hash.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
 
@@ -17,7 +19,8 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
   if (budget.empty() || !watch(budget) || mode == Mode::record || mode == Mode::off) {
     return;
   }
-  m_budget = read_budget(budget);
+  m_budget_text = read_file(budget, k_max_budget_bytes);
+  m_budget = parse_budget(m_budget_text, budget);
   if (watch(m_budget->baseline.file)) {
     m_baseline_file = std::make_unique<MappedFile>(m_budget->baseline.file, k_max_baseline_bytes);
     m_blocks.emplace(m_baseline_file->bytes(), display_path(m_budget->baseline.file));
@@ -27,6 +30,12 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
 bool Gate::is_outdated() const {
   return !std::ranges::equal(m_files, m_states, {},
                              [](const fs::path& file) { return file_state(file.c_str()); });
+}
+
+std::string Gate::policy_digest() const {
+  const std::string budget = m_budget ? hash_hex(m_budget_text) : "none";
+  const std::string baseline = m_baseline_file ? hash_hex(m_baseline_file->bytes()) : "none";
+  return sprint("{} {} {}", mode_name(m_mode), budget, baseline);
 }
 
 void Gate::load_baseline() {

@@ -33,6 +33,9 @@ public:
   /// Whether one of them has changed since it was read.
   bool is_outdated() const;
 
+  /// A hash of the mode, the budget and the baseline as they were read.
+  std::string policy_digest() const;
+
   /// Reads all of the baseline now. Otherwise only the blocks that a record needs are read, while they
   /// suffice.
   void load_baseline();
@@ -47,6 +50,7 @@ private:
   bool m_under_module;
   Roots m_roots;
   std::optional<Budget> m_budget;
+  std::string m_budget_text;
   std::vector<fs::path> m_files;
   std::vector<std::optional<FileState>> m_states;
   std::unique_ptr<MappedFile> m_baseline_file;

@@ -2,7 +2,7 @@
 
 #include "binary/archive.hpp"
 #include "binary/elf_file.hpp"
-#include "inputs/build_directory.hpp"
+#include "inputs/build_files.hpp"
 #include "model/measurements.hpp"
 #include "model/name.hpp"
 #include "model/settle.hpp"

@@ -1,6 +1,5 @@
 #include "wrap/recheck.hpp"
 
-#include "compiler/depfile.hpp"
 #include "inputs/build_directory.hpp"
 #include "sys/error.hpp"
 #include "sys/log.hpp"
@@ -75,46 +74,35 @@ std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, cons
   return failing;
 }
 
-/// One of `files` that does not exist yet is watched through its folder.
-std::vector<fs::path> watched_paths(std::vector<fs::path> files) {
-  for (fs::path& file : files) {
-    while (!file_state(file.c_str()) && file != file.parent_path()) {
-      file = file.parent_path();
-    }
-  }
-  return files;
+/// What the targets were last checked under: the policy on the first line, then the targets and this program.
+std::string stamp_text(const Gate& gate, const ModuleSettings& module, const std::string& configuration) {
+  const FileState program = file_state("/proc/self/exe").value_or(FileState{});
+  return sprint("{}\n{} {} {} {}\n", gate.policy_digest(), file_hash(module.target_list(configuration)),
+                module.budget.native(), program.size, program.modified);
 }
 
-/// The marker takes the time of the newest watched path, or a build would never come to rest. It cannot be
-/// older: Ninja 1.11 dates this step by its newest known input, and a budget that has just appeared is not
-/// one. It cannot be now: later Ninjas date the step by its start.
-void write_marker(const fs::path& marker, const std::vector<fs::path>& watched) {
-  write_file(marker, "");
-  auto newest = fs::file_time_type::min();
-  for (const fs::path& path : watched) {
-    newest = std::max(newest, fs::last_write_time(path));
+std::string read_stamp(const fs::path& stamp) {
+  try {
+    return read_file(stamp, k_mib);
+  } catch (const Error&) {
+    return ""; // There is none, or another command of the build has just removed it.
   }
-  fs::last_write_time(marker, newest);
-}
-
-std::string watch_list(const fs::path& stamp, const fs::path& marker, const std::vector<fs::path>& watched) {
-  std::string text = sprint("{}: {}", depfile_escaped(stamp), depfile_escaped(marker));
-  for (const fs::path& path : watched) {
-    text.append(" ").append(depfile_escaped(path));
-  }
-  return text + "\n";
 }
 
 } // namespace
 
 void recheck_build(const ModuleSettings& module, const std::string& configuration, Mode mode,
                    const Listener& listener) {
-  const std::vector<ModuleTarget> targets = read_module_targets(module, configuration);
+  Gate gate(module.budget, mode, module);
   const fs::path stamp = module.stamp(configuration);
+  const std::string text = stamp_text(gate, module, configuration);
+  if (read_stamp(stamp) == text) {
+    return;
+  }
+  listener.relay("Checking built kernels against the budget\n");
   log_line("recheck " + module.build.native());
   remove_file(stamp);
-  Gate gate(module.budget, mode, module);
-  listener.relay(depfile_warnings(gate.files()));
+  const std::vector<ModuleTarget> targets = read_module_targets(module, configuration);
   const std::set<std::size_t> failing =
       mode == Mode::off ? std::set<std::size_t>() : judge_built(targets, module, gate, listener);
   for (std::size_t t = 0; t < targets.size(); ++t) {
@@ -123,15 +111,17 @@ void recheck_build(const ModuleSettings& module, const std::string& configuratio
       write_file(trigger, "");
     }
   }
-  const fs::path marker = module.usual_mode_marker(configuration);
-  const std::vector<fs::path> watched = watched_paths(gate.files());
-  if (mode_name(mode) != module.mode || gate.is_outdated()) {
-    remove_file(marker);
-  } else {
-    write_marker(marker, watched);
-  }
-  write_file(stamp.native() + ".d", watch_list(stamp, marker, watched));
+  write_file(stamp, text);
   touch(stamp);
+}
+
+void require_recheck_if_policy_differs(const ModuleSettings& module, const Gate& gate) {
+  const std::string first_line = gate.policy_digest() + "\n";
+  for (const std::string& variant : module.variants) {
+    if (!read_stamp(module.stamp(variant)).starts_with(first_line)) {
+      remove_file(module.stamp(variant));
+    }
+  }
 }
 
 } // namespace kb

@@ -19,20 +19,22 @@ bool may_be_report(std::string_view start) {
          (starts_like("    ") && (rest.empty() || is_digit(rest[0])));
 }
 
-Exit start(Argv argv, const Guardian& guardian, const std::function<void(std::string_view)>& observe) {
+Exit start(Argv argv, const Variables& variables, const Guardian& guardian,
+           const std::function<void(std::string_view)>& observe) {
   const std::vector<fs::path> programs = find_programs(argv[0]);
   argv[0] = programs.empty() ? argv[0] : programs.front().native();
   log_line("run " + command_text(argv));
-  return run_observed(argv, guardian, observe);
+  return run_observed(argv, variables, guardian, observe);
 }
 
 } // namespace
 
 Exit run_unmeasured(const Invocation& invocation, const Guardian& guardian, const Relay& relay) {
-  return start(invocation.launch.argv(), guardian, relay);
+  return start(invocation.launch.argv(), {}, guardian, relay);
 }
 
-CompilerRun run_compiler(const Invocation& invocation, const Guardian& guardian, const Relay& relay) {
+CompilerRun run_compiler(const Invocation& invocation, const Variables& variables, const Guardian& guardian,
+                         const Relay& relay) {
   CompilerRun run;
   ReportReader reader([&](Report&& report) { run.reports.push_back(std::move(report)); });
   bool mixed = false;
@@ -59,7 +61,7 @@ CompilerRun run_compiler(const Invocation& invocation, const Guardian& guardian,
     shown.clear();
   };
 
-  run.exit = start(measuring_command(invocation), guardian, [&](std::string_view bytes) {
+  run.exit = start(measuring_command(invocation), variables, guardian, [&](std::string_view bytes) {
     lines.feed(bytes);
     if (!may_be_report(lines.pending())) {
       lines.flush();

@@ -13,7 +13,8 @@ struct CompilerRun {
 
 /// Runs the compiler with its report switched on, and passes on all of its standard error, as it comes, but
 /// for the lines that this caused.
-CompilerRun run_compiler(const Invocation& invocation, const Guardian& guardian, const Relay& relay);
+CompilerRun run_compiler(const Invocation& invocation, const Variables& variables, const Guardian& guardian,
+                         const Relay& relay);
 
 /// Runs the command exactly as it was given.
 Exit run_unmeasured(const Invocation& invocation, const Guardian& guardian, const Relay& relay);

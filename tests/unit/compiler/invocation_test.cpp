@@ -9,7 +9,7 @@ namespace kb {
 namespace {
 
 Invocation understood(const std::string& command) {
-  return parse_invocation(split_launch(split_command(command)), "/work");
+  return parse_invocation(split_launch(split_options(command)), "/work");
 }
 
 } // namespace

@@ -75,6 +75,7 @@ int run_baseline(const Options& options) {
   const Budget& budget = session.required_budget();
   const fs::path& file = budget.baseline.file;
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
+  const FolderLock turn = lock_baseline(file);
   const std::string old_text = is_file(file) ? read_file(file, k_max_baseline_bytes) : "";
   if (action != Ratchet::accept && !is_file(file)) {
     throw Error("{}: there is no baseline yet; `kernel-budget baseline accept BUILD_DIR` writes one",
@@ -103,7 +104,7 @@ int run_baseline(const Options& options) {
   }
   const bool changed = mending || update.added + update.changed + update.removed > 0 || !is_file(file);
   if (changed) {
-    fs::create_directories(file.parent_path());
+
     write_file(file, baseline_text(update.rows));
   }
   if (mending) {

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/session.hpp"
+#include "report/diagnostics.hpp"
 #include "report/formats.hpp"
 
 #include <cstdlib>
@@ -20,10 +21,11 @@ int run_check(const Options& options) {
   const Verdict verdict = session.verdict(baseline, session.judge_options(options, baseline));
   View view = session.view(verdict);
   view.is_check = true;
+  view.verbose = options.verbose;
   emit(options, format.render(view));
   // Whoever reads a CI log should see the verdict there, wherever the result went.
   if (options.output || format.name != "table") {
-    print_error(verdict.summary.text() + "\n");
+    print_error((format.name == "table" ? "" : left_out_notes(view)) + verdict.summary.text() + "\n");
   }
   // Freeing a large build piece by piece would take a sixth of the time, and nothing is buffered.
   std::_Exit(exit_status(verdict.outcome()));
@@ -36,7 +38,7 @@ extern const Command k_check_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant format output partial",
+    .options = "budget variant format output partial verbose",
     .summary = "check kernels against the budget and the baseline",
     .examples = "  kernel-budget check build\n"
                 "  kernel-budget check --format json -o kernels.json build\n"

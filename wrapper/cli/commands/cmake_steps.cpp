@@ -40,7 +40,7 @@ int run_cmake_finish(const Options& options) {
   if (mode == Mode::record || mode == Mode::off || !is_file(module.budget)) {
     return k_within_budget;
   }
-  Options plain{.variant = module_configuration(options)};
+  Options plain{.variant = module_configuration(options), .cmake_build = options.cmake_build};
   plain.variant = plain.variant->empty() || module.variants.size() == 1 ? std::nullopt : plain.variant;
   const std::vector<std::string> names{module.build};
   Session session = make_session(plain, names, read_named_inputs(plain, names), module.budget);

@@ -28,7 +28,9 @@ Side read_side(const Options& options, const std::string& name, Context& context
     return {read_baseline(name), true};
   }
   // Each side has its own budget, so that two checkouts have the same relative paths.
-  const Session session = open_session(options, {name});
+  Options alike = options;
+  alike.bytes_alone = true; // Two binaries are compared on equal terms, whichever of them has a record.
+  const Session session = open_session(alike, {name});
   const Measurements& measurements = session.inputs.measurements;
   if (measurements.kernels.empty()) {
     throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log "

@@ -20,7 +20,7 @@ extern const Command k_explain_command{
     .operands = "PATTERN INPUT...",
     .least_operands = 2,
     .most_operands = k_many,
-    .options = "budget variant output arch block-size dynamic-shared-memory",
+    .options = "budget variant output arch block-size dynamic-shared-memory against no-lines",
     .summary = "say what a kernel's figures mean, where they come from, and what to do",
     .examples = "  kernel-budget explain 'attention::fwd' build\n"
                 "  kernel-budget explain --arch sm_90 --block-size 128 'gemm<float, *>' libfoo.so\n",

@@ -43,6 +43,7 @@ int run_init(const Options& options) {
   RawInputs inputs = read_named_inputs(options, options.operands);
   const fs::path path = new_budget_path(options, inputs);
   const fs::path lock = path.parent_path() / k_baseline_name;
+  const FolderLock turn = lock_baseline(lock);
   for (const fs::path& file : {path, lock}) {
     if (std::error_code ignored; fs::exists(fs::symlink_status(file, ignored))) {
       throw Error("{} exists already, and init overwrites nothing; `kernel-budget baseline accept BUILD_DIR` "

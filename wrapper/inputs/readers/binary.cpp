@@ -13,9 +13,20 @@ bool read_binary_input(Input& input, const InputOptions& options, RawInputs& inp
   const ReadOptions how{options.arch, options.progress};
   if (input.is_piped() || !is_file(input.name)) {
     inputs.add({measure_images(parse_binary(input.take_contents(), input.label, how), "")});
-  } else {
-    inputs.add({measure_images(read_binary(input.name, how), absolute_path(input.name).native())});
+    return true;
   }
+  const fs::path path = absolute_path(input.name);
+  Record found{measure_images(read_binary(input.name, how), path.native())};
+  // The record knows what the compiler said too, so with it the verdict is the wrapper's. That of a link
+  // leaves out the code that needed no link.
+  if (const auto record = options.with_records ? current_record(path) : std::nullopt;
+      record && !record->is_link) {
+    found = {.measurements = record->measurements,
+             .roots = record->roots,
+             .budget = record->budget,
+             .variant = record->variant};
+  }
+  inputs.add(std::move(found));
   return true;
 }
 

@@ -19,15 +19,18 @@ bool has_build_files(const fs::path& folder) {
 }
 
 bool read_build_input(Input& input, const InputOptions& options, RawInputs& inputs) {
-  BuildContents contents = read_build_directory(input.name, options.variant, options.progress);
-  if (contents.records.empty() && contents.gaps.empty() && !has_build_files(input.name)) {
+  BuildContents contents = read_build_directory(input.name, options);
+  if (contents.records.empty() && contents.gaps.empty() && contents.left_out.empty() &&
+      !has_build_files(input.name)) {
     return false;
   }
   for (Record& record : contents.records) {
     record.budget = contents.budget.empty() ? record.budget : contents.budget;
     inputs.add(std::move(record));
   }
-  inputs.add({.measurements = {.unmeasured = std::move(contents.gaps)}, .budget = contents.budget});
+  inputs.add(
+      {.measurements = {.unmeasured = std::move(contents.gaps), .left_out = std::move(contents.left_out)},
+       .budget = contents.budget});
   if (!contents.budget.empty()) {
     inputs.build = absolute_path(input.name);
   }

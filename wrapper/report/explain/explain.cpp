@@ -86,7 +86,7 @@ std::string render_explanation(const std::vector<SelectedKernel>& kernels, const
     page.heading(sprint("Those are the worst {} of {} matches. Name one of the others to see it:", shown,
                         kernels.size()));
   }
-  return page.take() + list_kernels(std::span(kernels).subspan(shown), context);
+  return page.take() + inert_lines(list_kernels(std::span(kernels).subspan(shown), context));
 }
 
 } // namespace kb

@@ -80,6 +80,7 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
                                    {"new", &Summary::added}}) {
     json.key(key).number(verdict.summary.*field);
   }
+  json.key("left_out").number(std::ssize(verdict.left_out));
   json.end_object();
 }
 

@@ -20,7 +20,8 @@ public:
 
   /// `skipped` is the reason, if it was not checked.
   void add(const std::string& source, std::string name, const Findings& findings, std::string_view skipped) {
-    const std::string group = source.empty() ? "kernel-budget" : source;
+    // Jenkins takes all before the last dot for a package, and would show every class as "cu".
+    const std::string group = source.empty() ? "kernel-budget" : replace_all(source, ".", "_");
     // GitLab keeps only one of the cases that share a name.
     if (const int count = ++m_names[group + '\n' + name]; count > 1) {
       name += sprint(" #{}", count);

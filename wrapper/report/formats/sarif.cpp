@@ -1,3 +1,4 @@
+#include "budget/budget_file.hpp"
 #include "model/name.hpp"
 #include "model/version.hpp"
 #include "report/digest.hpp"
@@ -8,12 +9,16 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 // SARIF 2.1.0. Section numbers are those of the OASIS standard.
 
 namespace kb {
 
 namespace {
+
+/// GitHub refuses a run with more.
+constexpr std::size_t k_max_results = 25000;
 
 struct RuleText {
   std::string_view problem;
@@ -110,9 +115,8 @@ void write_physical_location(JsonWriter& json, const Location& place) {
 void write_locations(JsonWriter& json, const Location& place, const Finding& finding,
                      const Context& context) {
   json.key("locations").begin_array().begin_object();
-  if (!place.file.empty()) {
-    write_physical_location(json, place);
-  }
+  // GitHub refuses a whole upload over one result with no file.
+  write_physical_location(json, place.file.empty() ? Location{std::string(k_budget_name)} : place);
   if (finding.kernel != nullptr) {
     json.key("logicalLocations").begin_array().begin_object().key("kind").text("function");
     json.key("fullyQualifiedName")
@@ -140,17 +144,28 @@ void write_result(JsonWriter& json, const Finding& finding, const std::string& f
   json.key("level").text(finding.is_error ? "error" : "warning");
   write_text(json, "message", message_string(join(lines, "\n")));
   write_locations(json, place, finding, context);
-  // GitHub reads only the second key.
-  json.key("partialFingerprints").begin_object().key("kernelBudget/v1").text(fingerprint);
-  json.key("primaryLocationLineHash").text(fingerprint).end_object();
+  json.key("partialFingerprints").begin_object().key("kernelBudget/v1").text(fingerprint).end_object();
   json.key("properties").begin_object().key("arch").text_or_null(finding.arch);
   json.key("value").number(finding.value).key("limit").number(finding.limit).end_object().end_object();
 }
 
-void write_tool(JsonWriter& json, const Verdict& verdict) {
+void write_invocation(JsonWriter& json, const Verdict& verdict) {
+  json.key("invocations").begin_array().begin_object();
+  json.key("executionSuccessful").boolean(verdict.outcome() != Outcome::could_not_tell);
+  if (const std::size_t count = verdict.findings.size(); count > k_max_results) {
+    json.key("toolExecutionNotifications").begin_array().begin_object().key("level").text("warning");
+    write_text(
+        json, "message",
+        sprint("These are the worst {} of {} results; --format json has them all.", k_max_results, count));
+    json.end_object().end_array();
+  }
+  json.end_object().end_array();
+}
+
+void write_tool(JsonWriter& json, const std::set<const Finding*>& findings) {
   std::map<std::string, const Finding*> rules;
-  for (const Finding& finding : verdict.findings) {
-    rules.emplace(rule_id(finding), &finding);
+  for (const Finding* finding : findings) {
+    rules.emplace(rule_id(*finding), finding);
   }
   json.key("tool").begin_object().key("driver").begin_object().key("name").text("kernel-budget");
   json.key("semanticVersion").text(tool_version()).key("rules").begin_array();
@@ -176,19 +191,21 @@ std::string render_sarif(const View& view) {
   json.begin_object().key("$schema").text(
       "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json");
   json.key("version").text("2.1.0").key("runs").begin_array().begin_object();
-  write_tool(json, view.verdict);
-  json.key("invocations").begin_array().begin_object();
-  json.key("executionSuccessful")
-      .boolean(view.verdict.outcome() != Outcome::could_not_tell)
-      .end_object()
-      .end_array();
+  std::vector<const Finding*> worst = worst_first(view.verdict);
+  worst.resize(std::min(worst.size(), k_max_results));
+  const std::set<const Finding*> kept(worst.begin(), worst.end());
+  write_tool(json, kept);
+  write_invocation(json, view.verdict);
   json.key("properties").begin_object().key("summary").text(view.verdict.summary.text()).end_object();
   json.key("results").begin_array();
   // In the verdict's order, which no figure moves, as equal keys are numbered.
   std::map<std::string, int> occurrences;
   for (const Finding& finding : view.verdict.findings) {
     const std::string hash = hash_hex(finding_key(finding));
-    write_result(json, finding, sprint("{}:{}", hash, ++occurrences[hash]), view.context);
+    const std::string fingerprint = sprint("{}:{}", hash, ++occurrences[hash]);
+    if (kept.contains(&finding)) {
+      write_result(json, finding, fingerprint, view.context);
+    }
   }
   return json.new_line().end_array().end_object().end_array().end_object().take();
 }

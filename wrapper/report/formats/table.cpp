@@ -242,7 +242,8 @@ std::string render_table(const View& view) {
   const std::string summary = view.verdict.summary.text();
   if (view.is_check) {
     const Ink ink = view.verdict.outcome() == Outcome::passes ? Ink::green : Ink::red;
-    return render_diagnostics(view.verdict.findings, context) + context.terminal.paint(ink, summary) + "\n";
+    return render_diagnostics(view.verdict.findings, context) + left_out_notes(view) +
+           context.terminal.paint(ink, summary) + "\n";
   }
   std::string text = kernel_table(view);
   for (const Unmeasured& gap : view.measurements.unmeasured) {
@@ -251,7 +252,7 @@ std::string render_table(const View& view) {
       text += wrapped(printable(sprint("{}unmeasured: {}", where, gap.reason)), context.terminal.width);
     }
   }
-  return text +
+  return inert_lines(text) +
          wrapped(context.budget.empty() ? summary + " (no budget file)" : summary, context.terminal.width);
 }
 
@@ -269,7 +270,7 @@ std::string render_table_diff(const Diff& diff, const Context& context) {
                    kernel_label(row.name, row.arch), row.source.empty() ? "" : " in " + printable(row.source),
                    entry.detail());
   }
-  return text + diff.summary() + "\n";
+  return inert_lines(text) + diff.summary() + "\n";
 }
 
 } // namespace kb
