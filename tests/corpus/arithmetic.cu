@@ -93,7 +93,9 @@ __global__ void narrow(const float2* in, __half2* halves, __nv_bfloat162* brains
   const unsigned i = threadIdx.x;
   out[i] = __low2float(halves[i]) + __high2float(brains[i]) + float2(bytes[i]).y + __half2int_rn(halves[i].y);
   halves[i] = __float22half2_rn(in[i]);
+#if __CUDA_ARCH__ >= 800
   brains[i] = __float22bfloat162_rn(in[i]);
+#endif
   bytes[i] = __nv_fp8x2_e4m3(in[i]);
   halves[i + 32] = __half2(__double2half(wide[i]), __int2half_rn(i));
   brains[i + 32].x = __float2bfloat16(in[i].y);

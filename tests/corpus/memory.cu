@@ -129,7 +129,8 @@ __global__ void textures(cudaTextureObject_t t, const cudaTextureObject_t* many,
   out[7] = tex2D<T>(many[threadIdx.x], c.y, c.x);
   out[8] = tex3DLod<T>(t, c.z, c.y, c.x, c.w);
 }
-#define TEXTURES(T) template __global__ void textures(cudaTextureObject_t, const cudaTextureObject_t*, T*, const float4*);
+#define TEXTURES(T) \
+  template __global__ void textures(cudaTextureObject_t, const cudaTextureObject_t*, T*, const float4*);
 TEXTURES(float)
 TEXTURES(float2)
 TEXTURES(float4)

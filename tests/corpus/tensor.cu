@@ -161,6 +161,8 @@ WGMMA(group_f16_n24, "m64n24k16.f16.f16.f16 {%0,%1,%2,%3,%4,%5}, %8, %9, 1, 1, 1
 WGMMA(group_from_registers, "m64n16k16.f32.f16.f16 " WIDE_SUM ", {%10,%11,%12,%13}, %9, 1, 1, 1, 0;")
 WGMMA(group_tf32, "m64n16k8.f32.tf32.tf32 " WIDE_SUM ", %8, %9, 1, 1, 1;")
 WGMMA(group_fp8, "m64n16k32.f32.e4m3.e4m3 " WIDE_SUM ", %8, %9, 1, 1, 1;")
+WGMMA(group_fp8_from_registers, "m64n16k32.f32.e4m3.e4m3 " WIDE_SUM ", {%10,%11,%12,%13}, %9, 1, 1, 1;")
+WGMMA(group_s8_from_registers, "m64n16k32.s32.s8.s8 " WIDE_SUM ", {%10,%11,%12,%13}, %9, 1;")
 WGMMA(group_s8, "m64n16k32.s32.s8.s8 " WIDE_SUM ", %8, %9, 1;")
 
 // The widest shapes, whose sums stay in registers that PTX declares.
@@ -200,7 +202,8 @@ MMA(s8_m8, "mma.sync.aligned.m8n8k16.row.col.s32.s8.s8.s32 {%0,%1}, {%4}, {%8}, 
 // Copies that may fill with zeros, and whose shared address has a uniform part.
 __global__ void partial_copies(const char* in, int n, unsigned stage) {
   const unsigned to = stage + threadIdx.x * 16;
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(in + threadIdx.x), "r"(threadIdx.x < n ? 16 : 0));
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+               ::"r"(to), "l"(in + threadIdx.x), "r"(threadIdx.x < n ? 16 : 0));
   asm volatile("cp.async.ca.shared.global.L2::128B [%0+64], [%1+32], 8;" ::"r"(to), "l"(in + threadIdx.x));
   asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(stage), "l"(in + n));
   asm volatile("cp.async.wait_all;");
@@ -216,7 +219,8 @@ __global__ void partial_copies(const char* in, int n, unsigned stage) {
   }
 DMMA(f64_k4, "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 " SUM ", {%4,%5}, {%8}, " SUM ";")
 DMMA(f64_k8, "mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 " SUM ", {%4,%5,%6,%7}, {%8,%9}, " SUM ";")
-DMMA(f64_k16, "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 " SUM ", {%4,%5,%6,%7,%8,%9,%4,%5}, {%6,%7,%8,%9}, " SUM ";")
+DMMA(f64_k16,
+     "mma.sync.aligned.m16n8k16.row.col.f64.f64.f64.f64 " SUM ", {%4,%5,%6,%7,%8,%9,%4,%5}, {%6,%7,%8,%9}, " SUM ";")
 
 __global__ void more_bulk_copies(const void* map, float* p, unsigned to, unsigned barrier, int x) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(map));
@@ -244,7 +248,8 @@ __global__ void tensor_memory(uint4* p, uint64_t left, uint64_t right, unsigned 
                ::"r"(r.x), "r"(r.y), "r"(r.z), "r"(r.w), "r"(at));
   asm volatile("tcgen05.st.sync.aligned.16x128b.x1.b32 [%2], {%0,%1};" ::"r"(r.x), "r"(r.y), "r"(at));
   asm volatile("tcgen05.mma.cta_group::1.kind::f16 [%0], %1, %2, %3, 1;" ::"r"(at), "l"(left), "l"(right), "r"(shape));
-  asm volatile("tcgen05.mma.cta_group::1.kind::f8f6f4 [%0], %1, %2, %3, 1;" ::"r"(at), "l"(left), "l"(right), "r"(shape));
+  asm volatile("tcgen05.mma.cta_group::1.kind::f8f6f4 [%0], %1, %2, %3, 1;"
+               ::"r"(at), "l"(left), "l"(right), "r"(shape));
   asm volatile("tcgen05.commit.cta_group::1.mbarrier::arrive::one.b64 [%0];" ::"r"(shared_address(&barrier)));
   asm volatile("tcgen05.ld.sync.aligned.32x32b.x4.b32 {%0,%1,%2,%3}, [%4]; tcgen05.wait::ld.sync.aligned;"
                : "=r"(r.x), "=r"(r.y), "=r"(r.z), "=r"(r.w) : "r"(at));

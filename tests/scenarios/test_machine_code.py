@@ -10,7 +10,6 @@ import pickle
 import re
 import subprocess
 import sys
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -99,7 +98,7 @@ def read_chart_row(cells, columns):
 
 def read_listing(listing):
     """{symbol: {offset: Listed}} and {symbol: {label: offset}}, from nvdisasm -plr -lrm narrow."""
-    sections, labels, pending, files, columns = {}, {}, [], [], []
+    sections, labels, symbol, pending, files, columns = {}, {}, None, [], [], []
     for line in listing.splitlines():
         code, _, chart = line.partition("// |")
         cells = chart.split("|")[:-1]
@@ -139,8 +138,8 @@ def spelt(operand):
 SPACES = {"global": "LDG STG ATOMG RED REDG LDGSTS", "shared": "LDS STS ATOMS LDSM STSM", "local": "LDL STL",
           "constant": "LDC ULDC LDCU", "generic": "LD ST ATOM"}
 SPACE_OF = {mnemonic: space for space, mnemonics in SPACES.items() for mnemonic in mnemonics.split()}
-WIDTHS = {"U8": 1, "S8": 1, "U16": 2, "S16": 2, "64": 8, "S64": 8, "F64": 8, "F32x2": 8, "128": 16, "256": 32, "F32x4": 16,
-          "2": 8, "4": 16}
+WIDTHS = {"U8": 1, "S8": 1, "U16": 2, "S16": 2, "64": 8, "S64": 8, "F64": 8, "F32x2": 8, "128": 16, "256": 32,
+          "F32x4": 16, "2": 8, "4": 16}
 ORDERED = re.compile(r"U?(IADD3?|VIADD|IMAD|LEA|SHF|LOP3|PLOP3|MOV|SEL|ISETP|PRMT|IABS|V?IMNMX|SHFL|S2U?R)$")
 TEXTURES = ("TEX", "TLD", "TLD4")
 
@@ -447,9 +446,9 @@ def test_the_registers_of_a_long_filter_are_put_on_the_line_that_fills_its_windo
 
 def test_decoding_is_a_hundred_times_faster_than_nvdisasm():
     cubin = cubin_of(Build("13.0", "arithmetic", "80", "90"))
-    start = time.perf_counter()
+    start = os.times().children_user
     nvdisasm("-plr", cubin)
-    theirs, ours = time.perf_counter() - start, float(output_of(DUMP_CODE, "--time", cubin))
+    theirs, ours = os.times().children_user - start, float(output_of(DUMP_CODE, "--time", cubin))
     print(f"nvdisasm {theirs:.3f} s, ours {ours:.4f} s")
     assert theirs > 100 * ours
 

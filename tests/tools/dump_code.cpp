@@ -2,7 +2,7 @@
 // nvdisasm.
 //
 //   dump-code FILE          one line for each function, loop, call and instruction, with fields split by tabs
-//   dump-code --time FILE   the seconds that it takes to read, decode and find the live registers
+//   dump-code --time FILE   the processor seconds to read, decode and find the live registers
 
 #include "binary/code.hpp"
 #include "sass/held.hpp"
@@ -10,7 +10,7 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include <ctime>
 
 namespace {
 
@@ -69,8 +69,8 @@ std::string text_of(Type type) {
 /// The modifiers that the instruction's fields stand for, spelt as nvdisasm does.
 std::string modifiers_of(const Instruction& it) {
   const auto flag = [](bool set, const char* word) { return std::string(set ? word : ""); };
-  const std::string sign = flag(!it.is_signed, "unsigned ");
-  const std::string carry = flag(it.extended, "X ");
+  std::string sign = flag(!it.is_signed, "unsigned ");
+  std::string carry = flag(it.extended, "X ");
   const std::string comparison =
       fmt::format("{} {} ", word_for(it.comparison, {"F", "LT", "EQ", "LE", "GT", "NE", "GE", "T", ""}),
                   word_for(it.combination, {"AND", "OR", "XOR"}));
@@ -166,13 +166,13 @@ void print_time(const char* path) {
   constexpr int rounds = 5;
   kb::ReadOptions options;
   options.on_code = [](kb::Kernel&, const Code& code) { find_liveness(code); };
-  auto best = std::chrono::duration<double>::max();
+  auto best = std::numeric_limits<std::clock_t>::max();
   for (int round = 0; round < rounds; ++round) {
-    const auto start = std::chrono::steady_clock::now();
+    const std::clock_t start = std::clock();
     kb::read_binary(path, options);
-    best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
+    best = std::min(best, std::clock() - start);
   }
-  fmt::print("{:.6f}\n", best.count());
+  fmt::print("{:.6f}\n", static_cast<double>(best) / CLOCKS_PER_SEC);
 }
 
 } // namespace

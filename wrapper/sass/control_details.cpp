@@ -61,6 +61,14 @@ bool shuffle(const Encoding& bits, Instruction& instruction) {
   return true;
 }
 
+// CUDA 12.0 names the lanes by a mask, in place of a predicate.
+bool elect(const Encoding& bits, Instruction& instruction) {
+  if (bits.bit(91)) {
+    instruction.sources[0] = bits.uniform_register(24);
+  }
+  return true;
+}
+
 bool match(const Encoding& bits, Instruction& instruction) {
   widen(instruction.sources[0], bits.bit(73) ? 2 : 1);
   return true;

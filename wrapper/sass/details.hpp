@@ -70,6 +70,7 @@ bool call(const Encoding& bits, Instruction& instruction);
 bool leave(const Encoding& bits, Instruction& instruction);
 bool block_barrier(const Encoding& bits, Instruction& instruction);
 bool shuffle(const Encoding& bits, Instruction& instruction);
+bool elect(const Encoding& bits, Instruction& instruction);
 bool match(const Encoding& bits, Instruction& instruction);
 
 } // namespace kb::sass::details

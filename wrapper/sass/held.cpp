@@ -3,6 +3,7 @@
 #include "sass/origins.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 namespace kb::sass {
 
@@ -191,7 +192,9 @@ std::vector<Held> find_held(const Code& code, const Liveness& liveness) {
                       .line = function.lines.user_line(liveness.peak_at),
                       .callee = call->name});
   }
-  std::ranges::stable_sort(groups, std::greater(), &Held::registers);
+  std::ranges::sort(groups, {}, [](const Held& held) {
+    return std::tuple(-held.registers, held.kind, held.line ? held.line->line : 0, held.span);
+  });
   return groups;
 }
 

@@ -121,10 +121,12 @@ private:
     RegisterSet arguments;
     RegisterSet read;
     const Index first = m_flow.blocks[m_flow.block_of[call]].first;
-    for (Index index = call;
-         index-- > first && m_function.instructions[index].operation != Operation::call;) {
-      arguments |= m_effects[index].writes & ~read;
-      read |= m_effects[index].reads;
+    for (Index index = call; index > first; --index) {
+      if (m_function.instructions[index - 1].operation == Operation::call) {
+        break;
+      }
+      arguments |= m_effects[index - 1].writes & ~read;
+      read |= m_effects[index - 1].reads;
     }
     return arguments;
   }
@@ -298,7 +300,11 @@ std::optional<Liveness> find_liveness(const Code& code) {
   for (std::size_t place = order.size() - 1; place > 0; --place) {
     summaries[order[place]] = Analysis(code, order[place], summaries).summary();
   }
-  return Analysis(code, 0, summaries).take_result();
+  Liveness liveness = Analysis(code, 0, summaries).take_result();
+  liveness.lower_bound = std::ranges::any_of(order, [&](Index function) {
+    return std::ranges::count(code.functions[function].calls, k_none, &Call::callee) > 0;
+  });
+  return liveness;
 }
 
 } // namespace kb::sass

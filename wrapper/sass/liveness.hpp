@@ -15,6 +15,8 @@ struct Liveness {
   /// a call, with those that the callee needs, if its code is there.
   std::vector<int> counts;
   int peak = 0;
+  bool lower_bound =
+      false;           ///< Something is called whose needs are not counted: by pointer, or from elsewhere.
   Index peak_at = 0;   ///< Of the instructions with that count, the first of those deepest in loops.
   RegisterSet at_peak; ///< The function's own. If the peak is at a call, the rest of it is the callee's.
   std::vector<RegisterSet> entering;    ///< For each block.

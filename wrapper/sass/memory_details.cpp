@@ -188,9 +188,8 @@ bool load_constant(const Encoding& bits, Instruction& instruction) {
   memory.space = Space::constant;
   memory.bank = static_cast<std::uint8_t>(bits.field(54, 5));
   const bool is_ldcu = bits.code() == 0x7ac;
-  const bool is_indexed = bits.code() != 0xab9;
   memory.offset = is_ldcu ? bits.signed_field(37, 17) : bits.signed_field(38, 16);
-  if (is_indexed) {
+  if (is_ldcu || !bits.uniform) {
     (bits.uniform ? memory.uniform : memory.base) = unless_zero(bits.own_register(24));
   }
   const bool known = read_width(bits, memory);

@@ -67,7 +67,9 @@ TEST_CASE("a call counts what is kept across it and what the callee needs") {
   sass::Code both = numbered(read_function(section, section.symbols[0]));
   both.functions.push_back(read_function(section, section.symbols[1]));
   REQUIRE(both.functions[0].calls.at(0).name == "f");
+  CHECK(sass::find_liveness(both).value().lower_bound);
   both.functions[0].calls[0].callee = 1;
+  CHECK_FALSE(sass::find_liveness(both).value().lower_bound);
   CHECK(sass::find_liveness(both).value().counts == Counts{2, 3, 4, 6, 2, 1});
   CHECK(std::ranges::count(held_at_peak(both), "2 callee 4 brief 0") == 1);
 }
