@@ -46,6 +46,7 @@ class Verdict:
 
 
 def verdicts(dump_hazards: Path, before: Path, after: Path) -> dict[str, Verdict]:
-    table = subprocess.run([dump_hazards, before, after], check=True, capture_output=True, text=True).stdout
+    command = [dump_hazards.absolute(), before, after]
+    table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     rows = (line.split("\t") for line in table.splitlines())
     return {kernel: Verdict(causes.split(), old, new) for kernel, causes, old, new in rows}

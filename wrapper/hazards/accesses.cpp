@@ -31,6 +31,9 @@ constexpr std::uint32_t k_cached_table = 64 << 10;   ///< A table of this many b
 constexpr std::uint32_t k_scattered_table = 1 << 20; ///< Lanes seldom share a sector of a table this large.
 constexpr std::uint32_t k_largest_record = 32;       ///< Two of the widest accesses.
 
+constexpr int k_parameter_bank = 0;
+constexpr int k_user_bank = 3; ///< __constant__
+
 std::uint32_t width_of(const Site& site) {
   return std::max<std::uint32_t>(site.instruction->memory.bytes, 1);
 }
@@ -59,6 +62,7 @@ public:
   void weigh() {
     const auto uses_memory = [](const Site& site) { return !site.is_in(Space::none); };
     m_profile.accesses.reserve(static_cast<std::size_t>(std::ranges::count_if(m_profile.sites, uses_memory)));
+    m_profile.memory_sites.reserve(m_profile.accesses.capacity());
     std::vector<Site*> ordinary;
     for (Site& site : m_profile.sites) {
       if (uses_memory(site) && !reads_parameter(site)) {
@@ -75,15 +79,18 @@ public:
     for (Site& site : m_profile.sites) {
       if (site.access) {
         site.cost += site.access->cost * site.runs;
+        m_profile.memory_sites.emplace_back(site);
       }
     }
   }
 
 private:
-  /// A constant at a fixed place is as good as a register.
+  /// A constant at a fixed place is as good as a register. The compiler's own tables are for jumps and calls.
   static bool reads_parameter(const Site& site) {
     const Value& address = site.inputs->address;
-    return site.is_in(Space::constant) && address.is_uniform() && address.loop_depth == 0;
+    const bool is_users =
+        site.instruction->memory.bank == k_parameter_bank || site.instruction->memory.bank == k_user_bank;
+    return site.is_in(Space::constant) && (!is_users || (address.is_uniform() && address.loop_depth == 0));
   }
 
   const Footprint& footprint(std::uint16_t pattern, std::uint32_t width) {

@@ -75,7 +75,8 @@ Survey survey(const sass::Code& code, std::span<const Index> order) {
         calls[call.callee] += profile.sites[profile.site_of[call.instruction]].runs;
       }
     }
-    for (std::size_t rule = 0; rule < rules().size() && !is_counted_by_caller(function); ++rule) {
+    const std::size_t rule_count = is_counted_by_caller(function) ? 0 : rules().size();
+    for (std::size_t rule = 0; rule < rule_count; ++rule) {
       rules()[rule]->find(profile, result.tallies[rule]);
     }
   }

@@ -16,7 +16,8 @@ constexpr double k_overall_growth = 0.2;    ///< All hazards together, so that a
 constexpr double k_outright_growth = 0.12;
 constexpr double k_overwhelming_growth = 1.5; ///< A new hazard this heavy counts even if the loops changed.
 constexpr double k_plain_outright_growth = 1; ///< With this much, less is asked of the first measure.
-constexpr double k_believable_growth = 8; ///< More means that a loop came or was rewritten, and says nothing.
+constexpr double k_believable_growth =
+    16; ///< More means that a loop came or was rewritten, and says nothing.
 constexpr double k_growth_in_new_loop = 0.5; ///< So more is then asked of the first measure.
 constexpr double k_growth_after_loss = 0.25;
 

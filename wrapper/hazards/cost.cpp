@@ -9,9 +9,6 @@ namespace {
 using sass::Category;
 using sass::Operation;
 
-constexpr std::array k_cost_parts = {&Cost::issue, &Cost::fp64, &Cost::special, &Cost::tensor, &Cost::l1,
-                                     &Cost::l2,    &Cost::dram, &Cost::waiting, &Cost::launch, &Cost::stall};
-
 struct MachineRow {
   int arch;
   Machine machine;
@@ -66,38 +63,12 @@ double stall_of(const sass::Instruction& instruction) {
 
 } // namespace
 
-Cost& Cost::operator+=(const Cost& other) {
-  for (const auto part : k_cost_parts) {
-    this->*part += other.*part;
-  }
-  return *this;
-}
-
-Cost operator*(Cost cost, double factor) {
-  for (const auto part : k_cost_parts) {
-    cost.*part *= factor;
-  }
-  return cost;
-}
-
 double Cost::cycles() const {
   double cubes = 0;
   for (const double part : {issue, fp64, special, tensor, l1, l2, dram, waiting, launch}) {
     cubes += part * part * part;
   }
   return std::cbrt(cubes) + stall;
-}
-
-double Cost::sum() const {
-  return issue + fp64 + special + tensor + l1 + l2 + dram + waiting + launch + stall;
-}
-
-Cost excess(const Cost& cost, const Cost& floor) {
-  Cost above;
-  for (const auto part : k_cost_parts) {
-    above.*part = std::max(cost.*part - floor.*part, 0.0);
-  }
-  return above;
 }
 
 Machine machine_for(int arch) {

@@ -18,20 +18,38 @@ struct Cost {
   double launch = 0;  ///< Starting the warp.
   double stall = 0;   ///< Barriers, fences and contention, which no other work overlaps.
 
-  Cost& operator+=(const Cost& other);
-  friend Cost operator+(Cost one, const Cost& other) { return one += other; }
-  friend Cost operator*(Cost cost, double factor);
-
   /// The parts work side by side, so the busiest sets the pace, and the others add a little as they near it.
   double cycles() const;
   /// The parts added up, which ranks places of one kind.
-  double sum() const;
+  double sum() const { return issue + fp64 + special + tensor + l1 + l2 + dram + waiting + launch + stall; }
   /// Without what memory and the caches beyond the first do.
   Cost on_chip() const { return {issue, fp64, special, tensor, l1}; }
 };
 
+template <class Combine>
+constexpr Cost part_by_part(const Cost& a, const Cost& b, const Combine& combine) {
+  return {combine(a.issue, b.issue),   combine(a.fp64, b.fp64),       combine(a.special, b.special),
+          combine(a.tensor, b.tensor), combine(a.l1, b.l1),           combine(a.l2, b.l2),
+          combine(a.dram, b.dram),     combine(a.waiting, b.waiting), combine(a.launch, b.launch),
+          combine(a.stall, b.stall)};
+}
+
+constexpr Cost operator+(const Cost& one, const Cost& other) {
+  return part_by_part(one, other, [](double a, double b) { return a + b; });
+}
+
+constexpr Cost& operator+=(Cost& one, const Cost& other) {
+  return one = one + other;
+}
+
+constexpr Cost operator*(const Cost& cost, double factor) {
+  return part_by_part(cost, cost, [factor](double part, double) { return part * factor; });
+}
+
 /// By how much each part of `cost` is above that of `floor`, if at all.
-Cost excess(const Cost& cost, const Cost& floor);
+constexpr Cost excess(const Cost& cost, const Cost& floor) {
+  return part_by_part(cost, floor, [](double a, double b) { return a > b ? a - b : 0; });
+}
 
 /// One instruction of the cheapest kind.
 constexpr double k_slot = 0.25;
@@ -62,8 +80,10 @@ Machine machine_for(int arch);
 /// What one run of the instruction costs, apart from its access to memory.
 Cost cost_of(const sass::Instruction& instruction, const Machine& machine);
 
+/// The first letters spare most instructions the call.
 inline bool is_named(const sass::Instruction& instruction, std::string_view mnemonic) {
-  return instruction.mnemonic[0] == mnemonic[0] && instruction.mnemonic == mnemonic;
+  return instruction.mnemonic[0] == mnemonic[0] && instruction.mnemonic[1] == mnemonic[1] &&
+         instruction.mnemonic == mnemonic;
 }
 
 inline bool converts_fp64(const sass::Instruction& instruction) {

@@ -12,7 +12,8 @@ namespace kb::hazards {
 namespace {
 
 constexpr double k_optional_share =
-    0.12; ///< Of runs, those that take an `if` with no `else` on data or a flag.
+    0.03;                             ///< Of runs, those that take an `if` with no `else` on data or a flag.
+constexpr double k_rare_share = 0.11; ///< A side that habit gives less than this is optional too.
 constexpr double k_optional_passes = 4; ///< The most for a loop in such code.
 constexpr double k_split_by_data =
     0.8; ///< Of warps, those that take each side of an `if` on their lanes' data.
@@ -169,10 +170,13 @@ private:
     std::vector<Index>& onward = m_onward;
     onward.clear();
     for (const Index next : successors) {
+      if (goes_back(block, next)) {
+        continue;
+      }
       if (const Index left = loop_left(block, next); left != k_none) {
         const double share = is_error_exit(next) ? k_almost_never : 1.0 / std::max<Index>(m_exits[left], 1);
         give(next, m_entering[left], {share, share});
-      } else if (!goes_back(block, next)) {
+      } else {
         onward.push_back(next);
       }
     }
@@ -196,8 +200,14 @@ private:
 
   /// What lies only on that side of the block's branch. Nothing does where the side leaves or rejoins at
   /// once.
-  Arm arm_of(Index block, Index side) const {
+  Arm arm_of(Index block, Index side, Index other) const {
     if (side == k_none || side == m_meetings[block]) {
+      return {};
+    }
+    // No meeting is known in or before a loop that is only left by guarded exits.
+    const bool is_at_loop =
+        m_flow.blocks[block].loop != k_none || (other != k_none && m_arms[other].has_loop);
+    if (m_meetings[block] == k_none && is_at_loop && is_joined(side)) {
       return {};
     }
     const bool only_leaves =
@@ -207,15 +217,15 @@ private:
 
   static std::array<Way, 2> ways_for(double first_share, bool marks_optional) {
     const double second_share = 1 - first_share;
-    return {Way{first_share, first_share, marks_optional && first_share <= k_optional_share},
-            Way{second_share, second_share, marks_optional && second_share <= k_optional_share + 1e-9}};
+    return {Way{first_share, first_share, marks_optional && first_share < k_rare_share},
+            Way{second_share, second_share, marks_optional && second_share < k_rare_share}};
   }
 
   /// Whether a loop skips some arithmetic where its lanes' data is past a threshold, as for bodies too far
   /// apart. Some lane of a warp mostly needs it. A test of the sign, or a store behind the test, looks for an
   /// error.
   bool is_cut_off(Index block, const Arm& arm) const {
-    const Value& guard = m_subject.inputs(m_flow.blocks[block].end - 1).guard;
+    const Value& guard = m_subject.condition_of(m_flow.blocks[block].end - 1).value;
     if (m_flow.blocks[block].loop == k_none || !guard.varies() ||
         !m_subject.is_made_by(guard, Operation::fsetp)) {
       return false;
@@ -234,7 +244,7 @@ private:
   /// The ways to `taken`, where the guard holds, and to `passed`.
   std::array<Way, 2> ways_at(Index block, Index taken, Index passed) const {
     const Index last = m_flow.blocks[block].end - 1;
-    const std::array arms = {arm_of(block, taken), arm_of(block, passed)};
+    const std::array arms = {arm_of(block, taken, passed), arm_of(block, passed, taken)};
     const Odds odds = odds_of_guard(m_subject, last);
     const auto towards = [](bool first, double share) { return first ? share : 1 - share; };
     if (const std::array ends_badly = {is_side_for_errors(arms[0]), is_side_for_errors(arms[1])};
@@ -263,15 +273,15 @@ private:
     if (arms[0].size == 0 || arms[1].size == 0) {
       const Arm& arm = arms[arms[0].size == 0 ? 1 : 0];
       const bool guards_loop =
-          arm.has_loop && m_subject.is_made_by(m_subject.inputs(last).guard, Operation::isetp);
+          arm.has_loop && m_subject.is_made_by(m_subject.condition_of(last).value, Operation::isetp);
       const bool is_bound = odds.basis == Odds::Basis::order || guards_loop;
       if (!is_bound && is_cut_off(block, arm)) {
         return ways_for(towards(arms[0].size != 0, k_split_by_data), false);
       }
       return ways_for(towards(arms[0].size != 0, is_bound ? 1 : k_optional_share), !is_bound);
     }
-    const bool splits =
-        m_subject.inputs(last).guard.varies() && std::min(arms[0].size, arms[1].size) >= k_least_split_arm;
+    const bool splits = m_subject.condition_of(last).value.varies() &&
+                        std::min(arms[0].size, arms[1].size) >= k_least_split_arm;
     const Way half = {splits ? k_split_by_data : 0.5, 0.5};
     return {half, half};
   }

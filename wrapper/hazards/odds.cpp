@@ -51,11 +51,6 @@ Odds either(const Odds& one, const Odds& other) {
   return both(one.opposite(), other.opposite()).opposite();
 }
 
-bool is_masked(const Subject& subject, const Value& value) {
-  return subject.is_made_by(value, Operation::lop3) &&
-         subject.inputs(value.producer).sources[1].is_constant();
-}
-
 /// That some low bits are all zero. Sizes and pointers are mostly multiples, and options mostly off.
 Odds odds_of_clear_bits(const Value& masked) {
   const bool is_of_parameter = (masked.origins & sass::k_from_parameter) != 0 && masked.loop_depth == 0;
@@ -63,7 +58,7 @@ Odds odds_of_clear_bits(const Value& masked) {
 }
 
 Odds odds_of_equal(const Subject& subject, const Value& a, const Value& b) {
-  if (is_masked(subject, a) && a.pattern == 0 && b.is_constant()) {
+  if (subject.mask_of(a) && a.pattern == 0 && b.is_constant()) {
     return b.base == 0 ? odds_of_clear_bits(a) : odds_of_clear_bits(a).opposite();
   }
   if (!a.is_regular() || !b.is_regular() || (a.pattern == 0 && subject.is_made_by(a, Operation::lop3))) {
@@ -81,7 +76,9 @@ Odds odds_of_equal(const Subject& subject, const Value& a, const Value& b) {
     return {Basis::threads, 1 / k_lanes, 1, 1};
   }
   // A size is seldom zero, but a flag often is.
-  return b.is_constant() && b.base == 0 ? Odds() : by_habit(2 * k_seldom);
+  return b.is_constant() && b.base == 0
+             ? Odds()
+             : by_habit(std::max(a.loop_depth, b.loop_depth) > 0 ? 2 * k_seldom : k_seldom / 2);
 }
 
 bool is_small_constant(const Value& value) {
@@ -95,8 +92,8 @@ bool is_an_index(const Value& value) {
 
 /// Whether it is a parameter as it was passed. What the compiler derives from one can have either sign.
 bool is_a_parameter(const Subject& subject, const Value& value) {
-  const bool is_plain = value.producer == k_none || subject.is_made_by(value, Operation::load) ||
-                        subject.is_made_by(value, Operation::mov);
+  const Value& original = subject.original_of(value);
+  const bool is_plain = original.producer == k_none || subject.is_made_by(original, Operation::load);
   return value.is_uniform() && value.origins == sass::k_from_parameter && value.loop_depth == 0 && is_plain;
 }
 
@@ -138,6 +135,17 @@ Odds odds_of_float_less(const Instruction& test, const Value& limit) {
   return is_extreme ? by_habit(k_almost_never) : Odds();
 }
 
+Odds odds_of_nan_test(const Subject& subject, Index at) {
+  constexpr unsigned k_comparison_bit = 76;
+  constexpr std::uint32_t k_both_are_numbers = 7;
+  constexpr std::uint32_t k_one_is_nan = 8;
+  const std::uint32_t test = subject.field(at, k_comparison_bit, 4);
+  if (test != k_both_are_numbers && test != k_one_is_nan) {
+    return {};
+  }
+  return by_habit(test == k_one_is_nan ? k_almost_never : 1 - k_almost_never);
+}
+
 Odds odds_of_comparison(const Subject& subject, Index at) {
   const Instruction& test = subject.instruction(at);
   const Value& a = subject.inputs(at).sources[0];
@@ -161,7 +169,7 @@ Odds odds_of_comparison(const Subject& subject, Index at) {
                      : odds_of_integer_less(subject, a, b, test.comparison == Comparison::gt))
         .opposite();
   default:
-    return {};
+    return is_float ? odds_of_nan_test(subject, at) : Odds();
   }
 }
 
@@ -223,7 +231,7 @@ Odds odds_of_predicate(const Subject& subject, const sass::Operand& operand, con
     odds = odds_of_test(subject, value.producer, depth);
   } else if (writer.operation == Operation::plop3 && is_first_result) {
     odds = odds_of_logic(subject, value.producer, depth);
-  } else if (writer.operation == Operation::lop3 && subject.inputs(value.producer).sources[1].is_constant()) {
+  } else if (subject.mask_of(value)) {
     odds = odds_of_clear_bits(value).opposite();
   }
   return operand.negated ? odds.opposite() : odds;
@@ -232,15 +240,11 @@ Odds odds_of_predicate(const Subject& subject, const sass::Operand& operand, con
 } // namespace
 
 Odds odds_of_guard(const Subject& subject, Index at) {
-  const Instruction& instruction = subject.instruction(at);
-  if (instruction.conditional && !instruction.guarded()) {
-    // A branch can also take its condition as a source.
-    const bool has_source = instruction.sources[0].kind != sass::Operand::Kind::none &&
-                            !subject.inputs(at).sources[0].is_constant();
-    return has_source ? odds_of_predicate(subject, instruction.sources[0], subject.inputs(at).sources[0], 0)
-                      : by_habit(k_almost_never); // BRA.DIV, taken only where a warp has split.
+  const auto [operand, value] = subject.condition_of(at);
+  if (subject.instruction(at).conditional && operand.kind == sass::Operand::Kind::none) {
+    return by_habit(k_almost_never); // BRA.DIV, taken only where a warp has split.
   }
-  return odds_of_predicate(subject, instruction.guard, subject.inputs(at).guard, 0);
+  return odds_of_predicate(subject, operand, value, 0);
 }
 
 } // namespace kb::hazards

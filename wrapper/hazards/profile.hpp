@@ -4,6 +4,8 @@
 #include "hazards/footprint.hpp"
 #include "hazards/trips.hpp"
 
+#include <functional>
+
 // A function as the causes see it: each instruction that runs, with how often and at what cost.
 
 namespace kb::hazards {
@@ -68,6 +70,7 @@ struct Profile {
   std::vector<Site> sites;    ///< In the order of the code.
   std::vector<Index> site_of; ///< For each instruction; k_none if it never runs.
   std::vector<Access> accesses;
+  std::vector<std::reference_wrapper<const Site>> memory_sites; ///< Those that have an access.
 
   /// The site that wrote the value, or null.
   const Site* writer_of(const Value& value) const {

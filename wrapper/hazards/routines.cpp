@@ -18,8 +18,8 @@ constexpr std::uint32_t bits_of(float number) {
 constexpr auto k_routine_marks = std::to_array<RoutineMark>({
     {Operation::fsetp, bits_of(105615.0F), {"sinf, cosf or tanf", 23, 0}},
     {Operation::ffma, bits_of(-1.3345603942871094F), {"sinpif or cospif", 18, 1}},
-    {Operation::ffma, bits_of(1.925963033500011e-08F), {"expf", 5, 0}},
-    {Operation::ffma, bits_of(7.059536955011936e-08F), {"exp10f", 5, 0}},
+    {Operation::ffma, bits_of(1.925963033500011e-08F), {"expf", 6, 0}},
+    {Operation::ffma, bits_of(7.059536955011936e-08F), {"exp10f", 6, 0}},
     {Operation::ffma, bits_of(0.008382412604987621F), {"expm1f", 24, 1}},
     {Operation::ffma, bits_of(-0.12148627638816833F), {"logf or log10f", 21, 0}},
     {Operation::ffma, bits_of(0.171688705682754517F), {"log2f", 22, 0}},
@@ -35,6 +35,8 @@ constexpr auto k_routine_marks = std::to_array<RoutineMark>({
     {Operation::fmul, bits_of(-0.66666668653488159F), {"cbrtf", 16, 0}},
     {Operation::isetp, 0x727fffff, {"sqrtf", 8, 0}},
 });
+
+constexpr std::uint32_t k_least_mark = std::ranges::min(k_routine_marks, {}, &RoutineMark::constant).constant;
 
 constexpr Routine k_remainder = {"fmodf or remainderf", 24, 2};
 
@@ -63,7 +65,7 @@ const Routine* routine_marked_by(const Subject& subject, Index at) {
     return &k_remainder;
   }
   for (const Value& source : std::span(sources).subspan(1, 2)) {
-    if (!source.is_constant() || source.base <= 1) {
+    if (source.base < k_least_mark || !source.is_constant()) {
       continue;
     }
     const auto mark = std::ranges::find(k_routine_marks, source.base, &RoutineMark::constant);

@@ -30,6 +30,19 @@ struct Subject {
   /// are none.
   std::uint32_t field(Index at, unsigned first, unsigned width) const;
 
+  /// The predicate that decides whether the instruction takes effect. A branch may have it as a source.
+  struct Condition {
+    const sass::Operand& operand;
+    const Value& value;
+  };
+  Condition condition_of(Index at) const;
+
+  /// What the value is a copy of, or else itself.
+  const Value& original_of(const Value& value) const;
+
+  /// The constant, if the value is some number ANDed with one.
+  std::optional<std::uint32_t> mask_of(const Value& value) const;
+
   /// Whether one instruction, of that operation, wrote the value.
   bool is_made_by(const Value& value, Operation operation) const {
     return value.producer != k_none && instruction(value.producer).operation == operation;

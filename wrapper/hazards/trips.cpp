@@ -24,6 +24,8 @@ constexpr double k_most_passes = 4096; ///< So that one loop of a known length d
 
 constexpr Index k_longest_spin = 24; ///< In instructions.
 constexpr std::uint32_t k_most_unrolled = 32;
+constexpr std::uint32_t k_usual_unrolling = 4;
+constexpr double k_usual_tile = 16;
 
 // Where lanes make different numbers of passes, the share that is in each.
 constexpr double k_staying_by_lane = 0.5;
@@ -32,7 +34,6 @@ constexpr double k_staying_by_data = 0.7;
 /// A comparison that ends a loop.
 struct ExitTest {
   const Carried* counter = nullptr;
-  Value compared; ///< The counter, as the test sees it.
   Value bound;
 };
 
@@ -43,8 +44,7 @@ std::uint32_t magnitude(std::uint32_t number) {
 /// The comparison behind the branch that ends the block, or k_none.
 Index comparison_at_end(const Subject& subject, Index block) {
   const Index last = subject.flow().blocks[block].end - 1;
-  const sass::Inputs& inputs = subject.inputs(last);
-  Value condition = subject.instruction(last).guarded() ? inputs.guard : inputs.sources[0];
+  Value condition = subject.condition_of(last).value;
   if (subject.is_made_by(condition, Operation::isetp) && subject.instruction(condition.producer).extended) {
     condition = subject.inputs(condition.producer).sources[3];
   }
@@ -61,7 +61,7 @@ std::optional<ExitTest> counter_test_at_end(const Subject& subject, Index loop, 
     for (const std::size_t side : {0, 1}) {
       const std::uint32_t base = sources[side].base;
       if (carried.step() != 0 && (sass::are_near(base, carried.at_top.base) || base == carried.next.base)) {
-        return ExitTest{&carried, sources[side], sources[1 - side]};
+        return ExitTest{&carried, sources[1 - side]};
       }
     }
   }
@@ -75,14 +75,24 @@ bool can_leave(const Subject& subject, Index loop, Index block) {
          subject.instruction(from.end - 1).operation == Operation::exit;
 }
 
+bool steps_by_launch(const Carried& carried) {
+  const auto is_multiple = [&](std::uint32_t size) {
+    const int shift = std::countr_zero(carried.step()) - std::countr_zero(size);
+    return carried.step() != 0 && shift >= 0 && size << shift == carried.step();
+  };
+  return is_multiple(sass::k_block_width) || is_multiple(sass::k_grid_threads);
+}
+
 std::optional<ExitTest> find_exit_test(const Subject& subject, Index loop) {
+  std::optional<ExitTest> test;
   const auto& blocks = subject.flow().loops[loop].blocks;
-  for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+  for (auto block = blocks.rbegin(); block != blocks.rend() && !test; ++block) {
     if (subject.flow().blocks[*block].loop == loop && can_leave(subject, loop, *block)) {
-      if (const auto test = counter_test_at_end(subject, loop, *block)) {
-        return test;
-      }
+      test = counter_test_at_end(subject, loop, *block);
     }
+  }
+  if (test && (test->counter->has_constant_step() || steps_by_launch(*test->counter))) {
+    return test;
   }
   // The test may be of a sum of the counter and the bound, or may have been saved across a call.
   const Carried* slowest = nullptr;
@@ -91,7 +101,7 @@ std::optional<ExitTest> find_exit_test(const Subject& subject, Index loop) {
       slowest = &carried;
     }
   }
-  return slowest ? std::optional(ExitTest{slowest, slowest->at_top, sass::unknown_value(0)}) : std::nullopt;
+  return slowest ? ExitTest{slowest, sass::unknown_value(0)} : test;
 }
 
 /// Whether the value is some low bits of a number, perhaps copied or negated.
@@ -101,9 +111,10 @@ bool is_remainder(const Subject& subject, const Value& value, int copies = 2) {
   }
   const auto& sources = subject.inputs(value.producer).sources;
   switch (subject.instruction(value.producer).operation) {
-  case Operation::lop3:
-    return value.pattern == 0 && sources[1].is_constant() && sources[1].base < k_most_unrolled &&
-           sources[1].base % 2 == 1;
+  case Operation::lop3: {
+    const std::uint32_t mask = subject.mask_of(value).value_or(0);
+    return value.pattern == 0 && mask < k_most_unrolled && mask % 2 == 1;
+  }
   case Operation::mov:
   case Operation::iadd3:
   case Operation::imad:
@@ -114,19 +125,8 @@ bool is_remainder(const Subject& subject, const Value& value, int copies = 2) {
   }
 }
 
-/// Whether the loop moves an index on by the size of the block or the grid, whatever else it counts.
-bool strides_by_launch(const Subject& subject, Index loop) {
-  return std::ranges::any_of(subject.lanes.carried[loop], [](const Carried& carried) {
-    const auto is_multiple = [&](std::uint32_t size) {
-      const int shift = std::countr_zero(carried.step()) - std::countr_zero(size);
-      return carried.step() != 0 && shift >= 0 && size << shift == carried.step();
-    };
-    return is_multiple(sass::k_block_width) || is_multiple(sass::k_grid_threads);
-  });
-}
-
 double usual_passes_of(const Subject& subject, Index loop) {
-  if (strides_by_launch(subject, loop)) {
+  if (std::ranges::any_of(subject.lanes.carried[loop], steps_by_launch)) {
     return k_grid_stride_passes;
   }
   return subject.flow().loops[loop].depth == 1 ? k_outer_passes : k_inner_passes;
@@ -146,7 +146,7 @@ std::optional<double> exact_passes(const ExitTest& test, double step) {
 
 double share_staying(const ExitTest& test) {
   const Value& start = test.counter->entering;
-  if (magnitude(test.counter->step()) >= sass::k_warp_size) {
+  if (magnitude(test.counter->step()) >= sass::k_warp_size || test.bound.kind == Value::Kind::unknown) {
     return 1;
   }
   if ((start.kind == Value::Kind::data || test.bound.kind == Value::Kind::data)) {
@@ -177,8 +177,7 @@ void count_by_constant(const Subject& subject, const ExitTest& test, double usua
 
 void count_by_stride(const Subject& subject, const ExitTest& test, Trips& trips) {
   const Carried& counter = *test.counter;
-  Value next = counter.next;
-  next = subject.is_made_by(next, Operation::mov) ? subject.inputs(next.producer).sources[0] : next;
+  const Value& next = subject.original_of(counter.next);
   if (counter.step() == counter.at_top.base || subject.is_made_by(next, Operation::shr)) {
     trips.kind = Trips::Kind::halving;
     trips.count = k_halving_passes;
@@ -201,7 +200,17 @@ struct LoopContents {
 
   bool swaps = false;
   bool polls = false;
+  bool votes = false;
+  bool spills = false;
+  bool loads = false;
+  bool stages = false; ///< It writes shared memory.
 };
+
+/// On sm_75 a few votes at the end of a pass go round until the warp's lanes are together.
+bool only_regroups(const Trips& trips, const LoopContents& contents) {
+  constexpr Index k_longest_regrouping = 8;
+  return contents.votes && !contents.loads && trips.size <= k_longest_regrouping;
+}
 
 std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips>& all) {
   std::vector<LoopContents> contents(all.size());
@@ -213,6 +222,13 @@ std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips
     const Instruction& instruction = subject.instruction(at);
     const bool is_atomic = instruction.operation == Operation::atomic;
     all[loop].size += 1;
+    contents[loop].votes |= instruction.operation == Operation::vote;
+    contents[loop].loads |=
+        instruction.memory.space == Space::global && instruction.operation != Operation::store;
+    contents[loop].stages |=
+        instruction.operation == Operation::copy ||
+        (instruction.memory.space == Space::shared && instruction.operation == Operation::store);
+    contents[loop].spills |= instruction.memory.space == Space::local;
     contents[loop].swaps |= is_atomic && instruction.atomic == sass::Atomic::compare;
     contents[loop].polls |= is_atomic || instruction.memory.strong || is_named(instruction, "SYNCS") ||
                             is_named(instruction, "NANOSLEEP");
@@ -221,7 +237,7 @@ std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips
   for (auto loop = static_cast<Index>(all.size()); loop-- > 0;) {
     if (const Index parent = subject.flow().loops[loop].parent; parent != k_none) {
       all[parent].has_barrier |= all[loop].has_barrier;
-      all[parent].is_innermost = false;
+      all[parent].is_innermost &= only_regroups(all[loop], contents[loop]);
     }
   }
   return contents;
@@ -230,7 +246,8 @@ std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips
 /// ptxas unrolls a loop again, and leaves the first copy behind it to finish the count.
 bool finishes_count(const ExitTest& test, const std::optional<ExitTest>& before) {
   return before && before->counter->has_constant_step() && test.counter->reg == before->counter->reg &&
-         before->counter->step() == 4 * test.counter->step() && test.counter->entering.producer == k_none;
+         before->counter->step() == k_usual_unrolling * test.counter->step() &&
+         test.counter->entering.producer == k_none;
 }
 
 } // namespace
@@ -248,17 +265,23 @@ std::vector<Trips> find_trips(const Subject& subject) {
     Trips& trips = all[loop];
     const auto test = find_exit_test(subject, loop);
     if (test && test->counter->has_constant_step()) {
-      count_by_constant(subject, *test, usual_passes_of(subject, loop), trips);
+      // A loop over tiles may count them or their elements, and should weigh the same either way.
+      const bool counts_tiles = trips.has_barrier && contents[loop].loads && contents[loop].stages &&
+                                magnitude(test->counter->step()) <= k_usual_unrolling;
+      count_by_constant(subject, *test, usual_passes_of(subject, loop) / (counts_tiles ? k_usual_tile : 1),
+                        trips);
       trips.count = finishes_count(*test, before) ? 1 : trips.count;
     } else if (contents[loop].swaps && trips.is_innermost) {
       trips.kind = Trips::Kind::retry;
       trips.count = k_retry_passes;
     } else if (test) {
       count_by_stride(subject, *test, trips);
-    } else if (contents[loop].polls && trips.size <= k_longest_spin && trips.is_innermost) {
+    } else if (only_regroups(trips, contents[loop]) ||
+               (contents[loop].polls && trips.size <= k_longest_spin && trips.is_innermost)) {
       trips.kind = Trips::Kind::spin;
     } else {
-      trips.count = k_uncounted_passes;
+      // Where registers spill, the counter may be among them.
+      trips.count = contents[loop].spills ? usual_passes_of(subject, loop) : k_uncounted_passes;
     }
     before = test;
   }

@@ -23,10 +23,13 @@ int asset_weight(const Cost& total, const Tally& tally) {
 } // namespace
 
 std::vector<int> weigh(const Cost& total, std::span<const Tally> tallies) {
-  const auto is_hazard = [](std::size_t rule) { return causes()[rule].kind == Kind::hazard; };
+  const std::span<const Cause> table = causes();
+  const auto is_hazard = [&](std::size_t rule) { return table[rule].kind == Kind::hazard; };
   Cost all_savings;
   for (std::size_t rule = 0; rule < tallies.size(); ++rule) {
-    all_savings += is_hazard(rule) ? tallies[rule].total : Cost();
+    if (is_hazard(rule) && !tallies[rule].places.empty()) {
+      all_savings += tallies[rule].total;
+    }
   }
   Cost cured = excess(total, all_savings);
   cured.issue = std::max(cured.issue, total.issue * k_least_remaining_issue);

@@ -21,8 +21,8 @@ constexpr std::size_t k_file_size = 256;
 constexpr std::size_t k_cell_count = 4 * k_file_size;
 using Cells = std::bitset<k_cell_count>;
 
-/// The calling convention lets a function change the registers below this, and leaves results there.
-constexpr std::size_t k_first_preserved_register = 16;
+/// The calling convention lets a function change R0 and R3 to R15, and leaves its results there.
+constexpr Cells k_changed_by_convention = 0xfff9;
 
 bool is_in_a_file(const Operand& operand) {
   return operand.kind >= Operand::Kind::reg && operand.kind <= Operand::Kind::uniform_predicate;
@@ -47,12 +47,26 @@ Operand operand_in(std::size_t cell) {
   return {.kind = kind, .value = static_cast<std::uint32_t>(cell % k_file_size)};
 }
 
-void mark_results(const Instruction& instruction, Cells& cells) {
+template <class Visit>
+void for_each_written(const Instruction& instruction, const Visit& visit) {
   for (const Operand& result : instruction.results) {
-    for (std::uint32_t part = 0; is_in_a_file(result) && part < result.count; ++part) {
-      cells.set(cell_of(result, part));
+    const std::uint32_t count = is_in_a_file(result) ? result.count : 0;
+    for (std::uint32_t part = 0; part < count; ++part) {
+      visit(cell_of(result, part));
     }
   }
+}
+
+void mark_results(const Instruction& instruction, Cells& cells) {
+  for_each_written(instruction, [&](std::size_t cell) { cells[cell] = true; });
+}
+
+bool is_float_arithmetic(const Instruction& instruction) {
+  const Operation operation = instruction.operation;
+  const bool computes =
+      operation == Operation::ffma || operation == Operation::fadd || operation == Operation::fmul;
+  return computes && !instruction.guarded() && instruction.results[0].kind == Operand::Kind::reg &&
+         instruction.results[0].count == 1;
 }
 
 bool same_shape(const Value& one, const Value& other) {
@@ -88,16 +102,14 @@ private:
 
   /// A state holds only the cells that the function itself writes.
   void assign_slots() {
-    Cells written;
-    for (const Instruction& instruction : m_function.instructions) {
-      mark_results(instruction, written);
-    }
     m_slots.fill(k_no_slot);
-    for (std::size_t cell = 0; cell < k_cell_count; ++cell) {
-      if (written[cell]) {
-        m_slots[cell] = static_cast<std::uint16_t>(m_cells.size());
-        m_cells.push_back(cell);
-      }
+    for (const Instruction& instruction : m_function.instructions) {
+      for_each_written(instruction, [&](std::size_t cell) {
+        if (m_slots[cell] == k_no_slot) {
+          m_slots[cell] = static_cast<std::uint16_t>(m_cells.size());
+          m_cells.push_back(cell);
+        }
+      });
     }
   }
 
@@ -116,7 +128,7 @@ private:
       }
     }
     if (callee == k_none || !m_code.functions[callee].calls.empty()) {
-      cells |= Cells().set() >> (k_cell_count - k_first_preserved_register);
+      cells |= k_changed_by_convention;
     }
     return cells.reset(k_stack_pointer);
   }
@@ -137,12 +149,32 @@ private:
       if (m_flow.loops[loop].parent != k_none) {
         written[m_flow.loops[loop].parent] |= written[loop];
       }
+      const Cells carried = written[loop] & ~overwritten_by(m_flow.loops[loop].header);
+      m_lanes.carried[loop].reserve(carried.count());
       for (const std::size_t cell : m_cells) {
-        if (written[loop][cell]) {
+        if (carried[cell]) {
           m_lanes.carried[loop].push_back({.reg = operand_in(cell)});
         }
       }
     }
+  }
+
+  /// What the block writes before it reads. Such scratch registers carry nothing into it.
+  Cells overwritten_by(Index block) const {
+    Cells read;
+    Cells overwritten;
+    for (Index at = m_flow.blocks[block].first; at < m_flow.blocks[block].end; ++at) {
+      const Instruction& instruction = m_function.instructions[at];
+      for_each_input(instruction, [&](const Operand& input) {
+        for (std::uint32_t part = 0; is_in_a_file(input) && part < input.count; ++part) {
+          read[cell_of(input, part)] = true;
+        }
+      });
+      for_each_written(instruction, [&](std::size_t cell) {
+        overwritten[cell] = overwritten[cell] || (!read[cell] && !instruction.guarded());
+      });
+    }
+    return overwritten;
   }
 
   std::span<Value> end_of(Index block) {
@@ -271,16 +303,18 @@ private:
     }
   }
 
+  /// What the state holds for the register, or null.
+  const Value* held_in(const Operand& operand, std::uint32_t part) const {
+    const std::uint16_t slot = is_in_a_file(operand) ? m_slots[cell_of(operand, part)] : k_no_slot;
+    return slot != k_no_slot && m_state[slot].kind != Value::Kind::unset ? &m_state[slot] : nullptr;
+  }
+
   Value read_part(const Operand& operand, std::uint32_t part) {
-    if (is_in_a_file(operand)) {
-      const std::size_t cell = cell_of(operand, part);
-      if (m_slots[cell] != k_no_slot && m_state[m_slots[cell]].kind != Value::Kind::unset) {
-        return m_state[m_slots[cell]];
-      }
-      const std::uint32_t base = stand_in(~1U, static_cast<std::uint32_t>(cell));
-      return is_in_a_uniform_file(operand) ? uniform_value(base, 0) : unknown_value(base);
+    if (const Value* held = held_in(operand, part)) {
+      return *held;
     }
     switch (operand.kind) {
+    case Operand::Kind::none:
     case Operand::Kind::immediate:
       return constant_value(part == 0 ? operand.value : 0);
     case Operand::Kind::constant:
@@ -291,7 +325,8 @@ private:
       return special;
     }
     default:
-      return constant_value(0);
+      const std::uint32_t base = stand_in(~1U, static_cast<std::uint32_t>(cell_of(operand, part)));
+      return is_in_a_uniform_file(operand) ? uniform_value(base, 0) : unknown_value(base);
     }
   }
 
@@ -306,9 +341,25 @@ private:
     return negated;
   }
 
+  /// As `read`, with the two commonest cases copied straight into place.
+  void read_into(Value& input, const Operand& operand) {
+    if (operand.kind == Operand::Kind::none || operand.kind == Operand::Kind::immediate) {
+      input = constant_value(operand.value);
+    } else if (const Value* held = held_in(operand, 0); held && !operand.negated) {
+      input = *held;
+    } else {
+      input = read(operand);
+    }
+  }
+
   Value read_address(const Memory& memory) {
-    const Value scaled = multiply(m_lanes.patterns, read(memory.base), constant_value(memory.scale));
-    Value address = add(m_lanes.patterns, scaled, read(memory.uniform));
+    Value address = read(memory.base);
+    if (memory.scale != 1) {
+      address = multiply(m_lanes.patterns, address, constant_value(memory.scale));
+    }
+    if (memory.uniform.kind != Operand::Kind::none) {
+      address = add(m_lanes.patterns, address, read(memory.uniform));
+    }
     address.base += static_cast<std::uint32_t>(memory.offset);
     return address;
   }
@@ -316,27 +367,42 @@ private:
   /// What `Inputs` has no room for, or unset.
   Value read_rest(const Instruction& instruction) {
     Value rest;
-    for (std::size_t place = 0; place < instruction.sources.size(); ++place) {
-      const Operand& source = instruction.sources[place];
-      const bool is_kept = place < std::tuple_size_v<decltype(Inputs::sources)>;
-      for (std::uint32_t part = is_kept ? 1 : 0; is_in_a_file(source) && part < source.count; ++part) {
+    const auto& sources = instruction.sources;
+    const bool has_groups = (sources[0].count | sources[1].count | sources[2].count | sources[3].count) > 1;
+    if (!has_groups && !is_in_a_file(sources[4]) && !is_in_a_file(sources[5]) && !is_in_a_file(sources[6])) {
+      return rest;
+    }
+    const auto take = [&](const Operand& source, std::uint32_t first_part) {
+      for (std::uint32_t part = first_part; part < source.count && is_in_a_file(source); ++part) {
         rest = opaque(std::array{rest, read_part(source, part)}, 0);
       }
+    };
+    for (const Operand& source : std::span(instruction.sources).first<k_kept_sources>()) {
+      take(source, 1);
+    }
+    for (const Operand& source : std::span(instruction.sources).subspan<k_kept_sources>()) {
+      take(source, 0);
     }
     return rest;
   }
 
-  void write(const Operand& result, std::uint32_t part, Value value, Index at) {
+  void write(const Operand& result, std::uint32_t part, const Value& value, Index at) {
     Value& held = m_state[m_slots[cell_of(result, part)]];
-    if (m_function.instructions[at].guarded()) {
-      value = select(m_lanes.patterns, m_lanes.inputs[at].guard, value, held);
+    if (value.kind == Value::Kind::unset) {
+      held = unknown_value(stand_in(at, part));
+    } else if (m_function.instructions[at].guarded()) {
+      held = select(m_lanes.patterns, m_lanes.inputs[at].guard, value, held);
+    } else {
+      held = value;
     }
-    if (is_in_a_uniform_file(result) && !value.is_uniform()) {
-      const Value varying = value;
-      value = uniform_value(stand_in(varying.base, at), 0);
-      inherit(value, varying);
+    if (is_in_a_uniform_file(result) && !held.is_uniform()) {
+      Value uniform = uniform_value(stand_in(held.base, at), 0);
+      inherit(uniform, held);
+      held = uniform;
     }
-    held = value;
+    if (part > 1) {
+      held.base = stand_in(held.base, part);
+    }
     held.producer = at;
   }
 
@@ -345,15 +411,13 @@ private:
     const Operation operation = instruction.operation;
     const bool is_test =
         operation == Operation::isetp || operation == Operation::fsetp || operation == Operation::plop3;
-    for (std::size_t place = 0; place < instruction.results.size(); ++place) {
-      const Operand& result = instruction.results[place];
-      for (std::uint32_t part = 0; is_in_a_file(result) && part < result.count; ++part) {
-        const bool is_beside = is_a_predicate(result) && !is_test;
-        Value value = is_beside ? outputs.predicate : place + part == 0 ? outputs.first : outputs.second;
-        if (value.kind == Value::Kind::unset) {
-          value = unknown_value(stand_in(at, part));
-        }
-        value.base = part > 1 ? stand_in(value.base, part) : value.base;
+    for (const Operand& result : instruction.results) {
+      const std::uint32_t count = is_in_a_file(result) ? result.count : 0;
+      for (std::uint32_t part = 0; part < count; ++part) {
+        const bool is_first = &result == instruction.results.data() && part == 0;
+        const Value& value = is_a_predicate(result) && !is_test ? outputs.predicate
+                             : is_first                         ? outputs.first
+                                                                : outputs.second;
         write(result, part, value, at);
       }
     }
@@ -368,28 +432,39 @@ private:
     }
   }
 
+  void step_over(Index at, int depth) {
+    const Instruction& instruction = m_function.instructions[at];
+    Inputs& inputs = m_lanes.inputs[at];
+    if (instruction.guarded()) {
+      read_into(inputs.guard, instruction.guard);
+    }
+    for (std::size_t place = 0; place < k_kept_sources; ++place) {
+      read_into(inputs.sources[place], instruction.sources[place]);
+    }
+    if (instruction.memory.space != Space::none) {
+      inputs.address = read_address(instruction.memory);
+    }
+    if (is_float_arithmetic(instruction)) {
+      // A short cut for what most hot loops are made of.
+      Value& result = m_state[m_slots[cell_of(instruction.results[0], 0)]];
+      result = opaque(std::span(inputs.sources).first<3>(), at);
+      result.producer = at;
+    } else if (std::ranges::any_of(instruction.results, is_in_a_file)) {
+      const Operand& addend = instruction.sources[2];
+      const Value high_addend = addend.count > 1 ? read_part(addend, 1) : constant_value(0);
+      const Step step = {instruction, inputs, read_rest(instruction), high_addend, at, depth, m_code.arch};
+      write_results(evaluate(m_lanes.patterns, step), at);
+    }
+    if (instruction.operation == Operation::call) {
+      forget_after_call(at);
+    }
+  }
+
   void visit(Index block) {
     start_state(block);
     const int depth = depth_of_block(block);
     for (Index at = m_flow.blocks[block].first; at < m_flow.blocks[block].end; ++at) {
-      const Instruction& instruction = m_function.instructions[at];
-      Inputs& inputs = m_lanes.inputs[at];
-      inputs.guard = instruction.guarded() ? read(instruction.guard) : constant_value(1);
-      for (std::size_t place = 0; place < inputs.sources.size(); ++place) {
-        inputs.sources[place] = read(instruction.sources[place]);
-      }
-      if (instruction.memory.space != Space::none) {
-        inputs.address = read_address(instruction.memory);
-      }
-      if (std::ranges::any_of(instruction.results, is_in_a_file)) {
-        const Operand& addend = instruction.sources[2];
-        const Value high_addend = addend.count > 1 ? read_part(addend, 1) : constant_value(0);
-        const Step step = {instruction, inputs, read_rest(instruction), high_addend, at, depth, m_code.arch};
-        write_results(evaluate(m_lanes.patterns, step), at);
-      }
-      if (instruction.operation == Operation::call) {
-        forget_after_call(at);
-      }
+      step_over(at, depth);
     }
     m_visited[block] = true;
   }

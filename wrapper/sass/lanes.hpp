@@ -13,11 +13,13 @@
 
 namespace kb::sass {
 
-/// What one instruction reads. All is unset in code that is never reached.
+constexpr std::size_t k_kept_sources = 4;
+
+/// What one instruction reads. Sources and address are unset in code that is never reached.
 struct Inputs {
-  Value guard;
-  Value address;                ///< Of a memory access, in bytes.
-  std::array<Value, 4> sources; ///< The first four, already negated where the operand is.
+  Value guard = constant_value(1);
+  Value address;                             ///< Of a memory access, in bytes.
+  std::array<Value, k_kept_sources> sources; ///< The first ones, already negated where the operand is.
 };
 
 /// A register that a loop changes from one pass to the next.

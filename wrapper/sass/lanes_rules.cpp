@@ -355,7 +355,7 @@ Value integer_result(Patterns& patterns, const Step& step) {
   const std::uint32_t by = instruction.shift % 32U;
   switch (instruction.operation) {
   case Operation::iadd3:
-    return add(patterns, add(patterns, a, b), c);
+    return c.is_constant() && c.base == 0 ? add(patterns, a, b) : add(patterns, add(patterns, a, b), c);
   case Operation::imad:
   case Operation::imad_wide:
     return add(patterns, multiply(patterns, a, b), c);

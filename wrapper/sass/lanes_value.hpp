@@ -112,12 +112,15 @@ inline void inherit(Value& result, const Value& input) {
 
 /// The result of an operation that is not followed: it varies if an input does. `salt` names the operation.
 inline Value opaque(std::span<const Value> inputs, std::uint32_t salt) {
+  constexpr std::uint32_t k_mixer = 0x85ebca6b;
   Value result = uniform_value(salt, 0);
   for (const Value& input : inputs) {
     inherit(result, input);
-    result.base = stand_in(result.base + input.pattern, input.base);
-    result.kind = std::max(result.kind, input.varies() ? Value::Kind::data : input.kind);
+    result.base = std::rotl(result.base, 11) * k_mixer + input.base + input.pattern;
+    result.kind =
+        std::max(result.kind, input.pattern != 0 ? std::max(input.kind, Value::Kind::data) : input.kind);
   }
+  result.base = stand_in(result.base, salt);
   result.data_bits = result.kind == Value::Kind::data ? ~0U : 0;
   return result;
 }

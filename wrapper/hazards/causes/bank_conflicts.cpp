@@ -4,7 +4,7 @@ namespace kb::hazards {
 namespace {
 
 void find_bank_conflicts(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::shared) && site.loads_or_stores()) {
       const Access& access = *site.access;
       tally.add(profile, site, excess(access.cost, access.ideal) * site.runs,

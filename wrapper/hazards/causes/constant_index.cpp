@@ -5,8 +5,8 @@ namespace kb::hazards {
 namespace {
 
 void find_constant_index(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
-    if (site.access && site.is_in(Space::constant)) {
+  for (const Site& site : profile.memory_sites) {
+    if (site.is_in(Space::constant)) {
       const Access& access = *site.access;
       const double addresses = access.cost.l1 / access.ideal.l1 / k_constant_address;
       const std::string_view text = addresses > 1 ? "about {} addresses are served one after another"

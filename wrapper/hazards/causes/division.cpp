@@ -14,13 +14,9 @@ constexpr Cost k_float_refinement = {.issue = 8 * k_slot, .special = k_special_c
 constexpr Cost k_reciprocal_refinement = {.issue = 8 * k_slot};
 constexpr double k_double_refinement_steps = 7;
 
-Value past_copy(const Subject& subject, const Value& value) {
-  return subject.is_made_by(value, Operation::mov) ? subject.inputs(value.producer).sources[0] : value;
-}
-
 /// An integer division refines a first reciprocal with one high product, and multiplies by it with another.
 bool is_refined_reciprocal(const Subject& subject, const Value& copy) {
-  const Value value = past_copy(subject, copy);
+  const Value& value = subject.original_of(copy);
   return subject.is_made_by(value, Operation::imad_hi) &&
          std::ranges::any_of(subject.inputs(value.producer).sources, [&](const Value& factor) {
            return factor.producer != k_none && is_integer_reciprocal(subject, factor.producer);

@@ -5,7 +5,7 @@ namespace kb::hazards {
 namespace {
 
 void find_generic_access(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::generic) && site.loads_or_stores()) {
       tally.add(profile, site, k_generic_access * site.runs,
                 {"whether the memory is shared or global is settled at each access"});

@@ -7,7 +7,7 @@ void find_local_memory(const Profile& profile, Tally& tally) {
   if (profile.is_recursive) {
     return; // Its frames are a cost of the calls.
   }
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::local)) {
       const bool is_indexed = site.inputs->address.varies() || site.inputs->address.loop_depth > 0;
       tally.add(profile, site, site.cost,

@@ -10,7 +10,7 @@ bool may_be_changed_by_others(const Profile& profile, const Site& site) {
 }
 
 void find_memory_in_loop(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     if (!site.loads_or_stores() || !(site.uses_global_memory() || site.is_in(Space::shared))) {
       continue;
     }

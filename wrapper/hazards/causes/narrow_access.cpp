@@ -6,7 +6,7 @@ namespace {
 
 void find_narrow_access(const Profile& profile, Tally& tally) {
   constexpr double k_word_bytes = 4;
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     if (!site.uses_global_memory() || !site.loads_or_stores()) {
       continue;
     }

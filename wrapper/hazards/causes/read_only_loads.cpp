@@ -5,8 +5,8 @@ namespace kb::hazards {
 namespace {
 
 void find_read_only_loads(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
-    if (site.access && site.instruction->memory.read_only && !site.is_optional) {
+  for (const Site& site : profile.memory_sites) {
+    if (site.instruction->memory.read_only && !site.is_optional) {
       // Other loads cannot pass a store, so each may have to be waited for alone.
       const bool is_batched = site.access->source == Access::Source::memory && site.access->batch_bytes == 0;
       const Cost alone = {.l1 = site.access->ideal.l1, .waiting = is_batched ? k_wait_for_memory : 0};

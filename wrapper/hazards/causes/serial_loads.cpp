@@ -9,23 +9,23 @@ namespace {
 /// With fewer waits than this, straight code has little to gather.
 constexpr int k_least_serial_waits = 4;
 
-/// Narrower batches are `narrow_access`. A load whose address was itself loaded has to wait, and is not
-/// dense.
+/// Narrower batches are `narrow_access`. Wider ones differ by the unroll factor, which should not matter. A
+/// load whose address was itself loaded has to wait, and is not dense.
 bool waits_alone(const Site& site) {
   constexpr double k_word_bytes = 4;
-  return site.access && site.access->batch_bytes >= k_word_bytes &&
-         site.access->shape == Access::Shape::dense && !site.is_optional;
+  return site.access->batch_bytes == k_word_bytes && site.access->shape == Access::Shape::dense &&
+         !site.is_optional;
 }
 
 void find_serial_loads(const Profile& profile, Tally& tally) {
   const auto straight_waits = std::ranges::count_if(
-      profile.sites, [](const Site& site) { return site.loop == k_none && waits_alone(site); });
-  for (const Site& site : profile.sites) {
+      profile.memory_sites, [](const Site& site) { return site.loop == k_none && waits_alone(site); });
+  for (const Site& site : profile.memory_sites) {
     const bool repeats = site.loop != k_none || straight_waits >= k_least_serial_waits;
     if (repeats && waits_alone(site)) {
       const Cost saved = avoidable_wait(*site.access, k_enough_bytes_in_flight);
       tally.add(profile, site, saved * site.runs,
-                {"only {} bytes a lane are on their way at a time", site.access->batch_bytes});
+                {"each load of a word is waited for before the next starts"});
     }
   }
 }

@@ -4,7 +4,7 @@ namespace kb::hazards {
 namespace {
 
 void find_uncached(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     const bool bypasses =
         site.is(Operation::load) && site.uses_global_memory() && site.instruction->memory.strong;
     const bool polls =

@@ -4,7 +4,7 @@ namespace kb::hazards {
 namespace {
 
 void find_uncoalesced(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     if (!site.uses_global_memory() || site.is_atomic()) {
       continue;
     }

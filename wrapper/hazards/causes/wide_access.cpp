@@ -5,7 +5,7 @@ namespace kb::hazards {
 namespace {
 
 void find_wide_access(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
+  for (const Site& site : profile.memory_sites) {
     const double words = site.instruction->memory.bytes / 4.0;
     if (words < 2 || !site.loads_or_stores() || !(site.uses_global_memory() || site.is_in(Space::shared))) {
       continue;

@@ -33,8 +33,8 @@ double extra_instructions(const Site& site) {
 
 void find_wide_integers(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
-    if (site.is(Category::integer)) {
-      tally.add(profile, site, {.issue = extra_instructions(site) * k_integer_cycles * site.runs},
+    if (const double extra = site.is(Category::integer) ? extra_instructions(site) : 0; extra > 0) {
+      tally.add(profile, site, {.issue = extra * k_integer_cycles * site.runs},
                 {"a 64-bit operation takes several 32-bit instructions"});
     }
   }

@@ -1,0 +1,114 @@
+#include "hazards/hazards.hpp"
+#include "model/metric.hpp"
+
+#include <doctest/doctest.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace kb::hazards::summary_test {
+namespace {
+
+HazardSummary summary(const std::string& fields) {
+  return parse_hazard_summary("v" + std::to_string(k_version) + "," + fields).value();
+}
+
+std::string keys_of(const std::vector<Change>& changes) {
+  std::string keys;
+  for (const Change& change : changes) {
+    keys += (keys.empty() ? "" : " ") + std::string(change.cause->key);
+  }
+  return keys;
+}
+
+std::string worse(const std::string& before, const std::string& after) {
+  return keys_of(compare(summary(before), summary(after)).worse);
+}
+
+TEST_CASE("a hazard summary's text is sorted, and keeps causes that it does not know") {
+  const auto parsed = parse_hazard_summary("v3,of_tomorrow:7,cost:120,fp64:85");
+  REQUIRE(parsed);
+  CHECK(parsed->weight_of("fp64") == 85);
+  CHECK(parsed->weight_of("call") == 0);
+  CHECK(to_text(*parsed) == "v3,cost:120,fp64:85,of_tomorrow:7");
+}
+
+TEST_CASE("text that is no hazard summary is refused") {
+  for (const char* text : {"", "-", "cost:1", "v", "vx,cost:1", "v1,fp64", "v1,fp64:", "v1,:3", "v1,fp64:-1",
+                           "v1,fp64:100", "v1,fp 64:1", "v1,fp64:1,fp64:2", "v1,cost:99999999999999999999"}) {
+    CAPTURE(text);
+    CHECK(!parse_hazard_summary(text));
+  }
+}
+
+TEST_CASE("a new hazard is worse once it is heavy, and to cure it is better") {
+  CHECK(worse("cost:100", "cost:110,fp64:10").empty());
+  const Changes changes = compare(summary("cost:100"), summary("cost:300,call:15,fp64:55"));
+  REQUIRE(keys_of(changes.worse) == "fp64 call");
+  CHECK(changes.worse[0] == Change{find_cause("fp64"), Change::How::gained, 0, 55});
+  CHECK(changes.better.empty());
+
+  const Changes undone = compare(summary("cost:300,fp64:66"), summary("cost:100"));
+  CHECK(undone.worse.empty());
+  CHECK(undone.better == std::vector<Change>{{find_cause("fp64"), Change::How::lost, 66, 0}});
+}
+
+TEST_CASE("a hazard that was there is worse only if it grew beside the other work and outright") {
+  CHECK(compare(summary("cost:100,division:30"), summary("cost:200,division:65")).worse.at(0).how ==
+        Change::How::heavier);
+  CHECK(worse("cost:100,division:50", "cost:400,division:50").empty()); // More of the same work.
+  CHECK(worse("cost:300,division:20", "cost:100,division:60").empty()); // Less of the other work.
+}
+
+TEST_CASE("to trade a hazard for a lighter one is not worse") {
+  CHECK(worse("cost:300,uncoalesced:80", "cost:150,bank_conflicts:60").empty());
+}
+
+TEST_CASE("a light hazard that comes with a new loop is not worse") {
+  CHECK(worse("cost:20", "cost:1400,serial_loads:26").empty());
+  CHECK(worse("cost:20", "cost:1400,local_memory:50") == "local_memory");
+}
+
+TEST_CASE("lost tensor cores are worse whatever the cost, and come first") {
+  CHECK(worse("cost:900,tensor_cores:60", "cost:100") == "tensor_cores");
+  CHECK(worse("cost:100,tensor_cores:60", "cost:900,uncoalesced:80") == "tensor_cores uncoalesced");
+  CHECK(worse("cost:100,tensor_cores:60", "cost:900,tensor_cores:10")
+            .empty()); // Still there, beside more work.
+  CHECK(worse("cost:100,tensor_cores:1", "cost:100").empty());
+}
+
+TEST_CASE("lost wide accesses are worse only if the kernel got costlier") {
+  CHECK(worse("cost:100,wide_access:30", "cost:100").empty());
+  CHECK(worse("cost:100,wide_access:30", "cost:150") == "wide_access");
+}
+
+TEST_CASE("summaries of another version, and causes that are not known, compare as alike") {
+  HazardSummary older = summary("cost:100");
+  older.version -= 1;
+  CHECK(!is_current(older));
+  CHECK(compare(older, summary("cost:900,fp64:90")).worse.empty());
+  CHECK(worse("cost:100", "cost:900,of_tomorrow:90").empty());
+}
+
+TEST_CASE("the significant hazards are the heavy ones, worst first, and any weight will do for an asset") {
+  const HazardSummary kernel = summary("cost:100,call:26,division:9,fp64:50,tensor_cores:1,wide_access:60");
+  CHECK(significant(kernel) == std::vector<Weighed>{{find_cause("fp64"), 50}, {find_cause("call"), 26}});
+  CHECK(has_asset(kernel, "tensor_cores"));
+  CHECK(!has_asset(kernel, "async_copy"));
+  CHECK(!has_asset(kernel, "fp64"));
+}
+
+TEST_CASE("each cause has a key of its own, and a place in the documentation") {
+  std::ostringstream page;
+  page << std::ifstream(KB_TESTS_DIR "/../docs/hazards.md").rdbuf();
+  for (const Cause& cause : causes()) {
+    CAPTURE(cause.key);
+    CHECK(find_cause(cause.key) == &cause);
+    CHECK(find_metric(cause.key) == nullptr); // Findings name both in one field.
+    CHECK(page.str().find("### `" + std::string(cause.key) + "`") != std::string::npos);
+  }
+  CHECK(find_cause("cost") == nullptr);
+}
+
+} // namespace
+} // namespace kb::hazards::summary_test
