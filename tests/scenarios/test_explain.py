@@ -38,8 +38,9 @@ def test_local_memory_is_traced_to_its_cause_and_no_other(stacks, kernel, expect
 
 
 def test_only_the_steps_that_apply_are_given(stacks):
-    steps = {"k_spill": "kernel-budget tune", "k_array": "#pragma unroll", "k_printf": "Keep printf out",
-             "k_waves": "sinpi and cospi", "k_rec": "into a loop", "k_empty": "Nothing here calls for a change"}
+    steps = {"k_spill": "kernel-budget tune", "k_array": "indices constant (#pragma unroll",
+             "k_printf": "Keep printf out", "k_waves": "sinpi and cospi", "k_rec": "into a loop",
+             "k_empty": "Nothing here calls for a change"}
     for kernel in ("k_spill", "k_array", "k_printf", "k_empty"):
         text = explain(stacks, "--block-size", 32, kernel, ".")
         assert [name for name, step in steps.items() if step in text] == [kernel]

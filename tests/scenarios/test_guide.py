@@ -27,9 +27,9 @@ def transcript():
 def test_the_guide_shows_what_the_commands_print(example):
     shown = re.search(r"The output is from CUDA (\d+\.\d+)", GUIDE)[1]
     nvcc = NVCC if TOOLKIT == shown else tool("nvcc", f"cuda-{shown}")
-    env = {"COLUMNS": 90, "PATH": f"{nvcc.parent}:{os.environ['PATH']}"}
+    env = {"COLUMNS": 90, "PATH": f"{nvcc.parent}:{os.environ['PATH']}", "KERNEL_BUDGET_LINES": "on"}
     steps = list(transcript())
-    assert sum(" explain " in command or " tune " in command for command, _ in steps) == 6
+    assert sum(" explain " in command or " tune " in command for command, _ in steps) == 7
     for command, lines in steps:
         fails = any(": error: " in line for line in lines)
         output = example.run("sh", "-c", f"{command} 2>&1", status=int(fails), env=env).stdout

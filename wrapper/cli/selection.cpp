@@ -1,5 +1,6 @@
 #include "cli/selection.hpp"
 
+#include "cli/settings.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -23,10 +24,26 @@ namespace {
               printable(pattern), printable(nearest(pattern, names)), session.context.inputs);
 }
 
+RawInputs read_selected_inputs(const Options& options, const std::vector<std::string>& names) {
+  named_budget(options); // A misspelt path should not cost a long read first.
+  return read_named_inputs(options, names);
+}
+
+Session session_of_inputs(const Options& options, const std::vector<std::string>& names, RawInputs inputs) {
+  const fs::path budget = budget_of(options, inputs);
+  return make_session(options, names, std::move(inputs), budget);
+}
+
 } // namespace
 
 Selection::Selection(const Options& options)
-    : m_session(open_session(options, {options.operands.begin() + 1, options.operands.end()})),
+    : Selection(options, {options.operands.begin() + 1, options.operands.end()}) {}
+
+Selection::Selection(const Options& options, const std::vector<std::string>& names)
+    : Selection(options, names, read_selected_inputs(options, names)) {}
+
+Selection::Selection(const Options& options, const std::vector<std::string>& names, RawInputs inputs)
+    : m_code_files(names, inputs), m_session(session_of_inputs(options, names, std::move(inputs))),
       m_baseline(m_session.read_baseline()) {
   const std::string& text = options.operands.front();
   m_session.narrow(std::nullopt, options);

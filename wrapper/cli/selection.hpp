@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/session.hpp"
-#include "explain/selected_kernel.hpp"
+#include "explain/code_files.hpp"
 
 namespace kb {
 
@@ -9,13 +9,19 @@ namespace kb {
 class Selection {
 public:
   explicit Selection(const Options& options);
+  /// With other inputs in place of the operands'.
+  Selection(const Options& options, const std::vector<std::string>& names);
   Selection(const Selection&) = delete;
   Selection& operator=(const Selection&) = delete;
 
   const Context& context() const { return m_session.context; }
   const std::vector<SelectedKernel>& kernels() const { return m_kernels; }
+  const CodeFiles& code_files() const { return m_code_files; }
 
 private:
+  Selection(const Options& options, const std::vector<std::string>& names, RawInputs inputs);
+
+  CodeFiles m_code_files;
   Session m_session;
   std::optional<Baseline> m_baseline;
   Verdict m_verdict;

@@ -8,6 +8,13 @@ namespace kb {
 
 namespace {
 
+std::string held_call_text(std::string_view callee) {
+  if (contains(callee, "__cuda_") || contains(callee, "__internal_")) {
+    return "needed by a call to a routine of the compiler's";
+  }
+  return callee.empty() ? "needed by a call" : "needed by the call to " + short_name(demangle(callee));
+}
+
 std::string held_kind_text(const sass::Held& held) {
   using enum sass::Held::Kind;
   const bool is_one = held.registers == 1;
@@ -27,8 +34,7 @@ std::string held_kind_text(const sass::Held& held) {
   case stack_pointer:
     return "the stack pointer";
   default:
-    return held.callee.empty() ? "needed by a call"
-                               : "needed by the call to " + short_name(demangle(held.callee));
+    return held_call_text(held.callee);
   }
 }
 

@@ -64,6 +64,28 @@ std::int64_t spill_total(const Kernel& kernel) {
   return static_cast<std::int64_t>(metric(MetricId::spill_bytes).read(kernel, {}).value.value_or(0));
 }
 
+const KernelBuild* find_counterpart(const SelectedKernel& selected,
+                                    const std::vector<SelectedKernel>& kernels,
+                                    const std::vector<SelectedKernel>& earlier) {
+  const Kernel& kernel = *selected.focus().kernel;
+  const std::string name = identity(kernel.name);
+  const auto likeness = [&](const KernelBuild* build) {
+    const Kernel& other = *build->kernel;
+    return std::tuple(identity(other.name) == name, other.source == kernel.source, other.arch == kernel.arch,
+                      other.variant == kernel.variant, other.toolkit == kernel.toolkit);
+  };
+  const bool are_alone = kernels.size() == 1 && earlier.size() == 1;
+  std::vector<const KernelBuild*> builds;
+  for (const SelectedKernel& other : earlier) {
+    if (are_alone || without_parameters(identity(other.focus().kernel->name)) == without_parameters(name)) {
+      for (const KernelBuild& build : other.builds) {
+        builds.push_back(&build);
+      }
+    }
+  }
+  return builds.empty() ? nullptr : *std::ranges::max_element(builds, {}, likeness);
+}
+
 std::vector<SelectedKernel> group_by_kernel(const Inputs& inputs, const Verdict& verdict) {
   using Key = std::pair<std::string_view, std::string_view>;
   std::map<Key, std::vector<const SourceCommand*>> commands;

@@ -27,6 +27,12 @@ struct SelectedKernel {
 /// The kernels of `inputs`, those with violations first. They point into both arguments.
 std::vector<SelectedKernel> group_by_kernel(const Inputs& inputs, const Verdict& verdict);
 
+/// The build among `earlier` to compare with the focus of `selected`, which is one of `kernels`; null if the
+/// kernel is new. It has the same name, or failing that is the only kernel on both sides.
+const KernelBuild* find_counterpart(const SelectedKernel& selected,
+                                    const std::vector<SelectedKernel>& kernels,
+                                    const std::vector<SelectedKernel>& earlier);
+
 /// The kernel's spill stores and loads with its callees', as far as they are known.
 std::int64_t spill_total(const Kernel& kernel);
 

@@ -132,9 +132,10 @@ bool stays_text(std::string_view value, Keep keep) {
 
 std::string checked(std::string value, Keep keep) {
   if (keep == Keep::setting ? !is_plain(value) : !stays_text(value, keep)) {
-    throw Error("the recorded command holds {}, which nvcc's shell or the host compiler could take for more "
-                "than text; tune will not run it. Build the file without that argument, and try again",
-                printable(shell_quote(value)));
+    throw Error(
+        "the recorded command holds {}, which nvcc's shell or the host compiler could take for more "
+        "than text; kernel-budget will not run it. Build the file without that argument, and try again",
+        printable(shell_quote(value)));
   }
   return value;
 }
@@ -227,17 +228,18 @@ public:
 private:
   void refuse_unsuitable() const {
     if (m_invocation.launch.tool != Tool::nvcc) {
-      throw Error("it was compiled by {}, and tune runs only nvcc", printable(m_invocation.launch.compiler));
+      throw Error("it was compiled by {}, and kernel-budget runs only nvcc again",
+                  printable(m_invocation.launch.compiler));
     }
     if (m_invocation.lto) {
-      throw Error("with link-time optimisation its registers are assigned at the link, which tune does not "
-                  "repeat; build the file without -dlto to tune it");
+      throw Error("with link-time optimisation its registers are assigned at the link, which cannot be "
+                  "repeated; build the file without -dlto");
     }
     if (m_replay.source.extension() == ".ptx") {
-      throw Error("its source is PTX, and tune needs CUDA C++");
+      throw Error("its source is PTX, not CUDA C++");
     }
     if (!is_file(m_replay.source)) {
-      throw Error("its source, {}, is not here; run tune in a checkout of the project",
+      throw Error("its source, {}, is not here; run this in a checkout of the project",
                   display_path(m_replay.source));
     }
   }

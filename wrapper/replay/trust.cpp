@@ -68,7 +68,7 @@ TrustedNvcc trusted_nvcc(const fs::path& recorded, std::string_view toolkit) {
       return found;
     }
   }
-  throw Error("no nvcc of CUDA {} is on PATH, and tune never runs a program on a record's word alone. The "
+  throw Error("no nvcc of CUDA {} is on PATH, and no program is run on a record's word alone. The "
               "record names {}; set KERNEL_BUDGET_NVCC to that, if you trust it, or to another nvcc",
               printable(toolkit), printable(recorded.native()));
 }

@@ -38,6 +38,19 @@ void Page::hanging(std::string_view lead, std::string_view text, Ink ink) {
   line(start + words, ink);
 }
 
+void Page::clipped(std::string_view text, Ink ink) {
+  constexpr std::string_view ellipsis = "...";
+  if (columns_of(text) <= width()) {
+    line(text, ink);
+    return;
+  }
+  std::size_t end = 0;
+  while (end < text.size() && columns_of(text.substr(0, end + 1)) + ellipsis.size() <= width()) {
+    ++end;
+  }
+  line(sprint("{}{}", text.substr(0, end), ellipsis), ink);
+}
+
 void Page::line(std::string_view text, Ink ink) {
   m_text += m_terminal.paint(ink, printable(text.substr(0, text.find_last_not_of(' ') + 1))) + "\n";
 }

@@ -24,6 +24,8 @@ public:
   void hanging(std::string_view lead, std::string_view text, Ink ink = Ink::plain);
   /// Never wrapped, so that it can be pasted.
   void line(std::string_view text, Ink ink = Ink::plain);
+  /// Cut off at the width of the page.
+  void clipped(std::string_view text, Ink ink = Ink::plain);
 
   std::string take() { return inert_lines(m_text); }
 

@@ -5,7 +5,6 @@
 #include "model/name.hpp"
 #include "model/settle.hpp"
 #include "sys/error.hpp"
-#include "sys/log.hpp"
 
 #include <algorithm>
 
@@ -15,16 +14,7 @@ namespace {
 
 constexpr const char* k_ptx_name = "kernel.ptx";
 constexpr std::size_t k_max_ptx_bytes = 2048 * k_mib;
-constexpr std::size_t k_longest_complaint = 300;
 constexpr std::size_t k_longest_entry = 65536; // It has to fit in nvcc's shell command.
-
-std::string first_complaint(std::string_view output) {
-  const std::vector<std::string_view> lines = split(output, '\n');
-  const auto found = std::ranges::find_if(
-      lines, [](std::string_view line) { return contains(line, "error") || contains(line, "fatal"); });
-  const std::string_view line = found != lines.end() ? *found : lines.empty() ? "nvcc failed" : lines.back();
-  return printable(line.substr(0, k_longest_complaint));
-}
 
 /// Whether the next compile of the source will give the kernel that symbol again.
 bool is_repeatable(std::string_view symbol) {
@@ -44,73 +34,42 @@ std::vector<Report> reports_in(std::string_view output) {
 
 } // namespace
 
-Workbench::Workbench(const Kernel& kernel, Replay replay, TrustedNvcc nvcc)
-    : m_kernel(kernel), m_replay(std::move(replay)), m_nvcc(std::move(nvcc)),
-      m_host_compiler(trusted_host_compiler(m_replay.host_compiler)) {
-  if (m_host_compiler.empty() && !m_replay.host_compiler.empty()) {
-    m_replay.dropped.push_back("-ccbin=" + m_replay.host_compiler);
-  }
-}
-
-Argv Workbench::common_command(bool from_source) const {
-  Argv command{m_nvcc.program, "-w", "-arch=" + m_replay.virtual_arch};
-  if (!m_host_compiler.empty()) {
-    command.push_back("-ccbin=" + m_host_compiler.native());
-  }
-  command.insert(command.end(), m_replay.code_generation.begin(), m_replay.code_generation.end());
-  if (from_source) {
-    command.insert(command.end(), m_replay.front_end.begin(), m_replay.front_end.end());
-    command.insert(command.end(), {"-x", "cu", m_replay.source});
-  } else if (std::ranges::count(m_replay.front_end, "-allow-unsupported-compiler") > 0) {
-    command.emplace_back("-allow-unsupported-compiler");
-  }
-  return command;
-}
-
 Argv Workbench::ptx_command() const {
-  Argv command = common_command(true);
-  command.insert(command.end(), {"-ptx", "-o", m_directory.path() / k_ptx_name});
+  Argv command = m_replayer.source_command();
+  command.insert(command.end(), {"-ptx", "-o", m_replayer.directory() / k_ptx_name});
   return command;
-}
-
-Captured Workbench::run(const Argv& command) const {
-  log_line("tune " + command_text(command));
-  // The recorded flags variables are in the command already, and today's were no part of the build.
-  return run_captured(command, m_directory.path(),
-                      {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}, {"TMPDIR", m_directory.path()}},
-                      &m_guardian);
 }
 
 void Workbench::make_ptx() {
-  if (const Captured result = run(ptx_command()); !result.exit.ok()) {
-    throw Error("{} does not compile here: {}", display_path(m_replay.source),
+  if (const Captured result = m_replayer.run(ptx_command()); !result.exit.ok()) {
+    throw Error("{} does not compile here: {}", display_path(replay().source),
                 first_complaint(result.output));
   }
-  m_ptx = read_file(m_directory.path() / k_ptx_name, k_max_ptx_bytes);
+  m_ptx = read_file(m_replayer.directory() / k_ptx_name, k_max_ptx_bytes);
   const auto entry = find_entry(m_ptx, m_kernel);
   if (!entry) {
-    throw Error("{} no longer defines {}; build it again first", display_path(m_replay.source),
+    throw Error("{} no longer defines {}; build it again first", display_path(replay().source),
                 printable(short_name(m_kernel.name)));
   }
   m_entry = *entry;
 }
 
 Trial Workbench::run_trial(bool from_source, const Argv& extra, const std::string& output) const {
-  Argv command = common_command(from_source);
+  Argv command = from_source ? m_replayer.source_command() : m_replayer.ptx_input_command();
   command.insert(command.end(), extra.begin(), extra.end());
   command.insert(command.end(), {"-code=" + m_kernel.arch, "-cubin", "-o", output, "-Xptxas=-v"});
   const std::string& symbol = m_entry.symbol;
-  if (!m_replay.relocatable && (!from_source || is_repeatable(symbol)) && symbol.size() < k_longest_entry &&
+  if (!replay().relocatable && (!from_source || is_repeatable(symbol)) && symbol.size() < k_longest_entry &&
       std::ranges::all_of(symbol, is_word)) {
     command.push_back("-Xptxas=--entry=" + symbol);
   }
-  const Captured result = run(command);
+  const Captured result = m_replayer.run(command);
   if (!result.exit.ok()) {
     return {.problem = first_complaint(result.output)};
   }
   const Invocation invocation = parse_invocation(
       {.compiler = command.front(), .arguments = {command.begin() + 1, command.end()}, .tool = Tool::nvcc},
-      m_directory.path());
+      m_replayer.directory());
   Measurements found = std::move(measure(invocation, reports_in(result.output)).at(0));
   settle(found);
   name_kernels(found);
@@ -125,7 +84,7 @@ Trial Workbench::run_trial(bool from_source, const Argv& extra, const std::strin
 
 Trial Workbench::assemble(const CapAttribute& attribute) const {
   const std::string name = sprint("cap{}", attribute.cap);
-  const fs::path input = m_directory.path() / (name + ".ptx");
+  const fs::path input = m_replayer.directory() / (name + ".ptx");
   write_file(input, with_attribute(m_ptx, m_entry, attribute));
   Trial trial = run_trial(false, {input}, name + ".cubin");
   remove_file(input);
@@ -133,12 +92,12 @@ Trial Workbench::assemble(const CapAttribute& attribute) const {
 }
 
 Trial Workbench::assemble_unchanged() const {
-  return run_trial(false, {m_directory.path() / k_ptx_name}, "unchanged.cubin");
+  return run_trial(false, {m_replayer.directory() / k_ptx_name}, "unchanged.cubin");
 }
 
 Trial Workbench::compile(const CapAttribute& attribute) const {
   const std::string name = sprint("confirm{}", attribute.cap);
-  const fs::path header = m_directory.path() / (name + ".h");
+  const fs::path header = m_replayer.directory() / (name + ".h");
   write_file(header, attribute.header());
   Argv extra{"-include", header};
   if (attribute.form == CapAttribute::Form::flag) {

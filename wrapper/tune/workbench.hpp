@@ -1,8 +1,6 @@
 #pragma once
 
-#include "replay/replay.hpp"
-#include "replay/trust.hpp"
-#include "sys/guardian.hpp"
+#include "replay/replayer.hpp"
 #include "tune/cap_attribute.hpp"
 
 namespace kb {
@@ -13,15 +11,14 @@ struct Trial {
   std::string problem; ///< Why there is no kernel, in one line.
 };
 
-/// Compiles one kernel again and again in a temporary directory, which is all that it writes to. Once
-/// make_ptx() has returned, the trials may run in parallel.
+/// Compiles one kernel again and again. Once make_ptx() has returned, the trials may run in parallel.
 class Workbench {
 public:
-  /// `kernel` must outlive it. Nothing is compiled yet.
-  Workbench(const Kernel& kernel, Replay replay, TrustedNvcc nvcc);
+  /// Both must outlive it. Nothing is compiled yet.
+  Workbench(const Kernel& kernel, const Replayer& replayer) : m_kernel(kernel), m_replayer(replayer) {}
 
-  const Replay& replay() const { return m_replay; }
-  const TrustedNvcc& nvcc() const { return m_nvcc; }
+  const Replay& replay() const { return m_replayer.replay(); }
+  const TrustedNvcc& nvcc() const { return m_replayer.nvcc(); }
   /// What make_ptx() runs. The other compiles differ only in their cap and their outputs.
   Argv ptx_command() const;
 
@@ -35,16 +32,10 @@ public:
   Trial compile_with_fast_math() const;
 
 private:
-  Argv common_command(bool from_source) const;
-  Captured run(const Argv& command) const;
   Trial run_trial(bool from_source, const Argv& extra, const std::string& output) const;
 
   const Kernel& m_kernel;
-  Replay m_replay;
-  TrustedNvcc m_nvcc;
-  fs::path m_host_compiler;
-  TemporaryDirectory m_directory;
-  Guardian m_guardian{[this] { m_directory.remove(); }}; ///< For when a signal ends us.
+  const Replayer& m_replayer;
   std::string m_ptx;
   PtxEntry m_entry;
 };

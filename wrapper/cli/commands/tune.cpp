@@ -94,9 +94,8 @@ std::string tune(const SelectedKernel& selected, const Context& context, SweepOp
   const KernelBuild& build = selected.focus();
   const Kernel& kernel = *build.kernel;
   const AssumedLaunch launch = tunable_launch(build);
-  Replay replay = plan_replay(*build.command, context.roots.locate(kernel.source), kernel.arch);
-  Workbench workbench(kernel, std::move(replay),
-                      trusted_nvcc(build.command->command.argv[0], kernel.toolkit));
+  const Replayer replayer(*build.command, context.roots.locate(kernel.source), kernel);
+  Workbench workbench(kernel, replayer);
   announce(workbench);
   ProgressBar bar("tuning");
   how.progress = bar.callback();

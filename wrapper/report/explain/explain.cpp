@@ -1,5 +1,7 @@
 #include "report/explain/explain.hpp"
 
+#include "report/explain/changes.hpp"
+
 #include <algorithm>
 
 namespace kb {
@@ -41,6 +43,36 @@ void explain_title(Page& page, const SelectedKernel& selected, const Context& co
                       facts.empty() ? "" : sprint(" ({})", join(facts, ", "))));
 }
 
+void separate_screens(Page& page) {
+  page.line("");
+  page.line(std::string(page.width(), '='), Page::Ink::faint);
+}
+
+std::string with_other_matches(Page& page, const std::vector<SelectedKernel>& kernels,
+                               const Context& context) {
+  const std::size_t shown = shown_kernels(kernels).size();
+  if (shown < kernels.size()) {
+    page.heading(sprint("Those are the worst {} of {} matches. Name one of the others to see it:", shown,
+                        kernels.size()));
+  }
+  return page.take() + inert_lines(list_kernels(std::span(kernels).subspan(shown), context));
+}
+
+/// What else than the source sets the earlier build apart, in brackets.
+std::string other_circumstances(const Kernel& before, const Kernel& after) {
+  std::vector<std::string> facts;
+  if (short_name(before.name) != short_name(after.name)) {
+    facts.push_back(short_name(before.name));
+  }
+  if (before.arch != after.arch) {
+    facts.push_back(before.arch);
+  }
+  if (before.toolkit != after.toolkit && !before.toolkit.empty()) {
+    facts.push_back("CUDA " + before.toolkit);
+  }
+  return facts.empty() ? "" : sprint(" ({})", join(facts, ", "));
+}
+
 } // namespace
 
 std::string build_label(const SelectedKernel& selected, const KernelBuild& build) {
@@ -65,28 +97,50 @@ std::string list_kernels(std::span<const SelectedKernel> kernels, const Context&
                                         : text;
 }
 
-std::string render_explanation(const std::vector<SelectedKernel>& kernels, const Context& context) {
+std::span<const SelectedKernel> shown_kernels(const std::vector<SelectedKernel>& kernels) {
+  return std::span(kernels).first(std::min(kernels.size(), k_most_screens));
+}
+
+std::string render_explanation(const std::vector<SelectedKernel>& kernels,
+                               const std::vector<KernelStudy>& studies, const Context& context) {
   Page page(context.terminal);
-  const std::size_t shown = std::min(kernels.size(), k_most_screens);
-  for (const SelectedKernel& selected : std::span(kernels).first(shown)) {
-    if (&selected != kernels.data()) {
-      page.line("");
-      page.line(std::string(page.width(), '='), Page::Ink::faint);
+  for (std::size_t i = 0; i < studies.size(); ++i) {
+    if (i > 0) {
+      separate_screens(page);
     }
+    const SelectedKernel& selected = kernels[i];
     const RegisterCap cap = find_register_cap(selected.focus());
     const LocalMemory memory = trace_local_memory(*selected.focus().kernel);
     explain_title(page, selected, context);
     explain_figures(page, selected, context);
     explain_registers(page, selected, cap);
-    explain_local_memory(page, selected, memory, context);
+    explain_live_registers(page, studies[i], context);
+    explain_local_memory(page, selected, studies[i], memory, context);
+    explain_shared_spills(page, studies[i], context);
+    explain_hazards(page, studies[i], context);
     explain_advisories(page, selected);
-    explain_next_steps(page, selected, cap, memory, context);
+    explain_next_steps(page, selected, studies[i], cap, memory, context);
   }
-  if (shown < kernels.size()) {
-    page.heading(sprint("Those are the worst {} of {} matches. Name one of the others to see it:", shown,
-                        kernels.size()));
+  return with_other_matches(page, kernels, context);
+}
+
+std::string render_changes(const std::vector<SelectedKernel>& kernels, const std::vector<StudyPair>& pairs,
+                           std::string_view earlier, const Context& context) {
+  Page page(context.terminal);
+  for (const auto& [before, after] : pairs) {
+    if (&after != &pairs.front().after) {
+      separate_screens(page);
+    }
+    const std::string name = sprint("{} on {}", short_name(after.kernel.name), after.kernel.arch);
+    if (before) {
+      page.heading(
+          sprint("{}, against {}{}", name, earlier, other_circumstances(before->kernel, after.kernel)));
+      explain_changes(page, *before, after, context);
+    } else {
+      page.heading(sprint("{} is not in {}", name, earlier));
+    }
   }
-  return page.take() + inert_lines(list_kernels(std::span(kernels).subspan(shown), context));
+  return with_other_matches(page, kernels, context);
 }
 
 } // namespace kb

@@ -17,7 +17,7 @@ std::string callee_name(const Callee* callee) {
   return short_name(demangle(callee->symbol), 60);
 }
 
-void write_spills(Page& page, const Kernel& kernel, const LocalMemory& memory, const Context& context) {
+void write_spills(Page& page, const Kernel& kernel, const LocalMemory& memory) {
   if (memory.own_spills > 0) {
     page.bullet(sprint("True spills: {} bytes of stores and {} of loads in the {}'s own code.",
                        kernel.spill_stores.value_or(0), kernel.spill_loads.value_or(0),
@@ -34,16 +34,19 @@ void write_spills(Page& page, const Kernel& kernel, const LocalMemory& memory, c
   if (memory.spilling.size() > k_most_items) {
     page.bullet(sprint("And {} more of its callees spill.", memory.spilling.size() - k_most_items));
   }
-  for (const SpillSite& site : first_few(kernel.spill_sites)) {
+}
+
+void write_spill_sites(Page& page, const std::vector<SpillSite>& sites, const Context& context) {
+  for (const SpillSite& site : first_few(sites)) {
     page.line(sprint("      {}:{}: {} stored, {} loaded{}", context.roots.display(site.file), site.line,
                      site.stores, site.loads,
                      !site.in_loop.has_value() ? ""
                      : site.in_loop == true    ? ", in a loop"
                                                : ", outside any loop"));
   }
-  if (kernel.spill_sites.size() > k_most_items) {
+  if (sites.size() > k_most_items) {
     page.line(sprint("      and {} with less",
-                     count_of(static_cast<std::int64_t>(kernel.spill_sites.size() - k_most_items), "line")));
+                     count_of(static_cast<std::int64_t>(sites.size() - k_most_items), "line")));
   }
 }
 
@@ -87,15 +90,35 @@ std::string_view spill_verdict(const Kernel& kernel, const LocalMemory& memory) 
 
 } // namespace
 
-void explain_local_memory(Page& page, const SelectedKernel& selected, const LocalMemory& memory,
-                          const Context& context) {
+void explain_shared_spills(Page& page, const KernelStudy& study, const Context& context) {
+  if (study.shared_spills.empty()) {
+    return;
+  }
+  SpillSite total;
+  for (const SpillSite& site : study.shared_spills) {
+    total.stores += site.stores;
+    total.loads += site.loads;
+  }
+  page.heading("Shared memory holds spills");
+  page.bullet(
+      sprint("enable_smem_spilling sends {} bytes of stores and {} of loads there. They count as shared "
+             "memory above, and not as spills.",
+             total.stores, total.loads));
+  if (study.has_lines()) {
+    write_spill_sites(page, study.shared_spills, context);
+  }
+}
+
+void explain_local_memory(Page& page, const SelectedKernel& selected, const KernelStudy& study,
+                          const LocalMemory& memory, const Context& context) {
   const Kernel& kernel = *selected.focus().kernel;
   if (memory.stack == 0 && !memory.has_true_spills() && memory.recursive.empty()) {
     return;
   }
   page.heading(
       sprint("Local memory on {}{}", build_label(selected, selected.focus()), spill_verdict(kernel, memory)));
-  write_spills(page, kernel, memory, context);
+  write_spills(page, kernel, memory);
+  write_spill_sites(page, study.kernel.spill_sites, context);
   for (const Callee* callee : first_few(memory.recursive)) {
     page.bullet(
         sprint("Recursion: {} takes a new frame{} at each level, so the stack has no bound. ptxas "

@@ -1,6 +1,7 @@
 #include "explain/register_bands.hpp"
 #include "report/diagnostics.hpp"
 #include "report/explain/explain.hpp"
+#include "report/explain/source_text.hpp"
 #include "sys/process.hpp"
 
 #include <algorithm>
@@ -16,9 +17,9 @@ constexpr std::int64_t k_most_printf_bytes = 256;
 
 class NextSteps {
 public:
-  NextSteps(Page& page, const SelectedKernel& selected, const Context& context)
-      : m_page(page), m_selected(selected), m_build(selected.focus()), m_kernel(*m_build.kernel),
-        m_launch(assumed_launch(*m_build.assessment)), m_context(context) {}
+  NextSteps(Page& page, const SelectedKernel& selected, const KernelStudy& study, const Context& context)
+      : m_page(page), m_selected(selected), m_study(study), m_build(selected.focus()),
+        m_kernel(*m_build.kernel), m_launch(assumed_launch(*m_build.assessment)), m_context(context) {}
 
   void write(const RegisterCap& cap, const LocalMemory& memory) {
     m_page.heading("Next");
@@ -27,6 +28,7 @@ public:
     }
     memory.has_true_spills() ? for_spills(cap, memory) : for_registers(cap);
     for_stack(memory);
+    for_hazards();
     for_findings();
     if (!m_any) {
       m_page.paragraph("Nothing here calls for a change.");
@@ -129,12 +131,68 @@ private:
       step_with_tune("A higher cap may end the spills.", "the lowest cap that does not spill");
     } else {
       step("No cap is to blame, so keep fewer values live at once: unroll less, use a smaller tile per "
-           "thread, or split the work.");
+           "thread, or split the work." +
+           where_to_start());
     }
-    if (!only_saves && m_kernel.spill_sites.empty() && m_kernel.binary_read) {
-      step(m_kernel.location
+    if (!only_saves && m_study.kernel.spill_sites.empty() && m_kernel.binary_read) {
+      step(m_kernel.location || m_study.has_lines()
                ? "The lines that spill are known from CUDA 12.6 on, for sm_70 and later."
                : "Compile with -lineinfo to see which lines spill; it does not change the code.");
+    }
+  }
+
+  std::string where_to_start() const {
+    if (!m_study.peak || m_study.peak->held.empty()) {
+      return "";
+    }
+    const sass::Held& most = m_study.peak->held.front();
+    return most.line
+               ? sprint(" Start with the {} from {}.", most.registers, place_text(*most.line, m_context))
+               : "";
+  }
+
+  /// The count that the budget or the baseline asks of this build.
+  Figure wanted_registers() const {
+    const auto found = std::ranges::find_if(m_selected.findings, [&](const Finding* finding) {
+      return finding->kernel == &m_kernel && finding->metric == &metric(MetricId::registers) &&
+             finding->limit;
+    });
+    return found == m_selected.findings.end() ? Figure()
+                                              : static_cast<std::int64_t>((*found)->limit.value_or(0));
+  }
+
+  void for_too_many_registers() {
+    const Figure wanted = wanted_registers();
+    const std::int64_t spare = spare_registers(m_study);
+    const int lasting = m_study.peak ? m_study.peak->lasting() : 0;
+    const int early = m_study.peak ? m_study.peak->early_loads() : 0;
+    if (wanted && lasting >= *wanted) {
+      step(sprint("A cap of {} would probably spill, because {} values stay live through the loop. Keep "
+                  "fewer: use a smaller "
+                  "tile or window per thread, or move it to shared memory.{}",
+                  *wanted, lasting, where_to_start()));
+    } else if (spare > 0) {
+      step_with_tune(
+          sprint("A cap may bring the registers down without spills, as ptxas took {} that the peak does "
+                 "not need.",
+                 spare),
+          "how low it can go");
+    } else if (wanted && early > 0 && m_kernel.registers <= *wanted + early) {
+      step_with_tune(sprint("A cap may bring the registers down without spills, as {} only hold loads that "
+                            "ptxas could issue later.",
+                            early),
+                     "how low it can go");
+    } else {
+      step_with_tune("A cap may bring the registers down without spills.", "how low it can go");
+      if (const std::string start = where_to_start(); !start.empty()) {
+        step("If it does not, keep fewer values live at once." + start);
+      }
+    }
+  }
+
+  void for_hazards() {
+    if (const auto heavy = hazards_to_show(m_study); !heavy.empty()) {
+      step(sprint("For speed, start with the cure for {}, and time it.", heavy.front().cause->title));
     }
   }
 
@@ -147,7 +205,12 @@ private:
       step(sprint("Cap or slim {} where it is compiled (-maxrregcount on its file), or let it be inlined.",
                   short_name(demangle(cap.set_by->symbol))));
     } else if (wanted) {
-      step_with_tune("A cap may bring the registers down without spills.", "how low it can go");
+      for_too_many_registers();
+    } else if (const std::int64_t spare = spare_registers(m_study);
+               gain && spare > 0 && m_kernel.registers <= gain->amount + spare) {
+      step_with_tune(
+          "The registers that it does not need cost it a block, though more occupancy is often no faster.",
+          "the cap that gives them back");
     } else if (near && cap.set_by == nullptr && !m_kernel.debug) {
       step_with_tune("It is close to a step, though more occupancy is often no faster.",
                      "whether a cap gets there without spills");
@@ -186,7 +249,8 @@ private:
     std::vector<std::string> keys;
     std::string accept;
     for (const Finding* finding : m_selected.findings) {
-      if (finding->kind == Finding::Kind::budget && std::ranges::count(keys, finding->metric->key) == 0) {
+      if (finding->kind == Finding::Kind::budget && finding->metric != nullptr &&
+          std::ranges::count(keys, finding->metric->key) == 0) {
         keys.emplace_back(finding->metric->key);
       }
       accept = accept.empty() ? accept_command(*finding, m_context) : accept;
@@ -205,6 +269,7 @@ private:
 
   Page& m_page;
   const SelectedKernel& m_selected;
+  const KernelStudy& m_study;
   const KernelBuild& m_build;
   const Kernel& m_kernel;
   std::optional<AssumedLaunch> m_launch;
@@ -214,9 +279,9 @@ private:
 
 } // namespace
 
-void explain_next_steps(Page& page, const SelectedKernel& selected, const RegisterCap& cap,
-                        const LocalMemory& memory, const Context& context) {
-  NextSteps(page, selected, context).write(cap, memory);
+void explain_next_steps(Page& page, const SelectedKernel& selected, const KernelStudy& study,
+                        const RegisterCap& cap, const LocalMemory& memory, const Context& context) {
+  NextSteps(page, selected, study, context).write(cap, memory);
 }
 
 } // namespace kb

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "replay/replay.hpp"
+#include "replay/trust.hpp"
+#include "sys/guardian.hpp"
+
+namespace kb {
+
+/// Runs variations of one planned compile in a temporary directory, which is all that it writes to. It is the
+/// one way to repeat a recorded compile. Its const members may be called from several threads.
+class Replayer {
+public:
+  /// Nothing is compiled yet.
+  Replayer(Replay replay, TrustedNvcc nvcc);
+  /// Plans the compile that made `kernel`, and finds an nvcc for it. See plan_replay() and trusted_nvcc().
+  Replayer(const SourceCommand& recorded, const fs::path& local_source, const Kernel& kernel);
+
+  const Replay& replay() const { return m_replay; }
+  const TrustedNvcc& nvcc() const { return m_nvcc; }
+  const fs::path& directory() const { return m_directory.path(); }
+
+  /// These two name no output. The second names no input either.
+  Argv source_command() const;
+  Argv ptx_input_command() const;
+  Captured run(const Argv& command) const;
+
+  /// Compiles the source with -lineinfo for one architecture, and returns the cubin's bytes. An Error if it
+  /// does not compile.
+  std::string compile_with_lines(const std::string& arch) const;
+
+private:
+  Argv common_command() const;
+
+  Replay m_replay;
+  TrustedNvcc m_nvcc;
+  fs::path m_host_compiler;
+  TemporaryDirectory m_directory;
+  Guardian m_guardian{[this] { m_directory.remove(); }}; ///< For when a signal ends us.
+};
+
+/// The line of a failed compile's output that says most, made printable.
+std::string first_complaint(std::string_view output);
+
+} // namespace kb
