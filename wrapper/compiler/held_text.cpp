@@ -52,7 +52,7 @@ std::string held_loop_text(const sass::Held& held) {
 
 std::string describe_held(const sass::Held& held) {
   using enum sass::Held::Kind;
-  const std::string kind = held_kind_text(held);
+  std::string kind = held_kind_text(held);
   const bool is_verb = held.kind == loaded || held.kind == computed;
   if (held.span == sass::Held::Span::before_loop) {
     return is_verb ? sprint("{} before {} and kept through it", kind, held_loop_text(held))

@@ -96,8 +96,11 @@ std::int64_t spare_registers(const KernelStudy& study) {
   const std::int64_t taken = kernel.registers.value_or(0);
   const bool spills =
       metric(MetricId::spill_bytes).read(kernel, {}).value > 0 || !study.shared_spills.empty();
-  if (!study.peak || study.peak->has_unseen_callee || kernel.debug || kernel.is_function || spills ||
-      taken <= k_few_registers) {
+  // A callee that was compiled on its own keeps its count, whatever caps the kernel.
+  const bool calls_separate_code =
+      std::ranges::count(study.code.functions, false, &sass::Function::embedded) > 1;
+  if (!study.peak || study.peak->has_unseen_callee || calls_separate_code || kernel.debug ||
+      kernel.is_function || spills || taken <= k_few_registers) {
     return 0;
   }
   const std::int64_t spare = taken - study.peak->registers - k_reserved_registers;

@@ -71,6 +71,20 @@ TEST_CASE("annotated lines have their text, their live count and what they add t
   CHECK(!lines[2].text);
 }
 
+TEST_CASE("registers are spare only where a cap on the kernel would give them back") {
+  using namespace sm86;
+  KernelStudy study = study_of({load(2), store(2), stop()});
+  const int peak = study.peak.value_or(LivePeak()).registers;
+  study.kernel.registers = 40;
+  CHECK(spare_registers(study) == 40 - peak - 2);
+  KernelStudy spilling = study;
+  spilling.kernel.spill_stores = 8;
+  spilling.kernel.spill_loads = 8;
+  CHECK(spare_registers(spilling) == 0);
+  study.code.functions.push_back({.name = "compiled_on_its_own"});
+  CHECK(spare_registers(study) == 0);
+}
+
 TEST_CASE("an unknown instruction leaves the live registers untold") {
   const KernelStudy study = study_of({sm86::bits(0, 0x7fff), sm86::stop()});
   CHECK(!study.hazards);

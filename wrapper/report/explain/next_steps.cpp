@@ -167,10 +167,11 @@ private:
     const int lasting = m_study.peak ? m_study.peak->lasting() : 0;
     const int early = m_study.peak ? m_study.peak->early_loads() : 0;
     if (wanted && lasting >= *wanted) {
-      step(sprint("A cap of {} would probably spill, because {} values stay live through the loop. Keep "
-                  "fewer: use a smaller "
-                  "tile or window per thread, or move it to shared memory.{}",
-                  *wanted, lasting, where_to_start()));
+      step("Keep fewer values live: use a smaller tile or window per thread, or move it to shared memory." +
+           where_to_start());
+      step_with_tune(sprint("A cap of {} would probably spill, because {} values stay live through the loop.",
+                            *wanted, lasting),
+                     "how low a cap can go as the kernel stands");
     } else if (spare > 0) {
       step_with_tune(
           sprint("A cap may bring the registers down without spills, as ptxas took {} that the peak does "
