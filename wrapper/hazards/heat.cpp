@@ -26,6 +26,7 @@ struct Arm {
   Index size = 0;
   Index stores = 0; ///< To global memory.
   bool has_loop = false;
+  bool has_float_loop = false; ///< One that a comparison of floats ends.
   bool has_routine = false;
   bool is_cold = false; ///< Its first block, or one that must follow, handles an error or an extreme number.
 };
@@ -79,6 +80,7 @@ private:
       Arm& arm = m_arms[*block];
       arm.size += own.end - own.first;
       arm.has_loop |= own.loop != k_none && m_flow.loops[own.loop].header == *block;
+      arm.has_float_loop |= own.loop != k_none && tests_floats(*block) && leaves_loop(*block);
       for (Index at = own.first; at < own.end; ++at) {
         arm.stores += writes_global_memory(m_subject.instruction(at)) ? 1 : 0;
         arm.is_cold |= is_cold_instruction(m_subject, at);
@@ -89,9 +91,19 @@ private:
         outer.size += arm.size;
         outer.stores += arm.stores;
         outer.has_loop |= arm.has_loop;
+        outer.has_float_loop |= arm.has_float_loop;
         outer.has_routine |= arm.has_routine;
       }
     }
+  }
+
+  bool tests_floats(Index block) const {
+    return m_subject.is_made_by(m_subject.condition_of(m_flow.blocks[block].end - 1).value, Operation::fsetp);
+  }
+
+  bool leaves_loop(Index block) const {
+    return std::ranges::any_of(m_flow.blocks[block].successors,
+                               [&](Index next) { return loop_left(block, next) != k_none; });
   }
 
   /// fmodf is the one routine whose usual path lies behind tests of its data.
@@ -272,8 +284,8 @@ private:
     }
     if (arms[0].size == 0 || arms[1].size == 0) {
       const Arm& arm = arms[arms[0].size == 0 ? 1 : 0];
-      const bool guards_loop =
-          arm.has_loop && m_subject.is_made_by(m_subject.condition_of(last).value, Operation::isetp);
+      // The test in front of a loop is of the same kind as the one that ends it.
+      const bool guards_loop = tests_floats(block) ? arm.has_float_loop : arm.has_loop;
       const bool is_bound = odds.basis == Odds::Basis::order || guards_loop;
       if (!is_bound && is_cut_off(block, arm)) {
         return ways_for(towards(arms[0].size != 0, k_split_by_data), false);

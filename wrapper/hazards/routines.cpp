@@ -34,6 +34,12 @@ constexpr auto k_routine_marks = std::to_array<RoutineMark>({
     {Operation::ffma, bits_of(0.044709417968988419F), {"acosf", 26, 0}},
     {Operation::fmul, bits_of(-0.66666668653488159F), {"cbrtf", 16, 0}},
     {Operation::isetp, 0x727fffff, {"sqrtf", 8, 0}},
+    // CUDA 12 has other series for these.
+    {Operation::fmul, bits_of(1.5099580252808664e-07F), {"sinpif or cospif", 18, 1}},
+    {Operation::ffma, bits_of(-0.3333333432674408F), {"cbrtf", 16, 0}},
+    {Operation::ffma, bits_of(-5.674867153167725F), {"atanf or atan2f", 24, 1}},
+    // And CUDA 13.2 for this.
+    {Operation::ffma, bits_of(0.008366426452994347F), {"expm1f", 24, 1}},
 });
 
 constexpr std::uint32_t k_least_mark = std::ranges::min(k_routine_marks, {}, &RoutineMark::constant).constant;

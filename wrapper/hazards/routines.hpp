@@ -3,7 +3,7 @@
 #include "hazards/subject.hpp"
 
 // The maths library's precise routines are inlined and have no names in the code. Each is known by a constant
-// that it uses once. The constants are the same in CUDA 12.0 to 13.2.
+// that it uses once. The constants are those of CUDA 12.0, 12.9, 13.0 and 13.2.
 
 namespace kb::hazards {
 

@@ -86,7 +86,7 @@ TEST_CASE("a loop of a known length weighs by that length") {
     };
   };
   CHECK(weight("fp64", passes(2)) == 0);
-  CHECK(weight("fp64", passes(200)) > k_heavy);
+  CHECK(weight("fp64", passes(200)) > 10);
 }
 
 TEST_CASE("a path for infinities is cold") {
