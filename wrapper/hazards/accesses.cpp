@@ -228,7 +228,8 @@ private:
     const double warps =
         (address.origins & sass::k_from_thread) != 0 && address.pattern != 0 ? k_warps_a_block : 1;
     const double passes = address.loop_depth > 0 ? k_warps_a_block : 1;
-    const double lines = is_small_table ? 1 + address.data_bits / k_line_bytes : own.lines * warps * passes;
+    const double lines =
+        is_small_table ? std::ceil((address.data_bits + 1.0) / k_line_bytes) : own.lines * warps * passes;
     access.cost.l2 += operations * std::max(k_contended_atomic / lines, k_scattered_atomic);
   }
 

@@ -92,7 +92,7 @@ bool is_an_index(const Value& value) {
 
 /// Whether it is a parameter as it was passed. What the compiler derives from one can have either sign.
 bool is_a_parameter(const Subject& subject, const Value& value) {
-  const Value& original = subject.original_of(value);
+  const Value original = subject.original_of(value);
   const bool is_plain = original.producer == k_none || subject.is_made_by(original, Operation::load);
   return value.is_uniform() && value.origins == sass::k_from_parameter && value.loop_depth == 0 && is_plain;
 }

@@ -38,7 +38,8 @@ constexpr auto k_routine_marks = std::to_array<RoutineMark>({
     {Operation::fmul, bits_of(1.5099580252808664e-07F), {"sinpif or cospif", 18, 1}},
     {Operation::ffma, bits_of(-0.3333333432674408F), {"cbrtf", 16, 0}},
     {Operation::ffma, bits_of(-5.674867153167725F), {"atanf or atan2f", 24, 1}},
-    // And CUDA 13.2 for this.
+    // And CUDA 13.2 for these.
+    {Operation::fsetp, bits_of(1.003758430480957F), {"erff", 24, 0}},
     {Operation::ffma, bits_of(0.008366426452994347F), {"expm1f", 24, 1}},
 });
 

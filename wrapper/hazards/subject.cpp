@@ -29,7 +29,7 @@ Subject::Condition Subject::condition_of(Index at) const {
   return {own.guard, inputs(at).guard};
 }
 
-const Value& Subject::original_of(const Value& value) const {
+Value Subject::original_of(const Value& value) const {
   if (value.producer == k_none) {
     return value;
   }

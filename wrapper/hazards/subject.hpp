@@ -38,7 +38,7 @@ struct Subject {
   Condition condition_of(Index at) const;
 
   /// What the value is a copy of, or else itself.
-  const Value& original_of(const Value& value) const;
+  Value original_of(const Value& value) const;
 
   /// The constant, if the value is some number ANDed with one.
   std::optional<std::uint32_t> mask_of(const Value& value) const;

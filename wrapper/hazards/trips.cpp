@@ -177,7 +177,7 @@ void count_by_constant(const Subject& subject, const ExitTest& test, double usua
 
 void count_by_stride(const Subject& subject, const ExitTest& test, Trips& trips) {
   const Carried& counter = *test.counter;
-  const Value& next = subject.original_of(counter.next);
+  const Value next = subject.original_of(counter.next);
   if (counter.step() == counter.at_top.base || subject.is_made_by(next, Operation::shr)) {
     trips.kind = Trips::Kind::halving;
     trips.count = k_halving_passes;

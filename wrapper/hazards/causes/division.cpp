@@ -16,7 +16,7 @@ constexpr double k_double_refinement_steps = 7;
 
 /// An integer division refines a first reciprocal with one high product, and multiplies by it with another.
 bool is_refined_reciprocal(const Subject& subject, const Value& copy) {
-  const Value& value = subject.original_of(copy);
+  const Value value = subject.original_of(copy);
   return subject.is_made_by(value, Operation::imad_hi) &&
          std::ranges::any_of(subject.inputs(value.producer).sources, [&](const Value& factor) {
            return factor.producer != k_none && is_integer_reciprocal(subject, factor.producer);
