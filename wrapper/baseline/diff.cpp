@@ -12,8 +12,8 @@ namespace {
 
 using Kind = DiffEntry::Kind;
 
-/// Spills weigh most, as they cost most; then the largest growth in proportion.
-std::pair<double, double> weight(const DiffEntry& entry) {
+/// Hazards and spills weigh most, as they cost most; then the largest growth in proportion.
+std::pair<bool, std::pair<double, double>> weight(const DiffEntry& entry) {
   std::pair<double, double> total;
   for (const Change& change : entry.changes) {
     const double before = change.before.value.value_or(0);
@@ -23,7 +23,14 @@ std::pair<double, double> weight(const DiffEntry& entry) {
       total.second = std::max(total.second, step / std::max(before, 8.0));
     }
   }
-  return total;
+  return {!entry.hazards.worse.empty(), total};
+}
+
+Kind kind_of_change(const DiffEntry& entry) {
+  if (!entry.hazards.worse.empty() || std::ranges::any_of(entry.changes, &Change::is_growth)) {
+    return Kind::worse;
+  }
+  return entry.changes.empty() && entry.hazards.better.empty() ? Kind::renamed : Kind::better;
 }
 
 bool is_renamed(const BaselineRow& before, const BaselineRow& after) {
@@ -46,9 +53,8 @@ void add_scope(const ScopeRows& scope, Diff& diff) {
     entry.ambiguous = pairing.matches[i].kind == Match::Kind::ambiguous;
     if (entry.before != nullptr) {
       entry.changes = changes_between(*entry.before, *entry.after, policy);
-      entry.kind = std::ranges::any_of(entry.changes, &Change::is_growth) ? Kind::worse
-                   : entry.changes.empty()                                ? Kind::renamed
-                                                                          : Kind::better;
+      entry.hazards = hazard_changes(*entry.before, *entry.after);
+      entry.kind = kind_of_change(entry);
     }
     if (entry.after->is_function && entry.changes.empty()) {
       continue; // Only functions that spill have rows in a baseline, so their coming and going says nothing.
@@ -64,6 +70,20 @@ void add_scope(const ScopeRows& scope, Diff& diff) {
     if (!row->is_function) {
       diff.entries.push_back({Kind::removed, row});
     }
+  }
+}
+
+/// Without them, a kernel that lost its tensor cores would look better for its fewer registers.
+void note_unknown_hazards(Diff& diff) {
+  const auto unsure = std::ranges::count_if(diff.entries, [](const DiffEntry& entry) {
+    return entry.kind == Kind::better && !entry.after->is_function &&
+           (current_summaries(entry.before->hazards).empty() ||
+            current_summaries(entry.after->hazards).empty());
+  });
+  if (unsure > 0) {
+    diff.notes.push_back(
+        sprint("for {}, \"better\" speaks of the figures alone: the hazards of one side are unknown",
+               count_of(unsure, "kernel")));
   }
 }
 
@@ -84,7 +104,12 @@ std::string_view DiffEntry::kind_name() const {
 
 std::string DiffEntry::detail() const {
   std::vector<std::string> parts;
+  std::ranges::transform(hazards.worse, std::back_inserter(parts), change_text);
   std::ranges::transform(changes, std::back_inserter(parts), &Change::text);
+  // What a kernel that got worse also shed is mostly the other side of the same change.
+  if (hazards.worse.empty()) {
+    std::ranges::transform(hazards.better, std::back_inserter(parts), change_text);
+  }
   if (before == nullptr || after == nullptr) {
     for (const Metric& metric : metrics()) {
       if (const Amount value = row().figures[metric.id].value; metric.ratcheted && value > 0) {
@@ -136,6 +161,7 @@ Diff diff_rows(const Baseline& before, const Baseline& after) {
       diff.notes.push_back(sprint("only the old side has {}", scope_of(row).text()));
     }
   }
+  note_unknown_hazards(diff);
   std::ranges::stable_sort(diff.entries, [](const DiffEntry& a, const DiffEntry& b) {
     const auto order = std::pair(a.kind, weight(b)) <=> std::pair(b.kind, weight(a));
     return order != 0 ? order < 0 : row_less(a.row(), b.row());

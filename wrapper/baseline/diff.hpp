@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baseline/hazard_changes.hpp"
 #include "baseline/scopes.hpp"
 
 namespace kb {
@@ -12,6 +13,7 @@ struct DiffEntry {
   const BaselineRow* before = nullptr; ///< Null if added.
   const BaselineRow* after = nullptr;  ///< Null if removed.
   std::vector<Change> changes;
+  hazards::Changes hazards;
   bool ambiguous = false;        ///< `before` is one of several rows that the kernel may be.
   std::optional<Location> place; ///< Of the kernel now, unless that side is a lock file.
 

@@ -1,5 +1,6 @@
 #include "baseline/growth.hpp"
 
+#include "baseline/consequence.hpp"
 #include "sys/text.hpp"
 
 #include <cmath>
@@ -24,6 +25,15 @@ bool loses_block(const Change& change, Demand after) {
     }
   }
   return false;
+}
+
+/// Under registers = "costly", whether the growth is let through. A tolerance that the user wrote decides
+/// alone.
+bool is_harmless(const Metric& metric, const BaselinePolicy& policy, const Consequence& consequence) {
+  if (!metric.ratcheted || metric.is_spill || policy.tolerance[metric.id]) {
+    return false;
+  }
+  return consequence.level != Level::error || std::ranges::count(consequence.culprits, metric.id) == 0;
 }
 
 bool is_tolerated(const Reading& before, const Reading& after, const std::optional<Tolerance>& tolerance) {
@@ -56,23 +66,34 @@ std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow
   return changes;
 }
 
-std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after,
-                                const BaselinePolicy& policy, const std::optional<Demand>& demand) {
+std::vector<Change> untolerated_growth(const BaselineRow& before, const BaselineRow& after,
+                                       const BaselinePolicy& policy) {
   std::vector<Change> changes = changes_between(before, after, policy);
   std::erase_if(changes, [&](const Change& change) {
     constexpr MetricId k_total = MetricId::spill_bytes;
-    if (!change.is_growth() ||
-        is_tolerated(change.before, change.after, policy.tolerance[change.metric->id]) ||
-        (change.metric->is_spill &&
-         is_tolerated(before.figures[k_total], after.figures[k_total], policy.tolerance[k_total]))) {
-      return true;
-    }
-    if (change.metric->id != MetricId::registers || policy.registers == BaselinePolicy::Registers::any) {
-      return false;
-    }
-    const bool by_occupancy = policy.registers == BaselinePolicy::Registers::occupancy && demand;
-    return by_occupancy ? !loses_block(change, *demand) : !crosses_step(change);
+    return !change.is_growth() ||
+           is_tolerated(change.before, change.after, policy.tolerance[change.metric->id]) ||
+           (change.metric->is_spill &&
+            is_tolerated(before.figures[k_total], after.figures[k_total], policy.tolerance[k_total]));
   });
+  return changes;
+}
+
+std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after,
+                                const BaselinePolicy& policy, const std::optional<Demand>& demand) {
+  using Registers = BaselinePolicy::Registers;
+  std::vector<Change> changes = untolerated_growth(before, after, policy);
+  if (policy.registers == Registers::costly && !changes.empty()) {
+    const Consequence consequence = consequence_of(before, after, demand);
+    std::erase_if(changes,
+                  [&](const Change& change) { return is_harmless(*change.metric, policy, consequence); });
+  } else if (policy.registers != Registers::any) {
+    std::erase_if(changes, [&](const Change& change) {
+      const bool by_occupancy = policy.registers == Registers::occupancy && demand;
+      return change.metric->id == MetricId::registers &&
+             (by_occupancy ? !loses_block(change, *demand) : !crosses_step(change));
+    });
+  }
   return changes;
 }
 

@@ -21,7 +21,11 @@ struct Change {
 std::vector<Change> changes_between(const BaselineRow& before, const BaselineRow& after,
                                     const BaselinePolicy& policy);
 
-/// The changes that `policy` fails. `demand` is the kernel's as it is now, for registers = "occupancy".
+/// The figures that grew by more than their tolerance, if they have one.
+std::vector<Change> untolerated_growth(const BaselineRow& before, const BaselineRow& after,
+                                       const BaselinePolicy& policy);
+
+/// Those of them that `policy` fails. `demand` is the kernel's as it is now.
 std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& after,
                                 const BaselinePolicy& policy, const std::optional<Demand>& demand = {});
 

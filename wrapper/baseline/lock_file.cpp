@@ -1,5 +1,6 @@
 #include "baseline/lock_file.hpp"
 
+#include "model/hazard.hpp"
 #include "store/signatures.hpp"
 #include "sys/error.hpp"
 #include "sys/parallel.hpp"
@@ -12,7 +13,7 @@ namespace kb {
 
 namespace {
 
-constexpr std::int64_t k_baseline_version = 1;
+constexpr std::int64_t k_baseline_version = 2;
 constexpr auto k_no_place = std::string_view::npos;
 /// No row that we write has fewer bytes.
 constexpr std::size_t k_short_row = 40;
@@ -82,19 +83,56 @@ void read_figure(std::string_view word, BaselineRow& row) {
   row.figures[found->id] = {value, text == "+"};
 }
 
-BaselineRow read_row(std::string_view line, const std::string& source) {
+/// Whether the word has the form of a fact, with a key that this version does not know.
+bool is_later_fact(std::string_view word) {
+  const std::string_view key = word.substr(0, word.find('='));
+  return !key.empty() && key.size() < word.size() && std::ranges::all_of(key, is_word) &&
+         find_metric(key) == nullptr;
+}
+
+void read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
+  if (word == "provisional") {
+    row.provisional = true;
+  } else if (version >= 2 && consume(word, "hazards=")) {
+    if (!parse_hazard_summary(word)) {
+      throw Error("expected hazards such as v1,cost:1500,fp64:85, but found '{}'",
+                  printable(word.substr(0, 60)));
+    }
+    row.hazards.insert(std::ranges::upper_bound(row.hazards, word), std::string(word));
+  } else if (version >= 2 && is_later_fact(word)) {
+    row.later_facts.append(1, ' ').append(word);
+  } else {
+    read_figure(word, row);
+  }
+}
+
+/// A misspelt figure looks like a fact from a later version, but leaves its own place empty.
+void refuse_misspelt_figure(std::string_view line, const BaselineRow& row) {
+  for (const Metric& metric : metrics()) {
+    if (metric.ratcheted && (metric.is_spill || !row.is_function) &&
+        !contains(line, sprint("{}=", metric.name))) {
+      throw Error("the row has '{}' but no {}", printable(trim(row.later_facts).substr(0, 40)), metric.name);
+    }
+  }
+}
+
+BaselineRow read_row(const std::string_view whole, const std::string& source, std::int64_t version) {
+  std::string_view line = whole;
   BaselineRow row{source};
   row.arch = field_value(take_word(line), "*");
   row.toolkit = field_value(take_word(line), "*");
   row.variant = field_value(take_word(line), "-");
   std::string_view word = take_word(line);
   for (; word != "kernel" && word != "function"; word = take_word(line)) {
-    word == "provisional" ? void(row.provisional = true) : read_figure(word, row);
+    read_fact(word, version, row);
   }
   row.is_function = word == "function";
   row.name = decoded(line);
   if (row.name.empty()) {
     throw Error("the row has no name");
+  }
+  if (!row.later_facts.empty()) {
+    refuse_misspelt_figure(whole, row);
   }
   const Reading& stores = row.figures[MetricId::spill_stores];
   const Reading& loads = row.figures[MetricId::spill_loads];
@@ -148,16 +186,21 @@ BaselineReader::BaselineReader(std::string_view text, std::string_view name)
   if (version > k_baseline_version) {
     fail(offset_of(line), sprint("version {} is from a newer kernel-budget; upgrade", *version));
   }
-  if (version != k_baseline_version) {
+  if (!(version >= 1)) {
     fail(offset_of(line),
-         "expected 'version 1'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
+         "expected 'version 2'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
   }
+  m_version = version.value_or(0);
   const std::string_view whole = trim(m_text);
   if (!whole.ends_with("\nend")) {
     fail(m_text.size(),
          "the last line should be 'end', so the file is cut off; restore it from version control");
   }
   m_text = m_text.substr(0, static_cast<std::size_t>(whole.end() - m_text.begin()) - 3);
+}
+
+bool BaselineReader::is_older_version() const {
+  return m_version < k_baseline_version;
 }
 
 void BaselineReader::read_all(Baseline& rows) {
@@ -178,7 +221,8 @@ void BaselineReader::read_all(Baseline& rows) {
     const std::size_t first = rows.size();
     rows.resize(first + batch.size());
     parallel_for_small(batch.size(), [&](std::size_t i) {
-      rows[first + i] = guarded(batch[i].first, [&] { return read_row(batch[i].first, *batch[i].second); });
+      rows[first + i] =
+          guarded(batch[i].first, [&] { return read_row(batch[i].first, *batch[i].second, m_version); });
     });
   }
 }
@@ -191,7 +235,7 @@ void BaselineReader::read_block(const std::string& source, Baseline& rows) {
     }
     m_at = offset_of(header) + header.size();
     for (std::string_view line; next_line(line) && !line.starts_with('[');) {
-      rows.push_back(guarded(line, [&] { return read_row(line, source); }));
+      rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
     }
   }
 }
@@ -243,7 +287,7 @@ Baseline undisputed_rows(std::string_view text, std::string_view name) {
   normalise(theirs);
   std::erase_if(ours, [&](const BaselineRow& row) {
     const auto twin = std::ranges::lower_bound(theirs, row, row_less);
-    return twin == theirs.end() || !same_key(*twin, row) || twin->figures != row.figures;
+    return twin == theirs.end() || !same_key(*twin, row) || !same_facts(*twin, row);
   });
   normalise(ours);
   return ours;
@@ -256,6 +300,10 @@ FolderLock lock_baseline(const fs::path& path) {
   FolderLock lock(folder);
   remove_abandoned_files(folder);
   return lock;
+}
+
+bool has_hazards(std::string_view text) {
+  return contains(text, "hazards=");
 }
 
 Baseline read_baseline(const fs::path& path) {
@@ -282,6 +330,10 @@ std::string baseline_text(Baseline rows) {
         text += sprint(" {}=?", metric.name);
       }
     }
+    for (const std::string& summary : row.hazards) {
+      text += sprint(" hazards={}", summary);
+    }
+    text += row.later_facts;
     text +=
         sprint("{} {} {}\n", row.provisional ? " provisional" : "", row.is_function ? "function" : "kernel",
                encoded(row.name, trim(row.name).size() == row.name.size() ? "" : " "));

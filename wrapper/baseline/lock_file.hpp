@@ -12,8 +12,10 @@ constexpr std::size_t k_max_baseline_bytes = 512 * k_mib;
 /// Reads a lock file's rows, all or some. The text must outlive it.
 class BaselineReader {
 public:
-  /// Refuses a file with conflict markers, another version or no end.
+  /// Refuses a file with conflict markers, a later version or no end.
   BaselineReader(std::string_view text, std::string_view name);
+
+  bool is_older_version() const;
 
   void read_all(Baseline& rows);
   /// Finds one source's rows without parsing the rest, which is all that a compile needs.
@@ -33,6 +35,7 @@ private:
   std::string_view m_text;
   std::string m_name;
   std::vector<std::string_view> m_headers;
+  std::int64_t m_version = 0;
   std::size_t m_at = 0;
   std::size_t m_line_count = 0;
 };
@@ -44,6 +47,9 @@ Baseline undisputed_rows(std::string_view text, std::string_view name);
 /// To be held from reading the lock file until it is written, so that two commands lose none of each other's
 /// rows.
 FolderLock lock_baseline(const fs::path& path);
+
+/// Whether any row of the file may have hazards, without parsing it.
+bool has_hazards(std::string_view text);
 
 Baseline read_baseline(const fs::path& path);
 std::string baseline_text(Baseline rows);

@@ -1,5 +1,6 @@
 #include "baseline/pairing.hpp"
 
+#include "baseline/hazard_changes.hpp"
 #include "baseline/matching.hpp"
 #include "model/measurements.hpp"
 #include "model/name.hpp"
@@ -101,7 +102,15 @@ private:
   }
 
   bool is_worse(std::size_t present, std::size_t earlier) const {
-    return !regressions(*m_earlier[earlier], *m_present[present], m_options.policy).empty();
+    return fails(*m_earlier[earlier], *m_present[present]);
+  }
+
+  bool fails(const BaselineRow& before, const BaselineRow& after) const {
+    const auto is_error = [&](const hazards::Change& change) {
+      return m_options.policy.level_of(change.cause->key) == Level::error;
+    };
+    return !regressions(before, after, m_options.policy).empty() ||
+           std::ranges::any_of(hazard_changes(before, after).worse, is_error);
   }
 
   void link(std::size_t present, std::size_t earlier) {
@@ -170,8 +179,7 @@ private:
       by_name.emplace(m_earlier[e]->name, e);
     }
     const auto is_surely_worse = [&](std::size_t p) {
-      return m_matches[p].row != nullptr &&
-             !regressions(*m_matches[p].row, *m_present[p], m_options.policy).empty();
+      return m_matches[p].row != nullptr && fails(*m_matches[p].row, *m_present[p]);
     };
     for (const std::size_t p :
          std::ranges::any_of(whole.present, is_surely_worse) ? Indices() : whole.present) {
@@ -196,8 +204,10 @@ private:
     }
   }
 
-  void pair_unchanged(Bucket& bucket, bool by_name) {
-    const auto key = [&](const BaselineRow& row) { return figures_key(row) + (by_name ? row.name : ""); };
+  void pair_unchanged(Bucket& bucket, bool by_hazards, bool by_name) {
+    const auto key = [&](const BaselineRow& row) {
+      return figures_key(row) + (by_hazards ? join(row.hazards, " ") : "") + (by_name ? row.name : "");
+    };
     std::multimap<std::string, std::size_t> waiting;
     for (const std::size_t i : bucket.earlier) {
       waiting.emplace(key(*m_earlier[i]), i);
@@ -220,8 +230,10 @@ private:
 
   void resolve(Bucket bucket) {
     const Bucket whole = bucket;
-    pair_unchanged(bucket, true);
-    pair_unchanged(bucket, false);
+    for (const bool by_hazards : {true, false}) {
+      pair_unchanged(bucket, by_hazards, true);
+      pair_unchanged(bucket, by_hazards, false);
+    }
     const auto sort = [](Indices& indices, const Rows& rows) {
       std::ranges::stable_sort(indices, natural_less,
                                [&](std::size_t i) { return std::string_view(rows[i]->name); });

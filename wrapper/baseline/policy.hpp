@@ -3,6 +3,8 @@
 #include "model/metric.hpp"
 #include "sys/file.hpp"
 
+#include <map>
+
 namespace kb {
 
 enum class Level : std::uint8_t { allow, warn, error };
@@ -17,7 +19,7 @@ struct Tolerance {
 
 /// The budget's [baseline] table.
 struct BaselinePolicy {
-  enum class Registers : std::uint8_t { any, step, occupancy };
+  enum class Registers : std::uint8_t { any, step, occupancy, costly };
 
   bool declared = false; ///< The budget has a [baseline] table, so the file is expected.
   fs::path file;
@@ -25,6 +27,20 @@ struct BaselinePolicy {
   PerMetric<std::optional<Tolerance>> tolerance;
   PerMetric<bool> excuse;
   Level missing = Level::error;
+  Level hazards = Level::warn;
+  std::map<std::string_view, Level> hazards_by_cause; ///< Exceptions to that.
+
+  Level level_of(std::string_view cause) const {
+    const auto found = hazards_by_cause.find(cause);
+    return found == hazards_by_cause.end() ? hazards : found->second;
+  }
+  Level strictest_hazard_level() const {
+    Level strictest = hazards;
+    for (const auto& [cause, level] : hazards_by_cause) {
+      strictest = std::max(strictest, level);
+    }
+    return strictest;
+  }
 
   /// Whether the baseline holds the metric and fails its growth.
   bool tracks(const Metric& metric) const {

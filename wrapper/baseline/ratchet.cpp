@@ -1,5 +1,6 @@
 #include "baseline/ratchet.hpp"
 
+#include "baseline/hazard_changes.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -11,12 +12,23 @@ namespace {
 
 /// A figure that was exact and no longer is counts too: recursion has made the stack unbounded, say.
 bool is_worse_in_anything(const BaselineRow& before, const BaselineRow& after) {
+  if (!hazard_changes(before, after).worse.empty()) {
+    return true;
+  }
   return std::ranges::any_of(metrics(), [&](const Metric& metric) {
     const Reading& old_figure = before.figures[metric.id];
     const Reading& new_figure = after.figures[metric.id];
     return old_figure.value && (new_figure.value > old_figure.value ||
                                 (metric.ratcheted && old_figure.exact() && !new_figure.exact()));
   });
+}
+
+/// Raises `fresh` to `before`. Earlier hazards stay only where the new ones would not let them pass.
+void raise_to(BaselineRow& fresh, BaselineRow before) {
+  std::erase_if(before.hazards, [&](const std::string& summary) {
+    return !fresh.hazards.empty() && hazard_changes(fresh.hazards, {summary}).worse.empty();
+  });
+  take_worst(fresh, before);
 }
 
 class Updater {
@@ -58,7 +70,14 @@ public:
       }
       if (before != nullptr && !before->source.empty() &&
           (m_only_raise || m_coverage.is_incomplete(row.source))) {
-        take_worst(fresh, renamed(*before, row));
+        raise_to(fresh, renamed(*before, row));
+      }
+      // A log, or a build with hazards off, must not cost the row what it knows.
+      if (before != nullptr && fresh.hazards.empty() && fresh.provisional == before->provisional) {
+        fresh.hazards = before->hazards;
+      }
+      if (before != nullptr && same_facts(fresh, *before)) {
+        fresh.later_facts = before->later_facts;
       }
       // A function's row is only there to excuse its spills while its file is compiled alone.
       if (!row.is_function || row.figures[MetricId::spill_bytes].value > 0) {
@@ -85,6 +104,9 @@ public:
       if (!is_worse_in_anything(*before, row)) {
         for (const Change& change : changes_between(*before, row, m_policy)) {
           lowered.figures[change.metric->id] = change.after;
+        }
+        if (!hazard_changes(*before, row).better.empty()) {
+          lowered.hazards = row.hazards;
         }
       }
       // Several kernels may share a row from a log; normalising keeps the worst of them.
@@ -125,15 +147,11 @@ public:
     for (const BaselineRow& row : update.rows) {
       const auto twin = std::ranges::lower_bound(before, row, row_less);
       const bool known = twin != before.end() && same_key(*twin, row);
-      const auto same = [&](const Metric& m) {
-        return m.id == MetricId::spill_bytes || twin->figures[m.id] == row.figures[m.id];
-      };
       update.added += known ? 0 : 1;
       if (known) {
         note_growth(*twin, row, update.raised);
       }
-      update.changed +=
-          known && !(std::ranges::all_of(metrics(), same) && twin->provisional == row.provisional) ? 1 : 0;
+      update.changed += known && !same_facts(*twin, row) ? 1 : 0;
     }
     update.removed = std::ssize(before) + update.added - std::ssize(update.rows);
     return update;
@@ -148,6 +166,7 @@ private:
         parts.push_back(change.text());
       }
     }
+    std::ranges::transform(hazard_changes(before, after).worse, std::back_inserter(parts), change_text);
     if (!parts.empty()) {
       lines.push_back(
           printable(sprint("{}{}: {}", kernel_label(after.name, after.arch),
@@ -191,6 +210,7 @@ private:
   static BaselineRow renamed(const BaselineRow& figures, BaselineRow key) {
     key.figures = figures.figures;
     key.provisional = figures.provisional;
+    key.hazards = figures.hazards;
     return key;
   }
 

@@ -15,6 +15,9 @@ BaselineRow keyless_row_of(const Kernel& kernel) {
       row.figures[metric.id] = metric.read(kernel, {});
     }
   }
+  if (kernel.code) {
+    row.hazards = kernel.code->hazards;
+  }
   return row;
 }
 
@@ -31,6 +34,14 @@ BaselineRow row_of(const Kernel& kernel) {
 bool same_key(const BaselineRow& a, const BaselineRow& b) {
   return a.arch == b.arch && a.name == b.name && a.source == b.source && a.variant == b.variant &&
          a.toolkit == b.toolkit && a.is_function == b.is_function;
+}
+
+bool same_facts(const BaselineRow& a, const BaselineRow& b) {
+  // The total is not stored: it follows from the stores and the loads.
+  const auto agree = [&](const Metric& metric) {
+    return metric.id == MetricId::spill_bytes || a.figures[metric.id] == b.figures[metric.id];
+  };
+  return std::ranges::all_of(metrics(), agree) && a.provisional == b.provisional && a.hazards == b.hazards;
 }
 
 bool row_less(const BaselineRow& a, const BaselineRow& b) {
@@ -50,6 +61,7 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
   for (const Metric& metric : metrics()) {
     kept.figures[metric.id] = worse_of(kept.figures[metric.id], other.figures[metric.id]);
   }
+  unite(kept.hazards, other.hazards);
 }
 
 void normalise(Baseline& rows) {

@@ -16,6 +16,8 @@ struct BaselineRow {
   bool is_function = false;
   bool provisional = false;
   PerMetric<Reading> figures;
+  HazardTexts hazards;
+  std::string later_facts; ///< " key=value" for each fact that only a later version of this tool knows.
 };
 
 using Baseline = std::vector<BaselineRow>;
@@ -26,9 +28,12 @@ BaselineRow row_of(const Kernel& kernel);
 BaselineRow keyless_row_of(const Kernel& kernel);
 /// Whether two rows are for one kernel in one build.
 bool same_key(const BaselineRow& a, const BaselineRow& b);
+/// Whether two rows say the same of their kernels.
+bool same_facts(const BaselineRow& a, const BaselineRow& b);
 /// The order of the file.
 bool row_less(const BaselineRow& a, const BaselineRow& b);
-/// Raises each figure of `kept` to that of `other`. Final figures win over provisional ones.
+/// Raises each figure of `kept` to that of `other`, and keeps the hazards of both. Final figures win over
+/// provisional ones.
 void take_worst(BaselineRow& kept, const BaselineRow& other);
 /// Sorts the rows and merges those with one key.
 void normalise(Baseline& rows);

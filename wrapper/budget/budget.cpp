@@ -1,4 +1,5 @@
 #include "budget/budget.hpp"
+#include "model/name.hpp"
 
 #include <algorithm>
 
@@ -24,11 +25,47 @@ void Policy::layer(const Policy& later) {
   for (const Metric& metric : metrics()) {
     layer_setting(limits[metric.id], later.limits[metric.id]);
   }
-  layer_setting(block_size, later.block_size);
+  if (later.block_size.line != 0 || later.block_size_from_argument.line != 0) {
+    block_size = later.block_size;
+    block_size_from_argument = later.block_size_from_argument;
+  }
   layer_setting(dynamic_shared_memory, later.dynamic_shared_memory);
   layer_setting(advisories, later.advisories);
   layer_setting(severity, later.severity);
   layer_setting(ignore, later.ignore);
+  for (const auto& [cause, stance] : later.stances) {
+    stances[cause] = stance;
+  }
+}
+
+Setting<std::int64_t> Policy::block_size_of(const Kernel& kernel) const {
+  const auto& [positions, line, reason] = block_size_from_argument;
+  if (!positions) {
+    return block_size;
+  }
+  constexpr std::int64_t k_largest_block = 1024;
+  std::int64_t threads = 1;
+  for (const std::int64_t position : *positions) {
+    const std::int64_t factor = template_argument(kernel.name, position).value_or(0);
+    if (factor < 1 || factor > k_largest_block / threads) {
+      return {{}, line, reason};
+    }
+    threads *= factor;
+  }
+  return {threads, line, reason};
+}
+
+bool Policy::allows(std::string_view cause) const {
+  const auto found = stances.find(cause);
+  return found != stances.end() && found->second.value == Stance::allow;
+}
+
+bool Budget::has_stances() const {
+  const auto demands = [](const Policy& policy) {
+    return std::ranges::any_of(policy.stances,
+                               [](const auto& entry) { return entry.second.value != Stance::allow; });
+  };
+  return demands(defaults) || std::ranges::any_of(rules, demands, &Rule::policy);
 }
 
 bool Rule::covers_build(const Kernel& kernel) const {

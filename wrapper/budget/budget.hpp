@@ -16,17 +16,27 @@ struct Setting {
   std::string reason;    ///< The reason of the rule that set it.
 };
 
+/// What a rule says of one cause.
+enum class Stance : std::uint8_t { forbid, require, allow };
+
 /// The keys of one rule; or, layered, all that applies to one kernel.
 struct Policy {
   PerMetric<Setting<double>> limits;
   Setting<std::int64_t> block_size;
+  /// The template arguments, counted from one, whose product is the block size. It and block_size lift each
+  /// other.
+  Setting<std::vector<std::int64_t>> block_size_from_argument;
   Setting<std::int64_t> dynamic_shared_memory;
   Setting<Level> advisories;
   Setting<Level> severity;
   Setting<bool> ignore;
+  std::map<std::string_view, Setting<Stance>> stances; ///< By cause.
 
   /// Takes over every key that `later` sets.
   void layer(const Policy& later);
+  /// The block size that the budget declares for the kernel, either way.
+  Setting<std::int64_t> block_size_of(const Kernel& kernel) const;
+  bool allows(std::string_view cause) const;
 };
 
 /// A `[[kernel]]` table. Each list that is not empty must have an entry that fits.
@@ -52,6 +62,11 @@ struct Budget {
   Policy defaults;
   std::vector<Rule> rules;
   BaselinePolicy baseline;
+
+  /// Whether a rule forbids a hazard or requires an asset.
+  bool has_stances() const;
+  /// Whether judging may need the kernels' hazards.
+  bool weighs_hazards() const { return baseline.strictest_hazard_level() != Level::allow || has_stances(); }
 };
 
 } // namespace kb

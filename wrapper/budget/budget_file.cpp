@@ -1,52 +1,18 @@
 #include "budget/budget_file.hpp"
 
+#include "budget/toml_values.hpp"
+#include "hazards/hazards.hpp"
 #include "sys/error.hpp"
 
-#define TOML_ENABLE_FORMATTERS 0
-#include <toml++/toml.h>
-
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 
 namespace kb {
 
 namespace {
 
-using Words = std::vector<std::string_view>;
+using namespace toml_values;
 
 constexpr std::ptrdiff_t k_max_dots_in_line = 1024;
-constexpr std::string_view k_no_break_space = "\xC2\xA0"; // It comes with text pasted from a web page.
-
-/// A problem at a line of the file; parse_budget() adds the file's name.
-struct Problem {
-  std::int64_t line;
-  std::string text;
-};
-
-/// A key and its value.
-struct Entry {
-  std::string_view key;
-  const toml::node& node;
-  std::int64_t line;
-
-  [[noreturn]] void expected(std::string_view what) const {
-    throw Problem{line, sprint("'{}' should be {}", key, what)};
-  }
-  std::optional<std::string> lower_text() const {
-    return node.is_string()
-               ? std::optional(lowercase(trim(replace_all(node.as_string()->get(), k_no_break_space, " "))))
-               : std::nullopt;
-  }
-};
-
-std::string quoted_list(const Words& words) {
-  std::string text;
-  for (const std::string_view& word : words) {
-    text += sprint("{}\"{}\"", text.empty() ? "" : &word == &words.back() ? " or " : ", ", word);
-  }
-  return text;
-}
 
 std::string home_of(std::string_view key) {
   const auto among = [&](const Words& keys) { return std::ranges::count(keys, key) > 0; };
@@ -79,108 +45,6 @@ std::vector<Entry> entries_of(const toml::table& table, const Words& valid) {
   return entries;
 }
 
-const toml::table& table_of(const Entry& entry) {
-  if (!entry.node.is_table()) {
-    entry.expected(entry.key == "tolerance" ? "a table, such as { stack = 16 }"
-                                            : sprint("a table: write [{}]", entry.key));
-  }
-  return *entry.node.as_table();
-}
-
-std::string text_of(const Entry& entry) {
-  if (!entry.node.is_string() || trim(entry.node.as_string()->get()).empty()) {
-    entry.expected("a string in quotes, and not an empty one");
-  }
-  return entry.node.as_string()->get();
-}
-
-/// One value, or each of a list.
-void for_each_value(const Entry& entry, const std::function<void(const Entry&)>& visit) {
-  if (!entry.node.is_array()) {
-    visit(entry);
-    return;
-  }
-  if (entry.node.as_array()->empty() && entry.key != "excuse") {
-    entry.expected("a list with at least one entry");
-  }
-  for (const toml::node& node : *entry.node.as_array()) {
-    visit({entry.key, node, node.source().begin.line});
-  }
-}
-
-std::size_t choice_of(const Entry& entry, const Words& choices) {
-  const auto found = std::ranges::find(choices, entry.lower_text().value_or(""));
-  if (found == choices.end()) {
-    entry.expected(quoted_list(choices));
-  }
-  return static_cast<std::size_t>(found - choices.begin());
-}
-
-Level level_of(const Entry& entry, bool may_allow) {
-  const auto text = entry.lower_text();
-  if (text == "warn" || text == "warning") {
-    return Level::warn;
-  }
-  const std::string_view warn = entry.key == "severity" ? "warning" : "warn";
-  return choice_of(entry, may_allow ? Words{"error", warn, "allow"} : Words{"error", warn}) == 0
-             ? Level::error
-             : Level::allow;
-}
-
-/// A number, and the `suffix` after it.
-Amount leading_number(const std::string& text, std::string& suffix) {
-  double value = 0;
-  const auto [end, error] =
-      std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
-  suffix = trim(end);
-  return error == std::errc{} ? Amount(value) : Amount();
-}
-
-Amount number_of(const Entry& entry, std::string& suffix) {
-  if (const auto text = entry.lower_text()) {
-    return leading_number(*text, suffix);
-  }
-  return entry.node.is_number() ? entry.node.value<double>() : Amount();
-}
-
-bool is_whole(double value) {
-  return value >= 0 && value <= static_cast<double>(k_max_figure) && value == std::floor(value);
-}
-
-/// Sizes are binary whether written KiB or KB, as in NVIDIA's manuals.
-Amount bytes_in(std::string_view unit) {
-  if (unit.empty() || unit == "b" || unit == "byte" || unit == "bytes") {
-    return 1;
-  }
-  const bool known = unit.size() == 1 || unit.substr(1) == "b" || unit.substr(1) == "ib";
-  return known && unit[0] == 'k' ? Amount(1024) : known && unit[0] == 'm' ? Amount(1024 * 1024) : Amount();
-}
-
-double amount_of(const Entry& entry, Unit unit, std::string_view alternative) {
-  std::string suffix;
-  const Amount number = number_of(entry, suffix);
-  const Amount factor = unit == Unit::bytes ? bytes_in(suffix) : Amount(1);
-  const double value = number && factor ? *number * *factor : -1;
-  if (unit == Unit::percent && !(value >= 0 && value <= 100 && (suffix.empty() || suffix == "%"))) {
-    entry.expected(sprint("a number of per cent, from 0 to 100{}", alternative));
-  }
-  if (unit == Unit::percent && value > 0 && value < 1) {
-    entry.expected(sprint("in per cent: write {} rather than {}", value * 100, value));
-  }
-  const bool whole = is_whole(value);
-  if (unit == Unit::bytes && !whole) {
-    entry.expected(sprint("a whole number of bytes, or a size such as \"32 KiB\"{}", alternative));
-  }
-  if (unit == Unit::count && (!whole || entry.node.is_string())) {
-    entry.expected(sprint("a whole number of zero or more, without quotes{}", alternative));
-  }
-  return value;
-}
-
-Amount limit_of(const Entry& entry, Unit unit) {
-  return entry.lower_text() == "none" ? Amount() : amount_of(entry, unit, ", or \"none\"");
-}
-
 Condition condition_of(const Entry& entry, Condition::Kind kind) {
   const bool is_arch = kind == Condition::Kind::architecture;
   const std::string text = entry.node.is_integer() ? std::to_string(entry.node.as_integer()->get())
@@ -194,6 +58,50 @@ Condition condition_of(const Entry& entry, Condition::Kind kind) {
   return *condition;
 }
 
+Words cause_keys() {
+  Words keys;
+  std::ranges::transform(hazards::causes(), std::back_inserter(keys), &hazards::Cause::key);
+  return keys;
+}
+
+const hazards::Cause& cause_named(std::string_view given, std::int64_t line) {
+  const std::string key = replace_all(replace_all(lowercase(trim(given)), "-", "_"), " ", "_");
+  const hazards::Cause* cause = hazards::find_cause(key);
+  if (cause == nullptr) {
+    throw Problem{line, sprint("'{}' is no hazard or asset; did you mean '{}'?",
+                               printable(given.substr(0, 80)), nearest(key, cause_keys()))};
+  }
+  return *cause;
+}
+
+void read_stance(const Entry& entry, Stance stance, const std::string& reason, Policy& policy) {
+  for_each_value(entry, [&](const Entry& value) {
+    const hazards::Cause& cause = cause_named(text_of(value), value.line);
+    const bool is_asset = cause.kind == hazards::Kind::asset;
+    if (stance == (is_asset ? Stance::forbid : Stance::require)) {
+      throw Problem{value.line, sprint("'{}' is {}, so it belongs under '{}'", cause.key,
+                                       is_asset ? "an asset" : "a hazard", is_asset ? "require" : "forbid")};
+    }
+    Setting<Stance>& setting = policy.stances[cause.key];
+    if (setting.value && setting.value != stance) {
+      throw Problem{value.line, sprint("this rule both allows '{}' and {} it; keep one", cause.key,
+                                       is_asset ? "requires" : "forbids")};
+    }
+    setting = {stance, value.line, reason};
+  });
+}
+
+std::vector<std::int64_t> positions_of(const Entry& entry) {
+  std::vector<std::int64_t> positions;
+  for_each_value(entry, [&](const Entry& value) {
+    positions.push_back(value.node.is_integer() ? value.node.as_integer()->get() : 0);
+    if (positions.back() < 1) {
+      value.expected("the place of a template argument, counted from 1, or a list of places to multiply");
+    }
+  });
+  return positions;
+}
+
 void read_policy_key(const Entry& entry, const std::string& reason, Policy& policy) {
   if (const Metric* metric = find_metric(entry.key)) {
     policy.limits[metric->id] = {limit_of(entry, metric->unit), entry.line, reason};
@@ -202,6 +110,14 @@ void read_policy_key(const Entry& entry, const std::string& reason, Policy& poli
     if (policy.block_size.value == 0 || policy.block_size.value > 1024) {
       entry.expected("a number of threads from 1 to 1024");
     }
+  } else if (entry.key == "block_size_from_argument") {
+    policy.block_size_from_argument = {positions_of(entry), entry.line, reason};
+  } else if (entry.key == "forbid") {
+    read_stance(entry, Stance::forbid, reason, policy);
+  } else if (entry.key == "require") {
+    read_stance(entry, Stance::require, reason, policy);
+  } else if (entry.key == "allow") {
+    read_stance(entry, Stance::allow, reason, policy);
   } else if (entry.key == "dynamic_shared_memory") {
     policy.dynamic_shared_memory = {limit_of(entry, Unit::bytes), entry.line, reason};
   } else if (entry.key == "advisories") {
@@ -244,6 +160,10 @@ Rule read_rule(const toml::table& table, const Words& valid) {
     } else {
       read_policy_key(entry, reason, rule.policy);
     }
+  }
+  if (rule.policy.block_size.value && rule.policy.block_size_from_argument.value) {
+    throw Problem{rule.policy.block_size_from_argument.line,
+                  "'block_size' and 'block_size_from_argument' both give the block size; keep one"};
   }
   return rule;
 }
@@ -293,18 +213,44 @@ Tolerance tolerance_of(const Entry& entry, Unit unit) {
   return {amount_of(entry, unit, ", or a share such as \"5%\"")};
 }
 
+Level hazard_level_of(const Entry& entry) {
+  if (entry.lower_text() == "warning") {
+    return Level::warn;
+  }
+  constexpr Level k_levels[] = {Level::error, Level::warn, Level::allow};
+  return k_levels[choice_of(entry, {"error", "warn", "off"})];
+}
+
+void read_hazard_levels(const Entry& entry, BaselinePolicy& policy) {
+  if (!entry.node.is_table()) {
+    policy.hazards = hazard_level_of(entry);
+    return;
+  }
+  for (const auto& [key, node] : table_of(entry)) {
+    const Entry level{key.str(), node, key.source().begin.line};
+    if (level.key == "default") {
+      policy.hazards = hazard_level_of(level);
+    } else {
+      policy.hazards_by_cause[cause_named(level.key, level.line).key] = hazard_level_of(level);
+    }
+  }
+}
+
 void read_baseline_key(const Entry& entry, const fs::path& folder, BaselinePolicy& policy) {
   if (entry.key == "file") {
     policy.file = (folder / text_of(entry)).lexically_normal();
+  } else if (entry.key == "hazards") {
+    read_hazard_levels(entry, policy);
   } else if (entry.key == "missing") {
     policy.missing = level_of(entry, false);
   } else if (entry.key == "registers" &&
              (entry.node.is_number() || entry.lower_text().value_or("").ends_with('%'))) {
     policy.tolerance[MetricId::registers] = tolerance_of(entry, Unit::count);
   } else if (entry.key == "registers") {
-    const Words choices{"any", "step", "occupancy"};
+    const Words choices{"any", "step", "occupancy", "costly"};
     if (std::ranges::count(choices, entry.lower_text().value_or("")) == 0) {
-      entry.expected(R"("any", "step", "occupancy", a number of registers, or a share such as "5%")");
+      entry.expected(
+          R"("costly", "any", "step", "occupancy", a number of registers, or a share such as "5%")");
     }
     policy.registers = static_cast<BaselinePolicy::Registers>(choice_of(entry, choices));
   } else if (entry.key == "excuse") {
@@ -407,10 +353,7 @@ Budget read_budget(const fs::path& path) {
 }
 
 Figure parse_size(std::string_view text) {
-  std::string unit;
-  const Amount number = leading_number(lowercase(trim(text)), unit);
-  const Amount factor = bytes_in(unit);
-  return number && factor && is_whole(*number * *factor) ? Figure(*number * *factor) : Figure();
+  return size_in(text);
 }
 
 fs::path find_budget_above(fs::path folder) {
@@ -431,8 +374,8 @@ Words defaults_keys() {
   for (const Metric& metric : metrics()) {
     keys.push_back(metric.key);
   }
-  keys.insert(keys.end(),
-              {"block_size", "dynamic_shared_memory", "advisories", "severity", "reason", "ignore"});
+  keys.insert(keys.end(), {"block_size", "block_size_from_argument", "dynamic_shared_memory", "forbid",
+                           "require", "allow", "advisories", "severity", "reason", "ignore"});
   return keys;
 }
 
@@ -443,7 +386,7 @@ Words rule_keys() {
 }
 
 Words baseline_keys() {
-  return {"file", "registers", "excuse", "missing", "tolerance"};
+  return {"file", "registers", "hazards", "excuse", "missing", "tolerance"};
 }
 
 } // namespace kb

@@ -106,6 +106,19 @@ std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& as
   return note.empty() ? std::vector<std::string>() : std::vector{note};
 }
 
+std::vector<Remark> holder_remarks(const Kernel& kernel) {
+  if (!kernel.code) {
+    return {};
+  }
+  std::vector<Remark> remarks;
+  for (const Holder& holder : kernel.code->holders) {
+    remarks.push_back(
+        {holder.place, sprint("this line holds {} of the {} live registers: {}", holder.registers,
+                              kernel.code->live_registers.value_or(0), printable(holder.text))});
+  }
+  return remarks;
+}
+
 std::string unknown_cause(const Kernel& kernel, const Assessment& assessment, const Metric& metric) {
   if (metric.is_minimum()) {
     return assessment.demand ? "it needs a block size: set block_size, or give the kernel __launch_bounds__"

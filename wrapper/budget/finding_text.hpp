@@ -15,6 +15,9 @@ Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view
 std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment,
                                       const Metric& metric, double wanted);
 
+/// The source lines that hold the most registers at the kernel's peak.
+std::vector<Remark> holder_remarks(const Kernel& kernel);
+
 /// Why `metric` is unknown, and what would make it known.
 std::string unknown_cause(const Kernel& kernel, const Assessment& assessment, const Metric& metric);
 

@@ -3,6 +3,7 @@
 #include "baseline/coverage.hpp"
 #include "baseline/unrecorded.hpp"
 #include "budget/finding_text.hpp"
+#include "budget/hazard_check.hpp"
 #include "budget/kernel_check.hpp"
 #include "budget/policies.hpp"
 #include "sys/text.hpp"
@@ -37,6 +38,7 @@ public:
     }
     check_file_advisories();
     report_gaps();
+    report_unchecked_hazards();
     count_kernels();
     if (m_options.completeness != Completeness::one_command) {
       report_on_build();
@@ -115,10 +117,10 @@ private:
          .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
   }
 
-  void add(Finding finding) {
+  void add(Finding finding, bool gap_may_fail = true) {
     if (finding.kind == Finding::Kind::unmeasured) {
       ++m_verdict.summary.unmeasured;
-      finding.is_error = m_budget.unmeasured == Level::error;
+      finding.is_error = gap_may_fail && m_budget.unmeasured == Level::error;
       if (m_budget.unmeasured == Level::allow) {
         return;
       }
@@ -131,7 +133,7 @@ private:
     assessment.policy = &policy;
     assessment.baseline = recorded.match.kind == Match::Kind::sure ? recorded.match.row : nullptr;
     assessment.demand =
-        demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size.value,
+        demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size_of(kernel).value,
                   m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory
                                                   : policy.dynamic_shared_memory.value);
     if (assessment.demand && assessment.demand->block_size > 0) {
@@ -151,6 +153,13 @@ private:
     assessment.status = result.excused ? Status::excused : Status::ok;
     m_verdict.summary.excused += result.excused ? 1 : 0;
     m_verdict.summary.improved += result.improved ? 1 : 0;
+    if (!result.drift.empty()) {
+      m_verdict.drifts.push_back({&kernel, std::move(result.drift)});
+      ++m_verdict.summary.drifted;
+    }
+    if (result.unchecked) {
+      m_unchecked[{*result.unchecked, result.hazards_are_asked_for}].push_back(&kernel);
+    }
     const std::size_t first = m_verdict.findings.size();
     for (Finding& finding : result.findings) {
       add(std::move(finding));
@@ -213,6 +222,16 @@ private:
       add(finding_about(*kernels[0], Finding::Kind::unmeasured,
                         sprint("is unmeasured{}: {}", others, k_unlinked_reason)));
       m_verdict.summary.unmeasured += std::ssize(kernels) - 1;
+    }
+  }
+
+  /// It is an error only where the budget asks for hazards, so that nobody's build fails by upgrading.
+  void report_unchecked_hazards() {
+    for (const auto& [kind, kernels] : m_unchecked) {
+      const auto [reason, is_asked_for] = kind;
+      if (reason != Unchecked::not_recorded || m_options.completeness != Completeness::one_command) {
+        add(unchecked_hazards(reason, kernels), is_asked_for);
+      }
     }
   }
 
@@ -279,6 +298,7 @@ private:
   std::vector<BaselineMatch> m_matches;
   std::vector<Finding> m_baseline_gaps;
   std::map<std::string_view, std::vector<const Kernel*>> m_unlinked;
+  std::map<std::pair<Unchecked, bool>, std::vector<const Kernel*>> m_unchecked;
 };
 
 } // namespace

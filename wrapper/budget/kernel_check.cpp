@@ -1,6 +1,8 @@
 #include "budget/kernel_check.hpp"
 
+#include "baseline/consequence.hpp"
 #include "budget/finding_text.hpp"
+#include "budget/hazard_check.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -18,12 +20,16 @@ public:
 
   KernelResult run() {
     compare_with_baseline();
+    if (!m_kernel.is_function) {
+      check_hazards(m_kernel, m_policy, m_baseline, is_compared() ? &m_recorded.match : nullptr, m_result);
+    }
     for (const Metric& metric : metrics()) {
       if (m_policy.limits[metric.id].value && (metric.is_spill || !m_kernel.is_function)) {
         check_limit(metric, m_policy.limits[metric.id]);
       }
     }
     report_regressions();
+    report_drift();
     if (!m_kernel.is_function) {
       check_launch();
       check_advisories();
@@ -47,18 +53,25 @@ private:
     finding.reason = setting.reason;
   }
 
-  void compare_with_baseline() {
+  /// The less sure a match is, the more of the build it takes to hold the kernel to it.
+  bool is_compared() const {
     const Match& match = m_recorded.match;
     const Completeness needed = match.kind == Match::Kind::sure        ? Completeness::one_command
                                 : match.kind == Match::Kind::ambiguous ? Completeness::part_of_build
                                                                        : Completeness::whole_build;
-    if (match.row == nullptr || m_completeness < needed) {
+    return match.row != nullptr && m_completeness >= needed;
+  }
+
+  void compare_with_baseline() {
+    if (!is_compared()) {
       return;
     }
+    const Match& match = m_recorded.match;
     const BaselineRow now = keyless_row_of(m_kernel);
     const std::vector<Change> changes = changes_between(*match.row, now, m_baseline);
-    m_result.improved = match.kind == Match::Kind::sure && !m_recorded.shadowed && !changes.empty() &&
-                        std::ranges::none_of(changes, &Change::is_growth);
+    m_result.grew = std::ranges::any_of(changes, &Change::is_growth);
+    m_result.improved =
+        match.kind == Match::Kind::sure && !m_recorded.shadowed && !changes.empty() && !m_result.grew;
     if (!changes.empty()) {
       m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
     }
@@ -138,6 +151,7 @@ private:
     finding.limit = limit;
     finding.excusable = excusable;
     finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
+    add_holders(finding, metric);
     const BaselineRow* row = m_recorded.match.row;
     if (excusable && (m_recorded.unrecorded || (row != nullptr && row->source.empty() &&
                                                 !metric.is_minimum() && !row->figures[metric.id].exact()))) {
@@ -167,8 +181,9 @@ private:
       finding.value = change.after.value;
       finding.limit = before;
       if (!metric.is_spill || !std::exchange(spills_explained, true)) {
-        finding.notes = metric_notes(m_kernel, m_assessment, metric, before);
+        finding.notes = regression_notes(metric, before);
       }
+      add_holders(finding, metric);
       const bool moved = !row->source.empty() && row->source != m_kernel.source;
       if (&change == &m_regressions.back() && (moved || row->name != identity(m_kernel.name))) {
         finding.notes.push_back(
@@ -178,8 +193,68 @@ private:
     }
   }
 
+  Consequence consequence() const {
+    return consequence_of(*m_recorded.match.row, keyless_row_of(m_kernel), m_assessment.demand);
+  }
+
+  std::vector<std::string> regression_notes(const Metric& metric, double before) const {
+    if (m_baseline.registers == BaselinePolicy::Registers::costly) {
+      if (const Consequence cost = consequence(); std::ranges::count(cost.culprits, metric.id) > 0) {
+        return {cost.text()};
+      }
+    }
+    return metric_notes(m_kernel, m_assessment, metric, before);
+  }
+
+  /// Once for a kernel: the same lines are behind its registers and its spills.
+  void add_holders(Finding& finding, const Metric& metric) {
+    const bool by_registers =
+        metric.id == MetricId::registers || metric.is_spill ||
+        (metric.is_minimum() && m_assessment.occupancy && m_assessment.occupancy->limiter == "registers");
+    if (by_registers && !std::exchange(m_has_named_holders, true)) {
+      finding.remarks = holder_remarks(m_kernel);
+    }
+  }
+
+  /// Growth with no consequence is drift. If only an unusual block size would suffer, it is a warning too.
+  void report_drift() {
+    if (!m_result.grew || m_baseline.registers != BaselinePolicy::Registers::costly ||
+        !m_regressions.empty() || m_recorded.match.kind != Match::Kind::sure) {
+      return;
+    }
+    const Consequence cost = consequence();
+    std::vector<std::string> parts;
+    for (const Change& change :
+         untolerated_growth(*m_recorded.match.row, keyless_row_of(m_kernel), m_baseline)) {
+      parts.push_back(change.text());
+      if (cost.level == Level::warn && std::ranges::count(cost.culprits, change.metric->id) > 0) {
+        warn_of(change, cost);
+      }
+    }
+    m_result.drift = join(parts, ", ");
+  }
+
+  void warn_of(const Change& change, const Consequence& cost) {
+    const Metric& metric = *change.metric;
+    const double before = change.before.value.value_or(0);
+    Finding& finding = add(Kind::regression, sprint("{}; the baseline has {}", metric.describe(change.after),
+                                                    metric.show(before)));
+    finding.is_error = false;
+    finding.metric = &metric;
+    finding.value = change.after.value;
+    finding.limit = before;
+    finding.notes = {
+        sprint("{}, but most block sizes lose little; set block_size to settle it", cost.text())};
+  }
+
   void check_launch() {
-    const auto& declared = m_policy.block_size.value ? m_policy.block_size : m_policy.dynamic_shared_memory;
+    const Setting<std::int64_t> block_size = m_policy.block_size_of(m_kernel);
+    if (m_policy.block_size_from_argument.value && !block_size.value) {
+      cite(add(Kind::unmeasured,
+               "has no block size from 1 to 1024 in the template arguments that its rule names"),
+           block_size);
+    }
+    const auto& declared = block_size.value ? block_size : m_policy.dynamic_shared_memory;
     if (!declared.value) {
       return;
     }
@@ -193,8 +268,11 @@ private:
     if (const std::string failure = launch_failure(demand); !failure.empty()) {
       const bool shared =
           occupancy(demand).limiter == "shared_memory" && m_policy.dynamic_shared_memory.value;
-      cite(add(Kind::launch, sprint("cannot launch{}: {}", size, failure)),
-           shared ? m_policy.dynamic_shared_memory : declared);
+      Finding& finding = add(Kind::launch, sprint("cannot launch{}: {}", size, failure));
+      cite(finding, shared ? m_policy.dynamic_shared_memory : declared);
+      if (occupancy(demand).limiter == "registers") {
+        add_holders(finding, metric(MetricId::registers));
+      }
     }
   }
 
@@ -235,6 +313,7 @@ private:
   Completeness m_completeness;
   std::vector<Change> m_regressions;
   std::vector<const Metric*> m_unknown;
+  bool m_has_named_holders = false;
   KernelResult m_result;
 };
 

@@ -8,7 +8,21 @@
 
 namespace kb {
 
-std::string starter_budget(const Measurements& measurements, const std::string& schema) {
+namespace {
+
+constexpr std::string_view k_quiet_policy =
+    R"(hazards = "error"            # fail a kernel that starts to do something slow; or "warn", "off"
+registers = "costly"         # fail growth that has a consequence; or "any", "step", 4, "5%"
+)";
+
+constexpr std::string_view k_strict_policy =
+    R"(hazards = "error"            # fail a kernel that starts to do something slow; or "warn", "off"
+registers = "any"            # fail all growth; or "costly", "step", "occupancy", 4, "5%"
+)";
+
+} // namespace
+
+std::string starter_budget(const Measurements& measurements, const std::string& schema, bool strict) {
   const auto most = [&](MetricId id) {
     double value = 0;
     for (const Kernel& kernel : measurements.kernels) {
@@ -33,16 +47,16 @@ max_spill_bytes = 0          # new kernels must not spill
 # name = "my_namespace::my_kernel"
 # block_size = 256           # also proves that this launch fits
 # max_registers = 64
+# require = ["tensor_cores"]
 # reason = "needs 4 blocks per SM"
 
 [baseline]
-file = "kernel-budget.lock"  # today's figures; a kernel that grows past them fails
-registers = "any"            # or "step", "occupancy", 4, "5%"
-excuse = ["spills"]          # kernels in it may keep their spills, but not add to them
+file = "kernel-budget.lock"  # what each kernel is like today
+{}excuse = ["spills"]          # kernels in it may keep their spills, but not add to them
 )",
       schema.empty() ? "" : "#:schema " + schema + "\n", version.substr(0, version.rfind('.')),
       all_debug ? "debug_builds = \"check\"       # the build that this was made from has -G\n" : "",
-      most(MetricId::registers), most(MetricId::shared_memory));
+      most(MetricId::registers), most(MetricId::shared_memory), strict ? k_strict_policy : k_quiet_policy);
 }
 
 } // namespace kb

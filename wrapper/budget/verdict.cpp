@@ -7,10 +7,17 @@
 namespace kb {
 
 std::string_view Finding::kind_name() const {
-  constexpr std::string_view k_names[] = {"budget",      "regression", "ambiguous",  "launch",
-                                          "advisory",    "unmatched",  "unmeasured", "no_record",
-                                          "no_baseline", "no_kernels"};
+  constexpr std::string_view k_names[] = {"budget",    "regression",  "ambiguous", "launch",
+                                          "advisory",  "hazard",      "unmatched", "unmeasured",
+                                          "no_record", "no_baseline", "no_kernels"};
   return k_names[static_cast<std::size_t>(kind)];
+}
+
+std::string_view Finding::topic() const {
+  if (cause != nullptr) {
+    return cause->key;
+  }
+  return metric != nullptr ? metric->name : "";
 }
 
 std::string_view Assessment::status_name() const {
@@ -43,6 +50,7 @@ std::string Summary::text() const {
   line += not_built > 0 ? sprint(", {} not built", count_of(not_built, "object")) : "";
   if (has_baseline) {
     line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);
+    line += drifted > 0 ? sprint(", {} drifted", drifted) : "";
     line += moved > 0 ? sprint(", {} moved (accept them)", moved) : "";
   }
   return line;

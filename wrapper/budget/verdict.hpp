@@ -2,8 +2,15 @@
 
 #include "baseline/scopes.hpp"
 #include "budget/budget.hpp"
+#include "hazards/hazards.hpp"
 
 namespace kb {
+
+/// A note that has a source line of its own.
+struct Remark {
+  Location place;
+  std::string text;
+};
 
 struct Finding {
   enum class Kind : std::uint8_t {
@@ -12,6 +19,7 @@ struct Finding {
     ambiguous,  ///< Worse than one of the baseline rows that it could be.
     launch,     ///< Cannot launch as the budget says that it is launched.
     advisory,
+    hazard,    ///< A new or heavier hazard, a lost asset, or one that a rule forbids or requires.
     unmatched, ///< A pattern that matches no kernel.
     unmeasured,
     no_record,   ///< An object that was built without the wrapper.
@@ -26,17 +34,28 @@ struct Finding {
   Location place; ///< A path relative to the budget file, or none; line zero if unknown.
   std::string arch;
   const Metric* metric = nullptr;
+  const hazards::Cause* cause = nullptr; ///< For a hazard, whose value and limit are weights.
   Amount value;
   Amount limit;               ///< For a regression, the baseline's figure.
   std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
   std::string reason;         ///< That rule's.
   std::vector<std::string> notes;
-  bool excusable = false; ///< Over a limit that a row in the baseline would excuse.
+  std::vector<Remark> remarks;
+  bool excusable =
+      false; ///< Over a limit that a row in the baseline would excuse, or a hazard that one would record.
 
   /// "budget", "no_record"
   std::string_view kind_name() const;
+  /// The name of its metric or the key of its cause; empty if it has neither.
+  std::string_view topic() const;
   /// Whether it is a fault of the code or the budget, rather than a gap in what we know.
   bool is_violation() const { return is_error && kind < Kind::no_record; }
+};
+
+/// Growth that has no consequence yet. It adds up against the same row until it has.
+struct Drift {
+  const Kernel* kernel = nullptr;
+  std::string text; ///< "registers 21 -> 23"
 };
 
 /// How one kernel stands.
@@ -74,6 +93,7 @@ struct Summary {
   bool has_baseline = false; ///< The rest count rows of it: one for each kernel and architecture.
   std::int64_t excused = 0;
   std::int64_t improved = 0;
+  std::int64_t drifted = 0;
   std::int64_t stale = 0;
   std::int64_t added = 0;
   std::int64_t moved = 0;
@@ -87,6 +107,7 @@ enum class Outcome : std::uint8_t { passes, violation, could_not_tell };
 /// It points into the measurements and the baseline that were judged.
 struct Verdict {
   std::vector<Finding> findings;
+  std::vector<Drift> drifts;
   std::vector<Assessment> assessments; ///< One for each entry of Measurements::kernels.
   std::vector<LeftOut> left_out;       ///< The input's, and the code with no figures that a rule ignores.
   Summary summary;

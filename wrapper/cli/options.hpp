@@ -27,6 +27,8 @@ struct Options {
   bool quick = false;
   bool verbose = false;
   bool no_lines = false;
+  bool strict = false;
+  bool hazards = false;
   bool bytes_alone = false; ///< Read a binary without its record; `diff` sets it.
   bool help = false;
   std::vector<std::string> operands;

@@ -4,6 +4,7 @@
 #include "budget/budget_file.hpp"
 #include "cli/console.hpp"
 #include "cli/settings.hpp"
+#include "inputs/decoding.hpp"
 #include "model/arch.hpp"
 #include "sys/error.hpp"
 
@@ -26,6 +27,25 @@ fs::path only_budget(std::vector<fs::path> budgets) {
     }
   }
   return budgets.empty() ? "" : budgets[0];
+}
+
+bool judges_hazards(const Budget& budget) {
+  if (budget.has_stances() || budget.baseline.strictest_hazard_level() == Level::error) {
+    return true;
+  }
+  const fs::path& lock = budget.baseline.file;
+  return budget.weighs_hazards() && is_file(lock) &&
+         has_hazards(MappedFile(lock, k_max_baseline_bytes).bytes());
+}
+
+void decode(std::vector<Record>& records) {
+  ProgressBar bar("decoding");
+  if (records.size() == 1) {
+    add_code_facts(records[0], bar.callback());
+  } else {
+    parallel_for(
+        records.size(), [&](std::size_t i) { add_code_facts(records[i]); }, bar.callback());
+  }
 }
 
 bool goes_to_file(const Options& options) {
@@ -87,6 +107,10 @@ void Session::narrow(const std::optional<std::string>& pattern, const Options& o
   }
 }
 
+Decoding decoding_for(const Format& format) {
+  return format.name == "json" ? Decoding::always : Decoding::if_judged;
+}
+
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names) {
   ProgressBar bar("reading");
   const Chosen<std::string> variant = choose_variant(options);
@@ -110,7 +134,7 @@ fs::path budget_of(const Options& options, const RawInputs& inputs) {
 }
 
 Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs,
-                     const fs::path& budget) {
+                     const fs::path& budget, Decoding decoding) {
   Session session{.only_records = inputs.only_records};
   Context& context = session.context;
   context.roots = {budget.empty() ? fs::current_path() : budget.parent_path(), inputs.build, !budget.empty()};
@@ -129,15 +153,19 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
   context.partial = options.partial;
   context.terminal = output_terminal(options);
   context.repository = repository_root(context.roots.project);
+  if (decoding == Decoding::always ||
+      (decoding == Decoding::if_judged && session.budget && judges_hazards(*session.budget))) {
+    decode(inputs.records);
+  }
   session.inputs = combine(std::move(inputs.records), context.roots, working_tree());
   return session;
 }
 
-Session open_session(const Options& options, const std::vector<std::string>& names) {
+Session open_session(const Options& options, const std::vector<std::string>& names, Decoding decoding) {
   named_budget(options); // A misspelt path should not cost a long read first.
   RawInputs inputs = read_named_inputs(options, names);
   const fs::path budget = budget_of(options, inputs);
-  return make_session(options, names, std::move(inputs), budget);
+  return make_session(options, names, std::move(inputs), budget, decoding);
 }
 
 void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt) {

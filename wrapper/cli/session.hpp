@@ -3,9 +3,13 @@
 #include "budget/judge.hpp"
 #include "cli/options.hpp"
 #include "inputs/inputs.hpp"
+#include "report/formats.hpp"
 #include "report/view.hpp"
 
 namespace kb {
+
+/// When a command decodes the machine code of inputs that come without its facts, such as binaries.
+enum class Decoding : std::uint8_t { never, if_judged, always };
 
 /// What most commands start from: their inputs, and the budget that goes with them.
 struct Session {
@@ -27,14 +31,18 @@ struct Session {
   void narrow(const std::optional<std::string>& pattern, const Options& options);
 };
 
+/// A JSON report is read back as an input, so it must have all the facts.
+Decoding decoding_for(const Format& format);
+
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names);
 /// The option, else the environment, else what the inputs name, else the nearest; empty if there is none.
 fs::path budget_of(const Options& options, const RawInputs& inputs);
 /// `budget` need not exist; paths are made relative to it all the same.
 Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs,
-                     const fs::path& budget);
+                     const fs::path& budget, Decoding decoding = Decoding::never);
 /// The three above in a row.
-Session open_session(const Options& options, const std::vector<std::string>& names);
+Session open_session(const Options& options, const std::vector<std::string>& names,
+                     Decoding decoding = Decoding::never);
 
 /// Refuses inputs with objects that are not built or have no record, unless --partial.
 void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt);

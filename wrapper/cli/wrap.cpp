@@ -52,6 +52,7 @@ int wrap(const Options& options, Launch launch) {
       .mode = mode,
       .budget = budget_for(options, invocation, module, mode),
       .variant = choose_variant(options).value,
+      .may_compile_for_lines = may_compile_for_lines(options),
       .module = module,
       .trigger = module ? module->trigger(module_target(options), module_configuration(options)) : ""};
   const WrapResult result = run_wrapped(invocation, settings, build_messages());

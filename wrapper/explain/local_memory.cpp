@@ -1,8 +1,8 @@
 #include "explain/local_memory.hpp"
 
-#include "binary/sass.hpp"
 #include "model/arch.hpp"
 #include "model/metric.hpp"
+#include "sass/decoder.hpp"
 
 #include <algorithm>
 
@@ -64,7 +64,7 @@ LocalMemory::Rest cause_of_rest(const Kernel& kernel, const LocalMemory& memory)
   if (memory.prints) {
     return array_or_printf;
   }
-  const bool decoded = binary::can_decode(parse_arch(kernel.arch).value_or(Arch{}).number);
+  const bool decoded = sass::can_decode(parse_arch(kernel.arch).value_or(Arch{}).number);
   return decoded || memory.rest_bytes > k_most_trig_bytes ? array : array_or_trig;
 }
 

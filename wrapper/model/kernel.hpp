@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -53,6 +54,41 @@ struct SpillSite {
   bool operator==(const SpillSite&) const = default;
 };
 
+/// Registers that are live at a kernel's peak, and were made by one source line.
+struct Holder {
+  Location place;
+  std::int64_t registers = 0;
+  std::string text; ///< "loaded before the loop at 17 and kept through it"
+
+  bool operator==(const Holder&) const = default;
+};
+
+/// Where a kernel has a hazard or an asset.
+struct HazardSite {
+  std::string cause;
+  std::int64_t weight = 0;
+  std::string detail;
+  std::vector<Location> locations; ///< Heaviest first; none if the code has no lines.
+
+  bool operator==(const HazardSite&) const = default;
+};
+
+/// A kernel's hazards and assets as text; see model/hazard.hpp. There is one summary for each way in which
+/// the build compiles the kernel, and none if they cannot be told. Sorted.
+using HazardTexts = std::vector<std::string>;
+
+/// What decoding a kernel's machine code has shown.
+struct CodeFacts {
+  Figure live_registers;       ///< At the peak.
+  std::vector<Holder> holders; ///< The largest, if the code has lines.
+  HazardTexts hazards;
+  std::vector<HazardSite> sites;
+
+  /// Null if the kernel does not have that cause.
+  const HazardSite* site_of(std::string_view cause) const;
+  bool operator==(const CodeFacts&) const = default;
+};
+
 /// Bytes by constant bank, in the order of the banks.
 using ConstantBanks = std::vector<std::pair<int, std::int64_t>>;
 
@@ -82,6 +118,7 @@ struct Kernel {
   std::vector<Advisory> advisories;
   std::optional<Location> location;
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
+  std::optional<CodeFacts> code;      ///< Empty unless its machine code was decoded.
 
   bool binary_read = false;        ///< Its machine code was read; otherwise only a report speaks of it.
   bool debug = false;              ///< Built with -G.

@@ -70,6 +70,22 @@ void make_stack_a_bound(Kernel& kernel, double at_least) {
   }
 }
 
+void merge_code(std::optional<CodeFacts>& kept, std::optional<CodeFacts> other) {
+  if (!kept || !other) {
+    kept = kept ? std::move(kept) : std::move(other);
+    return;
+  }
+  if (other->live_registers > kept->live_registers) {
+    std::swap(kept, other);
+  }
+  unite(kept->hazards, other->hazards);
+  for (HazardSite& site : other->sites) {
+    if (kept->site_of(site.cause) == nullptr) {
+      kept->sites.push_back(std::move(site));
+    }
+  }
+}
+
 /// A spill total is the kernel's own figure plus its callees', so the worst total is kept through the former.
 void take_worst(Kernel& kept, Kernel&& other) {
   const Reading stack = worst_reading(kept, other, MetricId::stack);
@@ -105,6 +121,7 @@ void take_worst(Kernel& kept, Kernel&& other) {
     }
   }
   kept.called = kept.called || other.called;
+  merge_code(kept.code, std::move(other.code));
 }
 
 /// A figure that only one of them knows has no way to say "at least", so such entries stay apart.
@@ -142,6 +159,16 @@ void sort_unique(std::vector<T>& items, const Key& key) {
 }
 
 } // namespace
+
+const HazardSite* CodeFacts::site_of(std::string_view cause) const {
+  const auto found = std::ranges::find(sites, cause, &HazardSite::cause);
+  return found == sites.end() ? nullptr : &*found;
+}
+
+void unite(HazardTexts& texts, const HazardTexts& more) {
+  texts.insert(texts.end(), more.begin(), more.end());
+  sort_unique(texts, std::identity());
+}
 
 void append(Measurements& to, Measurements&& from) {
   move_to_end(to.kernels, from.kernels);

@@ -8,6 +8,9 @@ namespace kb {
 
 void append(Measurements& to, Measurements&& from);
 
+/// Adds the summaries of `more` that `texts` lacks.
+void unite(HazardTexts& texts, const HazardTexts& more);
+
 /// Gives every kernel that lacks one its demangled name.
 void name_kernels(Measurements& measurements);
 

@@ -152,6 +152,25 @@ NameParts split_name(std::string_view name) {
   return {templated ? opening_bracket(name, arguments_end - 1) : arguments_end, arguments_end};
 }
 
+Figure template_argument(std::string_view name, std::int64_t position) {
+  const NameParts parts = split_name(name);
+  const std::string_view list = name.substr(parts.base_end, parts.arguments_end - parts.base_end);
+  std::string argument;
+  std::int64_t current = 1;
+  int depth = 0;
+  for (const char c : list) {
+    depth += contains("<({[", {&c, 1}) ? 1 : 0;
+    if (depth == 1 && c == ',') {
+      ++current;
+    } else if (depth == 1 && current == position && c != '<' && c != '>') {
+      argument += c; // A cast, as in "(short)128", is deeper and so left out.
+    }
+    depth -= contains(">)}]", {&c, 1}) ? 1 : 0;
+  }
+  const std::string_view value = trim(argument);
+  return parse_integer(value.substr(0, value.find_last_not_of("ul") + 1));
+}
+
 std::string identity(std::string_view name) {
   return replace_all(name, "(anonymous namespace)::", "");
 }

@@ -23,6 +23,9 @@ struct NameParts {
 };
 NameParts split_name(std::string_view name);
 
+/// The value of a template argument, counted from one; empty if there is none or it is not a whole number.
+Figure template_argument(std::string_view name, std::int64_t position);
+
 /// What stays of a name when the kernel is moved, rebuilt or put in an anonymous namespace.
 std::string identity(std::string_view name);
 /// An identity without the numbers of its lambdas, which shift when one is inserted.

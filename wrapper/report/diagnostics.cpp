@@ -1,5 +1,7 @@
 #include "report/diagnostics.hpp"
 
+#include "budget/finding_text.hpp"
+#include "report/digest.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -30,6 +32,9 @@ public:
     for (const std::string& text : finding.notes) {
       note({}, text);
     }
+    for (const Remark& remark : finding.remarks) {
+      note(remark.place, remark.text);
+    }
     if (is_spill(&finding) && !(is_spill(previous) && previous->kernel == finding.kernel)) {
       add_spill_sites(*finding.kernel);
     }
@@ -47,7 +52,7 @@ public:
 
   std::string finish() {
     if (m_lacks_lines) {
-      note({}, "compile with -lineinfo to get the lines of kernels and spills; it does not change the code");
+      note({}, "compile with -lineinfo to get the source lines here; it does not change the code");
     }
     return std::move(m_text);
   }
@@ -136,6 +141,23 @@ std::string left_out_notes(const View& view) {
   std::string text;
   for (const LeftOut& item : items) {
     text += sprint("{}: note: left out: {}\n", view.context.roots.display(item.path), printable(item.reason));
+  }
+  return inert_lines(text);
+}
+
+std::string drift_notes(const View& view) {
+  constexpr std::size_t k_most_lines = 10;
+  const std::vector<Drift>& drifts = view.verdict.drifts;
+  const std::size_t shown = view.verbose ? drifts.size() : std::min(drifts.size(), k_most_lines);
+  std::string text;
+  for (const Drift& drift : std::span(drifts).first(shown)) {
+    const Location place = place_of(*drift.kernel);
+    const std::string where =
+        place.file.empty() ? "" : place_text({view.context.roots.display(place.file), place.line}) + ": ";
+    text += sprint("{}note: {}\n", where, drift_message(drift));
+  }
+  if (shown < drifts.size()) {
+    text += sprint("note: {} more drifted; --verbose lists them\n", drifts.size() - shown);
   }
   return inert_lines(text);
 }

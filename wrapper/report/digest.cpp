@@ -19,12 +19,16 @@ auto gravity(const Finding* finding) {
   const double limit = finding->limit.value_or(0);
   const double excess = std::abs(finding->value.value_or(limit) - limit) / std::max(limit, 1.0);
   return std::tuple(finding->is_error, finding->is_error && !finding->is_violation(),
-                    finding->kind == Finding::Kind::launch, is_about_spills(*finding), excess);
+                    finding->kind == Finding::Kind::launch, finding->kind == Finding::Kind::hazard,
+                    is_about_spills(*finding), excess);
 }
 
 } // namespace
 
 std::string_view headline(const View& view) {
+  if (view.lists_hazards) {
+    return "Hazards";
+  }
   const Outcome outcome = view.verdict.outcome();
   if (outcome == Outcome::passes) {
     return view.context.budget.empty() ? "No budget" : "Within budget";
@@ -49,6 +53,9 @@ std::vector<std::string> finding_details(const Finding& finding, const Context& 
                            finding.reason.empty() ? "" : ": ", finding.reason));
   }
   lines.insert(lines.end(), finding.notes.begin(), finding.notes.end());
+  for (const Remark& remark : finding.remarks) {
+    lines.push_back(sprint("{}: {}", place_text(remark.place), remark.text));
+  }
   if (is_about_spills(finding)) {
     const std::span sites = finding.kernel->spill_sites;
     for (const SpillSite& site : sites.first(std::min(sites.size(), k_detail_spill_sites))) {
@@ -58,6 +65,10 @@ std::vector<std::string> finding_details(const Finding& finding, const Context& 
     }
   }
   return lines;
+}
+
+std::string drift_message(const Drift& drift) {
+  return sprint("{} drifted: {}", kernel_label(drift.kernel->name, drift.kernel->arch), drift.text);
 }
 
 std::string place_text(const Location& place) {

@@ -6,15 +6,18 @@
 
 namespace kb {
 
-/// "Over budget", "Within budget", "Could not tell" or "No budget".
+/// "Over budget", "Within budget", "Could not tell", "No budget" or "Hazards".
 std::string_view headline(const View& view);
 
-/// Errors before warnings, what we could not tell before violations, spills before the other metrics, and
-/// then the furthest past its limit.
+/// Errors before warnings, what we could not tell before violations, hazards and spills before the other
+/// metrics, and then the furthest past its limit.
 std::vector<const Finding*> worst_first(const Verdict& verdict);
 
 /// The lines under a finding's message: the rule behind it, its notes and where the kernel spills.
 std::vector<std::string> finding_details(const Finding& finding, const Context& context);
+
+/// "blur [sm_86] drifted: registers 21 -> 23"
+std::string drift_message(const Drift& drift);
 
 /// "src/a.cu:41", or only the file if the line is unknown.
 std::string place_text(const Location& place);

@@ -22,9 +22,10 @@ struct Context {
 struct View {
   const Measurements& measurements;
   const Verdict& verdict;
-  std::vector<std::size_t> order;    ///< The indices of measurements.kernels, in the order to show them.
-  bool is_check = false;             ///< The findings are the point, rather than the kernels.
-  bool verbose = false;              ///< List what was left out.
+  std::vector<std::size_t> order; ///< The indices of measurements.kernels, in the order to show them.
+  bool is_check = false;          ///< The findings are the point, rather than the kernels.
+  bool lists_hazards = false;     ///< The findings are all the hazards of the build, and none is a violation.
+  bool verbose = false;           ///< List all that drifted or was left out.
   const Metric* sorted_by = nullptr; ///< Null if the order is by source.
   Context context;
 };

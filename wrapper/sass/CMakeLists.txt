@@ -1,2 +1,1 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-kb_library(sass SOURCES ${sources} USES kb_model kb_sys)
+kb_library(sass USES kb_model kb_sys)

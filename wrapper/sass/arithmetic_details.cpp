@@ -159,7 +159,7 @@ bool funnel_shift(const Encoding& bits, Instruction& instruction) {
   return true;
 }
 
-bool logic(const Encoding& bits, Instruction& instruction) {
+bool logic_details(const Encoding& bits, Instruction& instruction) {
   instruction.table = static_cast<std::uint8_t>(bits.field(72, 8));
   return true;
 }
@@ -195,7 +195,7 @@ bool vector_min_max(const Encoding& bits, Instruction& instruction) {
   return true;
 }
 
-bool compare_integers(const Encoding& bits, Instruction& instruction) {
+bool compare_integers_details(const Encoding& bits, Instruction& instruction) {
   instruction.comparison = static_cast<Comparison>(bits.field(76, 3));
   instruction.is_signed = bits.bit(73);
   instruction.extended = bits.bit(72);

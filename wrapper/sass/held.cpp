@@ -24,7 +24,7 @@ struct Uses {
 
 /// Calls `visit` with the origin of each register of the operand that has one.
 template <class Visit>
-void for_each_origin(const Operand& operand, const Origins& origins, const Visit& visit) {
+void for_each_origin(const Operand& operand, const RegisterOrigins& origins, const Visit& visit) {
   for (std::size_t part = 0; operand.kind == Operand::Kind::reg && part < operand.count; ++part) {
     if (const Index origin = origins[operand.value + part]; origin != k_none) {
       visit(origin);
@@ -32,12 +32,13 @@ void for_each_origin(const Operand& operand, const Origins& origins, const Visit
   }
 }
 
-Uses find_uses(const Function& function, const Liveness& liveness, const std::vector<Origins>& entering) {
+Uses find_uses(const Function& function, const Liveness& liveness,
+               const std::vector<RegisterOrigins>& entering) {
   const auto count = static_cast<Index>(function.instructions.size());
   Uses uses{std::vector<bool>(count), std::vector<bool>(count), std::vector<bool>(count)};
   Graph inputs(count + 1); // The last node stands for all addresses.
   for (const Index block : function.flow.order) {
-    Origins origins = entering[block];
+    RegisterOrigins origins = entering[block];
     for (Index index = function.flow.blocks[block].first; index < function.flow.blocks[block].end; ++index) {
       const Instruction& instruction = function.instructions[index];
       for_each_origin(instruction.memory.base, origins, [&](Index origin) {
@@ -150,9 +151,9 @@ private:
 
   const Function& m_function;
   const Liveness& m_liveness;
-  std::vector<Origins> m_entering;
+  std::vector<RegisterOrigins> m_entering;
   Uses m_uses;
-  Origins m_origins{};
+  RegisterOrigins m_origins{};
 };
 
 void add_to_groups(Held held, std::vector<Held>& groups) {

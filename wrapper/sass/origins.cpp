@@ -18,8 +18,8 @@ Index likelier_origin(const Function& function, Index one, Index other) {
 }
 
 /// Whether `into` changed.
-bool merge_origins(const Function& function, const Origins& from, Origins& into) {
-  const Origins before = into;
+bool merge_origins(const Function& function, const RegisterOrigins& from, RegisterOrigins& into) {
+  const RegisterOrigins before = into;
   std::ranges::transform(from, before, into.begin(),
                          [&](Index one, Index other) { return likelier_origin(function, one, other); });
   return into != before;
@@ -27,7 +27,7 @@ bool merge_origins(const Function& function, const Origins& from, Origins& into)
 
 } // namespace
 
-void step_origins(const Function& function, const Liveness& liveness, Index index, Origins& origins) {
+void step_origins(const Function& function, const Liveness& liveness, Index index, RegisterOrigins& origins) {
   const Instruction& instruction = function.instructions[index];
   if (instruction.operation == Operation::call) {
     const auto call = std::ranges::lower_bound(function.calls, index, {}, &Call::instruction);
@@ -47,11 +47,11 @@ void step_origins(const Function& function, const Liveness& liveness, Index inde
   }
 }
 
-std::vector<Origins> find_origins(const Function& function, const Liveness& liveness) {
+std::vector<RegisterOrigins> find_origins(const Function& function, const Liveness& liveness) {
   const Flow& flow = function.flow;
-  Origins nothing;
+  RegisterOrigins nothing;
   nothing.fill(k_none);
-  std::vector<Origins> entering(flow.blocks.size(), nothing);
+  std::vector<RegisterOrigins> entering(flow.blocks.size(), nothing);
   std::vector<bool> stale(flow.blocks.size(), true);
   for (bool changed = true; changed;) {
     changed = false;
@@ -60,7 +60,7 @@ std::vector<Origins> find_origins(const Function& function, const Liveness& live
         continue;
       }
       stale[block] = false;
-      Origins origins = entering[block];
+      RegisterOrigins origins = entering[block];
       for (Index index = flow.blocks[block].first; index < flow.blocks[block].end; ++index) {
         step_origins(function, liveness, index, origins);
       }

@@ -2,6 +2,7 @@
 
 #include "model/metric.hpp"
 #include "model/name.hpp"
+#include "store/code_facts_json.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -110,6 +111,7 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
     json.key("stores").number(site.stores).key("loads").number(site.loads).key("in_loop");
     site.in_loop ? json.boolean(*site.in_loop) : json.null();
   });
+  write_code_facts(json, kernel.code);
 }
 
 /// For whoever reads the list, provisional figures are unmeasured too.
@@ -194,6 +196,7 @@ void read_kernel(JsonValue value, Kernel& kernel) {
     throw Error("\"symbol\" or \"registers\" is missing");
   }
   read_details(value, kernel);
+  kernel.code = read_code_facts(value);
 }
 
 } // namespace

@@ -120,6 +120,19 @@ std::optional<Record> current_record(const fs::path& object) {
   return describes_it ? std::optional(std::move(record)) : std::nullopt;
 }
 
+fs::path binary_of(const Record& record) {
+  if (!record.binary.empty() || record.output_hash.empty()) {
+    return record.binary;
+  }
+  for (const fs::path& path :
+       {record.output, fs::path(record.output.native() + std::string(k_held_suffix))}) {
+    if (file_hash(path) == record.output_hash) {
+      return path;
+    }
+  }
+  return {};
+}
+
 std::string file_hash(const fs::path& path) {
   return is_file(path) ? hash_hex(MappedFile(path).bytes()) : "";
 }

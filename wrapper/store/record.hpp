@@ -38,6 +38,7 @@ struct Record {
   RecordedCommand command;
   bool is_link = false;
   std::vector<LinkInput> link_inputs;
+  fs::path binary; ///< For measurements with no command behind them, the file that they were read from.
 };
 
 /// Whether `output` is a device, a pipe or a descriptor, which we never write beside or remove.
@@ -59,6 +60,9 @@ Record read_record(const fs::path& path);
 fs::path output_of_record(const fs::path& path);
 /// The record of `object`, if it has one that was made from its very bytes, or is not there.
 std::optional<Record> current_record(const fs::path& object);
+
+/// The file that still has the machine code which the record describes; empty if there is none.
+fs::path binary_of(const Record& record);
 
 /// The hash of a regular file's bytes; empty if it is not one.
 std::string file_hash(const fs::path& path);

@@ -11,6 +11,15 @@ namespace {
 
 constexpr std::string_view k_build_prefix = "<build>/";
 
+void for_each_place(CodeFacts& facts, const std::function<void(Location&)>& visit) {
+  for (Holder& holder : facts.holders) {
+    visit(holder.place);
+  }
+  for (HazardSite& site : facts.sites) {
+    std::ranges::for_each(site.locations, visit);
+  }
+}
+
 std::optional<std::string> relative_to(const Roots& roots, const fs::path& path) {
   if (is_inside(path, roots.build) && !is_inside(roots.project, roots.build)) {
     return sprint("{}{}", k_build_prefix, path.lexically_relative(roots.build).native());
@@ -76,6 +85,9 @@ void rebase(Measurements& measurements, const Roots& from, const Roots& to, cons
     }
     for (SpillSite& site : kernel.spill_sites) {
       change(site.file);
+    }
+    if (kernel.code) {
+      for_each_place(*kernel.code, [&](Location& place) { change(place.file); });
     }
   }
   for (Unmeasured& gap : measurements.unmeasured) {

@@ -3,12 +3,14 @@
 #include "compiler/depfile.hpp"
 #include "compiler/measure.hpp"
 #include "compiler/real_outputs.hpp"
+#include "inputs/decoding.hpp"
 #include "reuse/preprocessed.hpp"
 #include "reuse/reuse.hpp"
 #include "sys/log.hpp"
 #include "wrap/make_record.hpp"
 #include "wrap/recheck.hpp"
 #include "wrap/relay.hpp"
+#include "wrap/side_compile.hpp"
 
 #include <algorithm>
 
@@ -60,8 +62,9 @@ private:
     rebase(record.measurements, record.roots, m_gate.roots(), working_tree());
     record.roots = m_gate.roots();
     record.budget = m_settings.budget;
+    const bool learnt = m_gate.wants_code_facts() && add_code_facts(record);
     const bool passes = check(record, output);
-    if (moved) {
+    if (moved || learnt) {
       write_file(record_path(output), record_text(record));
     }
     // Always written: Ninja deletes a depfile once it has read it.
@@ -175,15 +178,17 @@ private:
     if (m_invocation.may_be_host_only && measurements == Measurements{}) {
       return true;
     }
-    const Record record =
-        make_record(std::move(measurements), output, m_invocation, m_settings, m_gate.roots());
+    Record record = make_record(std::move(measurements), output, m_invocation, m_settings, m_gate.roots());
     // An ordinary host link is none of our business.
     if (record.is_link && record.sources.empty() && record.link_inputs.empty() &&
         record.measurements == Measurements{} && !m_invocation.has(Role::device_link)) {
       return true;
     }
     const std::string depfile = watch_policy(output);
-    const bool passes = check(record, output);
+    if (m_gate.wants_code_facts()) {
+      add_code_facts(record);
+    }
+    const bool passes = check_with_lines(record, output);
     if (const fs::path path = record_path(output); !path.empty()) {
       fs::create_directories(path.parent_path());
       write_file(path, record_text(record));
@@ -200,8 +205,18 @@ private:
     return digest.empty() && !passes ? preprocess_again(m_invocation, m_started) : digest;
   }
 
-  bool check(const Record& record, const Output& output) {
+  bool check(const Record& record, const Output& output) { return show(m_gate.judge_record(record), output); }
+
+  /// A failure should name its lines, so the record gets them first if it can.
+  bool check_with_lines(Record& record, const Output& output) {
     const Judgement result = m_gate.judge_record(record);
+    const bool has_more = result.fails && m_settings.may_compile_for_lines &&
+                          add_lines(record, result.verdict, m_listener.relay);
+    return has_more ? check(record, output) : show(result, output);
+  }
+
+  bool show(const Judgement& result, const Output& output) const {
+
     m_listener.show(m_gate, result.verdict,
                     m_settings.module ? m_settings.module->build : record_path(output));
     return !result.fails;

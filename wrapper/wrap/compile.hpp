@@ -9,6 +9,7 @@ struct WrapSettings {
   Mode mode = Mode::error;
   fs::path budget; ///< Empty if there is none.
   std::string variant;
+  bool may_compile_for_lines = true;
   std::optional<ModuleSettings> module;
   fs::path trigger; ///< Under the module, the file whose change makes the build run the command again.
 };

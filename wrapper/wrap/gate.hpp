@@ -30,6 +30,8 @@ public:
   const std::optional<Budget>& budget() const { return m_budget; }
   /// Whether a device link will be wrapped too, and the whole build checked at its end.
   bool is_under_module() const { return m_under_module; }
+  /// Whether a record should have its kernels' code facts. With no budget yet it should, for `init`.
+  bool wants_code_facts() const { return !m_budget || m_budget->weighs_hazards(); }
   /// Whether one of them has changed since it was read.
   bool is_outdated() const;
 

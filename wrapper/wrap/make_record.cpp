@@ -1,5 +1,6 @@
 #include "wrap/make_record.hpp"
 
+#include "inputs/decoding.hpp"
 #include "model/measurements.hpp"
 #include "model/settle.hpp"
 #include "wrap/link_inputs.hpp"
@@ -26,9 +27,7 @@ Record make_record(Measurements measurements, const Output& output, const Invoca
                 .is_link = invocation.device_links};
   std::ranges::copy_if(output.sources, std::back_inserter(record.measurements.sources),
                        [](const fs::path& source) { return !source.empty(); });
-  // A line table's relative paths start at the compile's directory.
-  rebase(record.measurements, {invocation.directory}, {}, working_tree());
-  rebase(record.measurements, {}, record.roots, working_tree());
+  rebase_line_tables(record.measurements, record);
   for (Kernel& kernel : record.measurements.kernels) {
     kernel.variant = settings.variant;
   }

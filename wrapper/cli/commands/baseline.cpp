@@ -59,8 +59,9 @@ std::string uncured(const Session& session, const std::optional<Baseline>& rows,
   Verdict verdict = session.verdict(rows, how);
   std::erase_if(verdict.findings, [](const Finding& finding) {
     using enum Finding::Kind;
-    return !finding.is_error ||
-           (finding.kind != budget && finding.kind != launch && finding.kind != advisory);
+    const bool breaks_rule = finding.kind == budget || finding.kind == launch || finding.kind == advisory ||
+                             (finding.kind == hazard && !finding.excusable);
+    return !finding.is_error || !breaks_rule;
   });
   return verdict.findings.empty()
              ? ""
@@ -71,7 +72,8 @@ std::string uncured(const Session& session, const std::optional<Baseline>& rows,
 
 int run_baseline(const Options& options) {
   const Ratchet action = action_named(options.operands[0]);
-  const Session session = open_session(options, {options.operands.begin() + 1, options.operands.end()});
+  const Session session = open_session(options, {options.operands.begin() + 1, options.operands.end()},
+                                       action == Ratchet::accept ? Decoding::always : Decoding::if_judged);
   const Budget& budget = session.required_budget();
   const fs::path& file = budget.baseline.file;
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
@@ -102,8 +104,9 @@ int run_baseline(const Options& options) {
   if (mending) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
-  const bool changed = mending || update.added + update.changed + update.removed > 0 || !is_file(file);
-  if (changed) {
+  const bool migrates =
+      action == Ratchet::accept && !mending && BaselineReader(old_text, "").is_older_version();
+  if (mending || migrates || update.added + update.changed + update.removed > 0) {
 
     write_file(file, baseline_text(update.rows));
   }

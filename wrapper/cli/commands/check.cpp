@@ -12,7 +12,7 @@ namespace {
 
 int run_check(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
-  const Session session = open_session(options, options.operands);
+  const Session session = open_session(options, options.operands, decoding_for(format));
   // With nothing to check, that is the more useful thing to hear.
   if (!session.inputs.measurements.kernels.empty()) {
     session.required_budget();

@@ -30,7 +30,7 @@ Side read_side(const Options& options, const std::string& name, Context& context
   // Each side has its own budget, so that two checkouts have the same relative paths.
   Options alike = options;
   alike.bytes_alone = true; // Two binaries are compared on equal terms, whichever of them has a record.
-  const Session session = open_session(alike, {name});
+  const Session session = open_session(alike, {name}, Decoding::always);
   const Measurements& measurements = session.inputs.measurements;
   if (measurements.kernels.empty()) {
     throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log "
@@ -61,7 +61,7 @@ void arrange(Side& side, bool apart) {
   if (apart) {
     std::ranges::stable_sort(side.rows, row_less);
     const auto equal = [](const BaselineRow& a, const BaselineRow& b) {
-      return same_key(a, b) && a.figures == b.figures;
+      return same_key(a, b) && same_facts(a, b);
     };
     side.rows.erase(std::ranges::unique(side.rows, equal).begin(), side.rows.end());
     return;

@@ -52,15 +52,15 @@ int run_init(const Options& options) {
     }
   }
   const bool unwatched = inputs.predates_budget();
-  const Session session = make_session(options, options.operands, std::move(inputs), path);
+  const Session session = make_session(options, options.operands, std::move(inputs), path, Decoding::always);
   const Measurements& measurements = session.inputs.measurements;
   require_whole_build(session, options, false);
   if (std::ranges::all_of(measurements.kernels, &Kernel::is_function)) {
     throw Error("no kernels in the input; give a build that ran through kernel-budget, a binary, or a log of "
                 "a build with -Xptxas -v");
   }
-  const std::string text =
-      starter_budget(measurements, printable((data_folder() / "kernel-budget.schema.json").native()));
+  const std::string text = starter_budget(
+      measurements, printable((data_folder() / "kernel-budget.schema.json").native()), options.strict);
   const Budget budget = parse_budget(text, path);
   const JudgeOptions how = session.judge_options(options, {});
   const Baseline rows =
@@ -87,7 +87,7 @@ extern const Command k_init_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant output partial",
+    .options = "budget variant output partial strict",
     .summary = "write a first budget and baseline, under which the build passes",
     .examples = "  kernel-budget init build\n",
     .run = run_init,

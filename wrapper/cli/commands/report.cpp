@@ -1,3 +1,4 @@
+#include "budget/hazard_list.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/session.hpp"
@@ -39,7 +40,8 @@ void sort_by(const Metric& metric, View& view) {
 int run_report(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
   const Metric* sorted_by = sort_metric(options.sort);
-  Session session = open_session(options, options.operands);
+  Session session =
+      open_session(options, options.operands, options.hazards ? Decoding::always : decoding_for(format));
   session.narrow(options.kernel, options);
   const bool narrowed = options.kernel || options.arch;
   if (narrowed && session.inputs.measurements.kernels.empty()) {
@@ -51,7 +53,12 @@ int run_report(const Options& options) {
 
   Verdict verdict = session.verdict(baseline, how);
   verdict.summary.has_baseline = verdict.summary.has_baseline && !narrowed;
+  if (options.hazards) {
+    list_hazards(session.inputs.measurements, verdict);
+  }
   View view = session.view(verdict);
+  view.is_check = options.hazards;
+  view.lists_hazards = options.hazards;
   view.sorted_by = sorted_by;
   if (sorted_by != nullptr) {
     sort_by(*sorted_by, view);
@@ -67,9 +74,10 @@ extern const Command k_report_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant format output kernel arch sort block-size dynamic-shared-memory",
+    .options = "budget variant format output kernel arch sort hazards block-size dynamic-shared-memory",
     .summary = "list each kernel's figures and its headroom",
     .examples = "  kernel-budget report build\n"
+                "  kernel-budget report --hazards build\n"
                 "  kernel-budget report --sort registers --arch sm_90 --block-size 256 libfoo.so\n",
     .run = run_report,
     .formats = format_names,

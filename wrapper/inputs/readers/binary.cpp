@@ -1,3 +1,4 @@
+#include "compiler/code_facts.hpp"
 #include "compiler/measure.hpp"
 #include "inputs/reader.hpp"
 
@@ -10,8 +11,11 @@ bool is_binary_input(const Input& input) {
 }
 
 bool read_binary_input(Input& input, const InputOptions& options, RawInputs& inputs) {
-  const ReadOptions how{options.arch, options.progress};
+  ReadOptions how{options.arch, options.progress};
   if (input.is_piped() || !is_file(input.name)) {
+    // These bytes cannot be read again later, when it is known whether anything needs their code.
+    how.wants_code = [](const Kernel& kernel) { return !kernel.is_function; };
+    how.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(code); };
     inputs.add({measure_images(parse_binary(input.take_contents(), input.label, how), "")});
     return true;
   }
@@ -26,6 +30,7 @@ bool read_binary_input(Input& input, const InputOptions& options, RawInputs& inp
              .budget = record->budget,
              .variant = record->variant};
   }
+  found.binary = path;
   inputs.add(std::move(found));
   return true;
 }

@@ -43,9 +43,7 @@ std::string findings_csv(const Verdict& verdict) {
     csv.texts({finding.is_error ? "error" : "warning", finding.kind_name(), finding.place.file});
     csv.number(finding.place.line > 0 ? finding.place.line : Figure());
     csv.text(finding.kernel == nullptr ? "" : finding.kernel->name).text(finding.arch);
-    csv.text(finding.metric == nullptr ? "" : finding.metric->name)
-        .number(finding.value)
-        .number(finding.limit);
+    csv.text(finding.topic()).number(finding.value).number(finding.limit);
     csv.texts({finding.message, finding.reason}).end_row();
   }
   return csv.take();

@@ -37,10 +37,15 @@ std::string render_github(const View& view) {
     if (const std::string accept = accept_command(*finding, view.context); !accept.empty()) {
       lines.push_back("if this is intended, run: " + accept);
     }
-    text += annotation(
-        finding->is_error ? "error" : "warning", place,
-        replace_all(finding->metric == nullptr ? finding->kind_name() : finding->metric->name, "_", " "),
-        join(lines, "\n"));
+    text +=
+        annotation(finding->is_error ? "error" : "warning", place,
+                   replace_all(finding->topic().empty() ? finding->kind_name() : finding->topic(), "_", " "),
+                   join(lines, "\n"));
+  }
+  for (const Drift& drift : view.verdict.drifts) {
+    const Location place = place_of(*drift.kernel);
+    text += annotation("notice", {repository_path(place.file, view.context), place.line}, "drift",
+                       drift_message(drift));
   }
   // `check` prints its summary on standard error.
   return view.is_check ? text : text + view.verdict.summary.text() + "\n";

@@ -48,10 +48,7 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
     json.new_line().begin_object().key("kind").text(finding.kind_name());
     json.key("id").text_or_null(finding.kernel == nullptr ? "" : kernel_id(*finding.kernel));
     json.key("name").text_or_null(finding.kernel == nullptr ? "" : finding.kernel->name);
-    json.key("arch")
-        .text_or_null(finding.arch)
-        .key("metric")
-        .text_or_null(finding.metric == nullptr ? "" : finding.metric->name);
+    json.key("arch").text_or_null(finding.arch).key("metric").text_or_null(finding.topic());
     json.key("value").number(finding.value).key("limit").number(finding.limit);
     json.key("severity").text(finding.is_error ? "error" : "warning").key("message").text(finding.message);
     json.key("file")
@@ -62,9 +59,24 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
     for (const std::string& note : finding.notes) {
       json.text(note);
     }
+    json.end_array().key("remarks").begin_array();
+    for (const auto& [place, text] : finding.remarks) {
+      json.begin_object().key("file").text(place.file).key("line").number(place.line);
+      json.key("text").text(text).end_object();
+    }
     json.end_array().end_object();
   }
-  json.new_line().end_array().key("summary").begin_object();
+  json.new_line().end_array().key("drift").begin_array();
+  for (const Drift& drift : verdict.drifts) {
+    json.new_line()
+        .begin_object()
+        .key("id")
+        .text(kernel_id(*drift.kernel))
+        .key("name")
+        .text(drift.kernel->name);
+    json.key("arch").text_or_null(drift.kernel->arch).key("message").text(drift.text).end_object();
+  }
+  json.end_array().key("summary").begin_object();
   for (const auto& [key, field] : {std::pair("kernels", &Summary::kernels),
                                    {"architectures", &Summary::architectures},
                                    {"violations", &Summary::violations},
@@ -75,6 +87,7 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
                                    {"not_built", &Summary::not_built},
                                    {"excused", &Summary::excused},
                                    {"improved", &Summary::improved},
+                                   {"drifted", &Summary::drifted},
                                    {"stale", &Summary::stale},
                                    {"moved", &Summary::moved},
                                    {"new", &Summary::added}}) {
@@ -134,6 +147,11 @@ std::string render_json_diff(const Diff& diff, const Context&) {
         .key("ambiguous")
         .boolean(entry.ambiguous);
     json.key("message").text(entry.detail());
+    json.key("hazards").begin_array();
+    for (const hazards::Change& change : entry.hazards.worse) {
+      json.text(change.cause->key);
+    }
+    json.end_array();
     write_row(json, "old", entry.before);
     write_row(json, "new", entry.after);
     json.end_object();

@@ -122,6 +122,17 @@ std::vector<std::size_t> kernels_by_urgency(const View& view) {
   return rows;
 }
 
+void add_drifts(std::string& page, const View& view) {
+  const std::vector<Drift>& drifts = view.verdict.drifts;
+  const auto cells = [&](std::size_t row) {
+    const Kernel& kernel = *drifts[row].kernel;
+    return std::vector{kernel_cell(kernel.name, kernel.arch, kernel.source),
+                       markdown_prose(drifts[row].text)};
+  };
+  add_table(page, {"drift", "| Kernel | Drift, with no consequence yet |\n|---|---|\n", drifts.size(), cells},
+            view.is_check ? k_comment_bytes : k_comment_bytes * 2 / 3);
+}
+
 void add_kernels(std::string& page, const View& view) {
   const std::vector<std::size_t> rows = kernels_by_urgency(view);
   const auto cells = [&](std::size_t row) {
@@ -155,6 +166,7 @@ std::string render_markdown(const View& view) {
              [&](std::size_t row) { return finding_cells(*findings[row], view.context); }},
             (view.is_check ? k_comment_bytes : k_comment_bytes / 2) - steps.size());
   page += steps;
+  add_drifts(page, view);
   if (!view.is_check) {
     add_kernels(page, view);
   }

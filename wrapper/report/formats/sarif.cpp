@@ -41,6 +41,8 @@ RuleText rule_text(Finding::Kind kind) {
     return {"A kernel cannot launch as the budget declares", "Launch smaller blocks, or use less in each."};
   case advisory:
     return {"ptxas has a performance advisory", "Follow the advisory, or set `advisories` for the kernel."};
+  case hazard:
+    return {"A kernel does something slow, or has lost something fast", k_accept};
   case unmatched:
     return {"A rule matches no kernel", "Mend or remove the rule; for part of a build, use --partial."};
   case unmeasured:
@@ -57,8 +59,8 @@ RuleText rule_text(Finding::Kind kind) {
 
 /// "budget/registers", "launch"
 std::string rule_id(const Finding& finding) {
-  return finding.metric == nullptr ? std::string(finding.kind_name())
-                                   : sprint("{}/{}", finding.kind_name(), finding.metric->name);
+  return finding.topic().empty() ? std::string(finding.kind_name())
+                                 : sprint("{}/{}", finding.kind_name(), finding.topic());
 }
 
 /// Braces would be placeholders (3.11.5), and "[a](b)" a link (3.11.6).
@@ -174,11 +176,13 @@ void write_tool(JsonWriter& json, const std::set<const Finding*>& findings) {
     const Metric* metric = finding->metric;
     json.new_line().begin_object().key("id").text(id);
     write_text(json, "shortDescription",
-               metric == nullptr ? std::string(problem)
-                                 : sprint("{}: {}", problem, replace_all(metric->name, "_", " ")));
+               finding->topic().empty() ? std::string(problem)
+                                        : sprint("{}: {}", problem, replace_all(finding->topic(), "_", " ")));
     write_text(json, "fullDescription",
                trim(sprint("{}. {}", problem, metric == nullptr ? "" : metric->help)));
-    write_text(json, "help", remedy);
+    write_text(json, "help",
+               finding->cause == nullptr ? std::string(remedy)
+                                         : sprint("The usual cure: {}. {}", finding->cause->cure, remedy));
     json.end_object();
   }
   json.end_array().end_object().end_object();

@@ -242,7 +242,7 @@ std::string render_table(const View& view) {
   const std::string summary = view.verdict.summary.text();
   if (view.is_check) {
     const Ink ink = view.verdict.outcome() == Outcome::passes ? Ink::green : Ink::red;
-    return render_diagnostics(view.verdict.findings, context) + left_out_notes(view) +
+    return render_diagnostics(view.verdict.findings, context) + drift_notes(view) + left_out_notes(view) +
            context.terminal.paint(ink, summary) + "\n";
   }
   std::string text = kernel_table(view);

@@ -1,0 +1,67 @@
+#include "baseline/hazard_changes.hpp"
+
+#include "sys/text.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+/// Against the earlier build that leaves the least to explain.
+hazards::Changes mildest_changes(const std::vector<HazardSummary>& earlier, const HazardSummary& now) {
+  std::vector<hazards::Changes> all;
+  all.reserve(earlier.size());
+  for (const HazardSummary& before : earlier) {
+    all.push_back(hazards::compare(before, now));
+  }
+  return std::ranges::min(all, {}, [](const hazards::Changes& changes) {
+    return std::pair(changes.worse.size(), changes.better.size());
+  });
+}
+
+void add_new_causes(std::vector<hazards::Change>& changes, const std::vector<hazards::Change>& more) {
+  for (const hazards::Change& change : more) {
+    if (std::ranges::count(changes, change.cause, &hazards::Change::cause) == 0) {
+      changes.push_back(change);
+    }
+  }
+}
+
+} // namespace
+
+std::vector<HazardSummary> current_summaries(const HazardTexts& texts) {
+  std::vector<HazardSummary> summaries;
+  for (const std::string& text : texts) {
+    if (auto summary = parse_hazard_summary(text); summary && hazards::is_current(*summary)) {
+      summaries.push_back(std::move(*summary));
+    }
+  }
+  return summaries;
+}
+
+hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& after) {
+  const std::vector<HazardSummary> earlier = current_summaries(before == after ? HazardTexts() : before);
+  if (earlier.empty()) {
+    return {};
+  }
+  hazards::Changes all;
+  for (const HazardSummary& now : current_summaries(after)) {
+    const hazards::Changes changes = mildest_changes(earlier, now);
+    add_new_causes(all.worse, changes.worse);
+    add_new_causes(all.better, changes.better);
+  }
+  return all;
+}
+
+hazards::Changes hazard_changes(const BaselineRow& before, const BaselineRow& after) {
+  return before.provisional == after.provisional ? hazard_changes(before.hazards, after.hazards)
+                                                 : hazards::Changes();
+}
+
+std::string change_text(const hazards::Change& change) {
+  constexpr std::string_view k_verbs[] = {"gained", "spends more on", "spends less on", "lost"};
+  return sprint("{} {}", k_verbs[static_cast<std::size_t>(change.how)], change.cause->title);
+}
+
+} // namespace kb

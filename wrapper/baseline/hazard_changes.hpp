@@ -1,0 +1,20 @@
+#pragma once
+
+#include "baseline/row.hpp"
+#include "hazards/hazards.hpp"
+
+namespace kb {
+
+/// The summaries that this version of the rules made. If there are none, the hazards are unknown.
+std::vector<HazardSummary> current_summaries(const HazardTexts& texts);
+
+/// How a kernel's hazards and assets differ; nothing if either side's are unknown. A kernel that was built in
+/// several ways is worse if one of its builds is worse than every earlier one.
+hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& after);
+/// Provisional code is never compared with final code.
+hazards::Changes hazard_changes(const BaselineRow& before, const BaselineRow& after);
+
+/// "gained double-precision arithmetic"
+std::string change_text(const hazards::Change& change);
+
+} // namespace kb

@@ -1,0 +1,66 @@
+#include "budget/hazard_list.hpp"
+
+#include "baseline/hazard_changes.hpp"
+#include "budget/hazard_check.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+void list_kernel(const Kernel& kernel, const std::vector<HazardSummary>& summaries, const Policy& policy,
+                 std::vector<Finding>& findings) {
+  std::map<const hazards::Cause*, int> heaviest;
+  for (const HazardSummary& summary : summaries) {
+    for (const auto& [cause, weight] : hazards::significant(summary)) {
+      heaviest[cause] = std::max(heaviest[cause], weight);
+    }
+  }
+  for (const auto& [cause, weight] : heaviest) {
+    if (!policy.allows(cause->key)) {
+      findings.push_back(hazard_finding(kernel, *cause, sprint("has {}", cause->title)));
+      findings.back().value = weight;
+    }
+  }
+}
+
+} // namespace
+
+void list_hazards(const Measurements& measurements, Verdict& verdict) {
+  std::vector<Finding> findings;
+  std::map<Unchecked, std::vector<const Kernel*>> unchecked;
+  for (std::size_t i = 0; i < measurements.kernels.size(); ++i) {
+    const Kernel& kernel = measurements.kernels[i];
+    const Assessment& assessment = verdict.assessments[i];
+    if (kernel.is_function || assessment.status < Assessment::Status::ok) {
+      continue;
+    }
+    const std::vector<HazardSummary> summaries =
+        current_summaries(kernel.code ? kernel.code->hazards : HazardTexts());
+    if (summaries.empty()) {
+      unchecked[why_hazards_are_unknown(kernel)].push_back(&kernel);
+    }
+    list_kernel(kernel, summaries, *assessment.policy, findings);
+  }
+  std::ranges::stable_sort(findings, std::greater(), &Finding::value);
+  Summary& summary = verdict.summary;
+  summary = {.kernels = summary.kernels,
+             .architectures = summary.architectures,
+             .warnings = std::ssize(findings),
+             .unmeasured = std::ssize(measurements.unmeasured),
+             .ignored = summary.ignored,
+             .debug_skipped = summary.debug_skipped};
+  for (const auto& [reason, kernels] : unchecked) {
+    findings.push_back(unchecked_hazards(reason, kernels));
+    summary.unmeasured += std::ssize(kernels);
+  }
+  for (Finding& finding : findings) {
+    finding.is_error = false;
+  }
+  verdict.findings = std::move(findings);
+  verdict.drifts.clear();
+}
+
+} // namespace kb

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "model/kernel.hpp"
+#include "sass/function.hpp"
+
+namespace kb {
+
+/// The live registers, hazards and assets of a kernel's code. File names are as its line table has them.
+CodeFacts facts_of(const sass::Code& code);
+
+} // namespace kb

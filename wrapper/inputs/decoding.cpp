@@ -1,0 +1,78 @@
+#include "inputs/decoding.hpp"
+
+#include "binary/reader.hpp"
+#include "compiler/code_facts.hpp"
+#include "hazards/hazards.hpp"
+#include "sys/error.hpp"
+#include "sys/log.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+namespace kb {
+
+namespace {
+
+/// Two static kernels of one program can share a symbol, so the figures are part of it.
+using CodeKey = std::tuple<std::string_view, std::string_view, Figure, Figure>;
+using Undecoded = std::map<CodeKey, std::deque<Kernel*>>;
+
+CodeKey code_key(const Kernel& kernel) {
+  return {kernel.symbol, kernel.arch, kernel.registers, kernel.code_size};
+}
+
+/// Weights that another version of the rules gave are of no use.
+bool lacks_facts(const Kernel& kernel) {
+  static const std::string k_prefix = sprint("v{},", hazards::k_version);
+  return !kernel.code || kernel.code->hazards.empty() || !kernel.code->hazards[0].starts_with(k_prefix);
+}
+
+Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, const Progress& progress) {
+  ReadOptions options{.progress = progress};
+  options.wants_code = [&](const Kernel& kernel) { return wanted.contains(code_key(kernel)); };
+  options.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(code); };
+  Measurements decoded;
+  for (DeviceImage& image : read_binary(binary, options)) {
+    std::erase_if(image.kernels, [](const Kernel& kernel) { return !kernel.code; });
+    std::ranges::move(image.kernels, std::back_inserter(decoded.kernels));
+  }
+  return decoded;
+}
+
+} // namespace
+
+bool add_code_facts(Record& record, const Progress& progress) {
+  Undecoded wanted;
+  for (Kernel& kernel : record.measurements.kernels) {
+    if (kernel.binary_read && !kernel.is_function && lacks_facts(kernel)) {
+      wanted[code_key(kernel)].push_back(&kernel);
+    }
+  }
+  const fs::path binary = wanted.empty() ? fs::path() : binary_of(record);
+  if (binary.empty()) {
+    return false;
+  }
+  Measurements decoded;
+  try {
+    decoded = decode_kernels(binary, wanted, progress);
+  } catch (const Error& error) {
+    log_line(error.what()); // Whatever needs the facts says that it cannot tell.
+  }
+  rebase_line_tables(decoded, record);
+  for (Kernel& twin : decoded.kernels) {
+    if (std::deque<Kernel*>& waiting = wanted.at(code_key(twin)); !waiting.empty()) {
+      waiting.front()->code = std::move(twin.code);
+      waiting.pop_front();
+    }
+  }
+  return !decoded.kernels.empty();
+}
+
+void rebase_line_tables(Measurements& measurements, const Record& record) {
+  // A line table's relative paths start at the compile's directory.
+  rebase(measurements, {record.command.directory}, {}, working_tree());
+  rebase(measurements, {}, record.roots, working_tree());
+}
+
+} // namespace kb

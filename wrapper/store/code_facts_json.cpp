@@ -1,0 +1,84 @@
+#include "store/code_facts_json.hpp"
+
+#include "model/hazard.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+JsonWriter& write_place(JsonWriter& json, const Location& place) {
+  return json.key("file").text(place.file).key("line").number(place.line);
+}
+
+Location read_place(JsonValue value) {
+  return {std::string(value["file"].text()), value["line"].count(k_max_figure).value_or(0)};
+}
+
+void write_hazard_site(JsonWriter& json, const HazardSite& site) {
+  json.begin_object().key("cause").text(site.cause).key("weight").number(site.weight);
+  json.key("detail").text(site.detail).key("locations").begin_array();
+  for (const Location& place : site.locations) {
+    write_place(json.begin_object(), place).end_object();
+  }
+  json.end_array().end_object();
+}
+
+HazardSite read_hazard_site(JsonValue value) {
+  HazardSite site{.cause = std::string(value["cause"].text()),
+                  .weight = value["weight"].count(k_max_figure).value_or(0),
+                  .detail = std::string(value["detail"].text())};
+  value["locations"].for_each([&](JsonValue place) { site.locations.push_back(read_place(place)); });
+  return site;
+}
+
+} // namespace
+
+void write_code_facts(JsonWriter& json, const std::optional<CodeFacts>& facts) {
+  json.key("live_registers").number(facts ? facts->live_registers : Figure());
+  json.key("code");
+  if (!facts) {
+    json.null();
+    return;
+  }
+  json.begin_object().key("held").begin_array();
+  for (const Holder& holder : facts->holders) {
+    write_place(json.begin_object(), holder.place);
+    json.key("registers").number(holder.registers).key("text").text(holder.text).end_object();
+  }
+  json.end_array().key("summaries").begin_array();
+  for (const std::string& summary : facts->hazards) {
+    json.text(summary);
+  }
+  json.end_array().key("causes").begin_array();
+  for (const HazardSite& site : facts->sites) {
+    write_hazard_site(json, site);
+  }
+  json.end_array().end_object();
+}
+
+std::optional<CodeFacts> read_code_facts(JsonValue kernel) {
+  const JsonValue code = kernel["code"];
+  if (code.is_null()) {
+    return std::nullopt;
+  }
+  CodeFacts facts{.live_registers = kernel["live_registers"].count(k_max_figure)};
+  code["held"].for_each([&](JsonValue holder) {
+    facts.holders.push_back({.place = read_place(holder),
+                             .registers = holder["registers"].count(k_max_figure).value_or(0),
+                             .text = std::string(holder["text"].text())});
+  });
+  code["summaries"].for_each([&](JsonValue summary) {
+    if (!parse_hazard_summary(summary.text())) {
+      throw Error("\"summaries\" should have entries like \"v1,cost:1500,fp64:85\"");
+    }
+    facts.hazards.emplace_back(summary.text());
+  });
+  std::ranges::sort(facts.hazards);
+  code["causes"].for_each([&](JsonValue site) { facts.sites.push_back(read_hazard_site(site)); });
+  return facts;
+}
+
+} // namespace kb
