@@ -15,7 +15,7 @@ _kernel_budget() {
   for ((i = 1; i < COMP_CWORD; i++)); do
     word=${COMP_WORDS[i]}
     case ${COMP_WORDS[i - 1]} in
-      --partial | --quick | --verbose | --no-lines) ;;
+      --partial | --quick | --verbose | --no-lines | --hazards | --strict) ;;
       -* | =) continue ;;
     esac
     [[ $word == -* ]] || operands+=("$word")
@@ -31,7 +31,7 @@ _kernel_budget() {
     --sort) choices=$("$program" choices sort) ;;
     --arch) choices='sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
     --variant) choices='Debug Release RelWithDebInfo MinSizeRel' ;;
-    --budget | -o | --output) ;;
+    --against | --budget | -o | --output) ;;
     *)
       if [[ $current == -* ]]; then
         choices=$("$program" "${operands[@]:0:1}" --help 2>/dev/null |
