@@ -9,5 +9,5 @@ if(CHECK_KERNEL_BUDGET)
   kernel_budget_enable()
 endif()
 
-add_library(filters src/blur.cu src/histogram.cu)
+add_library(filters src/blur.cu src/fade.cu src/histogram.cu)
 target_compile_options(filters PRIVATE -lineinfo)

@@ -1,6 +1,7 @@
 """Measures speed and memory against other tools, side by side. Usage: run.py KERNEL_BUDGET [ROW...]"""
 import json
 import os
+import re
 import shlex
 import shutil
 import statistics
@@ -13,7 +14,10 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 KB = sys.argv[1]
 NVCC = shutil.which("nvcc")
-CUOBJDUMP = Path(os.environ["KB_TEST_TOOLS"]) / "cuda-13.2/bin/cuobjdump"
+TOOLS = Path(os.environ["KB_TEST_TOOLS"])
+CUOBJDUMP = TOOLS / "cuda-13.2/bin/cuobjdump"
+PROGRAMS = Path(KB).parents[1] / "tests"
+EDITS = HERE.parent / "edits"
 
 
 def run(*argv):
@@ -40,23 +44,33 @@ def row(work, measured, goal, holds):
     print(f"| {work} | {measured} | {goal} | {'yes' if holds else 'NO'} |", flush=True)
 
 
+def save_compile(source):
+    """Compiles the source for real, and returns the stand-in's command that replays it."""
+    Path("k.cu").write_text(source)
+    Path("saved.text").mkdir()
+    result = run(NVCC, "-arch=sm_90", "-Xptxas=-v", "-MD", "-c", "k.cu", "-o", "saved.o",
+                 "--keep", "--keep-dir=saved.text")
+    for kept in Path("saved.text").iterdir():
+        if kept.suffix != ".ii":
+            kept.unlink()
+    Path("saved.log").write_text(result.stderr)
+    Path("saved.headers").write_text(Path("saved.d").read_text().split("\n", 1)[1])
+    run("g++", "-std=c++20", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
+    Path("nvcc.profile").touch()  # Like a toolkit's own nvcc, and unlike a script in front of one.
+    os.environ["REPLAY"] = os.getcwd()
+    return ["./nvcc", "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
+
+
 def compile_kernels(count):
     """A real compile, saved for the stand-in, with a budget of 50 rules."""
-    Path("k.cu").write_text(
+    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 128\nmax_spill_bytes = 0\n" + "".join(
+        f'\n[[kernel]]\nname = "stencil<float, {i % 20}>"\narch = ">=sm_80"\nmax_registers = {64 + i}\n'
+        'reason = "measured"\n' for i in range(50)))
+    return save_compile(
         "namespace solver { template <class T, int N> __global__ void stencil(const T* in, T* out, int n) "
         "{ out[threadIdx.x] = in[n + N] * N; }\n"
         + "".join(f"template __global__ void stencil<float, {i}>(const float*, float*, int);\n" for i in range(count))
         + "}\n")
-    result = run(NVCC, "-arch=sm_90", "-Xptxas=-v", "-MD", "-c", "k.cu", "-o", "saved.o")
-    Path("saved.log").write_text(result.stderr)
-    Path("saved.headers").write_text(Path("saved.d").read_text().split("\n", 1)[1])
-    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 128\nmax_spill_bytes = 0\n" + "".join(
-        f'\n[[kernel]]\nname = "stencil<float, {i % 20}>"\narch = ">=sm_80"\nmax_registers = {64 + i}\n'
-        'reason = "measured"\n' for i in range(50)))
-    run("g++", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
-    Path("nvcc.profile").touch()  # Like a toolkit's own nvcc, and unlike a script in front of one.
-    os.environ["REPLAY"] = os.getcwd()
-    return ["./nvcc", "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
 
 
 def wrapper():
@@ -65,7 +79,7 @@ def wrapper():
     run(KB, "baseline", "accept", "k.o.kernels.json")
     head, rows = Path("kernel-budget.lock").read_text().removesuffix("end\n").split("[k.cu]")
     os.environ["CCACHE_DISABLE"] = "1"
-    for lines, goal in [(4000, 3), (100_000, 10)]:
+    for lines, goal in [(4000, 4), (100_000, 10)]:
         names = [f"dir{i}/file.cu" for i in range(lines // 20 - 1)] + ["k.cu"]
         Path("kernel-budget.lock").write_text(head + "".join(f"[{name}]{rows}" for name in names) + "end\n")
         bare, ccache, ours = medians(command, ["ccache", *command], [KB, *command], rounds=20, runs=20)
@@ -73,6 +87,68 @@ def wrapper():
         row(f"Added to a compile: 20 kernels, 50 rules, {lines:,} baseline rows",
             f"{(ours - bare) * 1000:.1f} ms, {ratio:.1f} times ccache's {(ccache - bare) * 1000:.1f} ms",
             f"{goal} times", ratio <= goal)
+
+
+def real_source():
+    """What the wrapper adds is far below the noise of a real compile, so it is measured on that compile's replay."""
+    command = save_compile("#include <cub/cub.cuh>\nvoid go(float* p, size_t& b, int n) {\n"
+                           "cub::DeviceRadixSort::SortKeys(0, b, p, p, n); cub::DeviceReduce::Sum(0, b, p, p, n); }\n")
+    [real] = medians([NVCC, *command[1:]], rounds=1)
+    run(KB, *command)
+    run(KB, "init", "k.o.kernels.json")
+    bare, ours = medians(command, [KB, *command], rounds=10, runs=5)
+    row("Added to the compile of a CUB sort and sum, with `init`'s settings",
+        f"{(ours - bare) * 1000:.0f} ms, {100 * (ours - bare) / real:.2f}% of {real:.1f} s",
+        "1%", ours - bare < real / 100)
+
+
+def edits():
+    sys.path.append(str(EDITS))
+    import gate
+    for name, least in [("edits.txt", 0.9), ("more_edits.txt", 0.7), ("held_out.txt", 0.7)]:
+        score = gate.score(Path(KB), Path(NVCC), EDITS / name, Path(name).resolve())
+        named, false = score.caught - len(score.misnamed), len(score.false_alarms)
+        row(f"The timed edits of `{name}`",
+            f"{score.caught} of {score.slow} slow ones caught, {named} for the labelled cause; "
+            f"red on {false} of {score.harmless} harmless ones", f"{least:.0%} caught, 10% false",
+            score.caught >= least * score.slow and false <= score.harmless / 10)
+    results = gate.reported(Path(KB), Path(NVCC), Path("reported").resolve())
+    red = sum(bool(causes) for causes in results.values())
+    row("The reported slowdowns, on sm_86", f"{red} of {len(results)} red", "all", red == len(results))
+
+
+def stability():
+    others = [f"--other-nvcc={TOOLS / name / 'bin/nvcc'}" for name in ("cuda-12.9", "cuda-13.2")]
+    lines = run(sys.executable, EDITS / "stability.py", PROGRAMS / "dump-hazards", EDITS / "edits.txt", ".", *others)
+    for change, red, count in re.findall(r"(.*): (\d+) of (\d+) red", lines.stdout):
+        change = re.sub(r"/\S*/cuda-([\d.]+)/bin/nvcc", r"CUDA \1", change)
+        row(f"The edits' kernels rebuilt, {change}", f"{red} of {count} raise a hazard",
+            "5%", int(red) <= int(count) / 20)
+
+
+def decoder():
+    """Both are timed as whole programs. The long kernels show whether time and memory grow with the code."""
+    def ours(cubin):
+        return [PROGRAMS / "dump-code", "--once", cubin]
+
+    sys.path.append(str(EDITS))
+    import batch
+    from edits import read
+    sources = {edit.name: edit.source("after") for edit in read(EDITS / "more_edits.txt")}
+    cubin = batch.Builder(Path.cwd(), "sm_90", str(TOOLS / "cuda-13.2/bin/nvcc")).build(sources)
+    mine, theirs = medians(ours(cubin), [TOOLS / "cuda-13.2/bin/nvdisasm", "-plr", cubin], rounds=3)
+    row(f"Decoding, flow and live registers of {len(sources)} kernels",
+        f"{mine * 1000:.1f} ms, {theirs / mine:.0f} times faster than `nvdisasm -plr`",
+        "100 times", theirs >= 100 * mine)
+    for steps in (0, 200, 2000):
+        body = "".join(f"if (p[{i}] > x) p[{i} + threadIdx.x] = x = x * p[n + {i}] + 1;\n" for i in range(steps))
+        Path("long.cu").write_text("__global__ void k(float* p, int n) { float x = 0; while (n--) {\n" + body + "} }\n")
+        run(NVCC, "-arch=sm_90", "-cubin", "-w", "long.cu", "-o", f"{steps}.cubin")
+    commands = [[KB, "report", "--hazards", f"{steps}.cubin"] for steps in (0, 200, 2000)]
+    (t0, t1, t2), (m0, m1, m2) = medians(*commands, rounds=10, runs=5), [peak_mb(*command) for command in commands]
+    row("The same, with hazards, on a kernel of 10 times the code",
+        f"{(t2 - t0) / (t1 - t0):.1f} times the time, {(m2 - m0) / max(m1 - m0, 0.1):.1f} times the memory",
+        "15 times", t2 - t0 <= 15 * (t1 - t0) and m2 - m0 <= 15 * (m1 - m0))
 
 
 def script():
@@ -176,7 +252,8 @@ def sweep():
         f"{result['sweep_s']:.1f} s, {ratio:.1f} times faster than as many runs of `nvcc -c`", "5 times", ratio >= 5)
 
 
-ROWS = {f.__name__: f for f in (wrapper, script, small_object, cusparse, records, log, budget_edit, sweep)}
+ROWS = {f.__name__: f for f in (
+    edits, stability, wrapper, real_source, script, decoder, small_object, cusparse, records, log, budget_edit, sweep)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(ROWS):

@@ -168,3 +168,13 @@ __global__ void vector_atomics(float4* p, float2* q, __int128* wide) {
   wide[1] = atomicCAS(wide + threadIdx.x, wide[2], wide[3]);
 }
 #endif
+
+// The index is the same in every lane, so it stays in a uniform register.
+__constant__ float taps[256];
+__global__ void uniform_index(float* p, int n) {
+  float sum = 0;
+  for (int k = 0; k < n; ++k) {
+    sum = sum * p[threadIdx.x] + taps[k];
+  }
+  p[threadIdx.x] = sum;
+}

@@ -112,7 +112,7 @@ def test_an_inserted_lambda_passes_and_one_that_grew_fails(project):
         return project.nvcc("--extended-lambda", "-cubin", "k.cu", status=status).stderr
 
     build(2, 40)
-    project.kb("init", ".")
+    project.kb("init", "--strict", ".")
     assert build(80, 2, 40) == ""
     assert "0 stale, 1 new" in project.kb("check", ".").stdout
     assert build(2, 60, status=1).count("error:") == 1
@@ -124,7 +124,7 @@ def test_a_regression_in_a_callee_fails_the_link_and_excused_callees_compile(pro
     link = ["-dlink", "link_kernel.o", "link_callee.o"]
     project.nvcc("-dc", "link_kernel.cu", "link_callee.cu")
     project.nvcc(*link)
-    project.kb("init", ".")
+    project.kb("init", "--strict", ".")
     assert project.nvcc("-dc", "link_kernel.cu", "link_callee.cu").out == ""
     assert "error" not in project.nvcc(*link).stderr
     project.write("link_callee.cu", project.read("link_callee.cu").replace("<48>", "<64>"))
@@ -137,7 +137,7 @@ def test_a_regression_in_a_callee_fails_the_link_and_excused_callees_compile(pro
 def test_rows_from_a_log_match_any_source_until_replaced(project):
     project.write("k.cu", heavy("k", 48, CAPPED))
     project.write("build.log", project.run(NVCC, "-arch=sm_80", "-Xptxas=-v", "-cubin", "k.cu").stderr)
-    project.kb("init", "build.log")
+    project.kb("init", "--strict", "build.log")
     project.kb("check", "build.log")
     assert project.kb("--variant", "Release", NVCC, "-arch=sm_80", "-cubin", "k.cu").out == ""
     project.kb("check", ".")
@@ -152,8 +152,8 @@ def test_rows_from_a_log_match_any_source_until_replaced(project):
 def test_accept_tighten_and_prune_leave_other_builds_alone(project):
     others = [("a.cu", "f()", 50, {key: value}) for key, value in
               [("arch", "sm_90"), ("toolkit", "12.9"), ("variant", "Debug")]]
-    project.kb("init", saved_report(project, "old.json", ("a.cu", "f()", 50), ("a.cu", "g()", 50),
-                                    ("b.cu", "gone()", 9), *others))
+    project.kb("init", "--strict", saved_report(project, "old.json", ("a.cu", "f()", 50), ("a.cu", "g()", 50),
+                                                ("b.cu", "gone()", 9), *others))
     untouched = {row for row in rows(project) if not row.startswith("sm_80 13.0 -")}
 
     def registers():
@@ -184,7 +184,7 @@ def test_branches_merge_cleanly_and_accept_mends_a_conflict(project):
         project.kb("baseline", "accept", "--partial", saved_report(project, f"{name}.json", *kernels))
         git("commit", "-qam", name)
 
-    project.kb("init", saved_report(project, "base.json", ("a.cu", "a()", 10), ("c.cu", "c()", 10)))
+    project.kb("init", "--strict", saved_report(project, "base.json", ("a.cu", "a()", 10), ("c.cu", "c()", 10)))
     for name in "abcd":
         project.write(f"{name}.cu", "")
     git("init", "-q", "-b", "main")
@@ -208,7 +208,7 @@ def test_branches_merge_cleanly_and_accept_mends_a_conflict(project):
 
 
 def test_accepting_part_of_an_upgrade_does_not_let_the_rest_through(project):
-    project.kb("init", saved_report(project, "old.json", ("a.cu", "a()", 20), ("a.cu", "b()", 20)))
+    project.kb("init", "--strict", saved_report(project, "old.json", ("a.cu", "a()", 20), ("a.cu", "b()", 20)))
     newer = {"toolkit": "13.2"}
     new = saved_report(project, "new.json", ("a.cu", "a()", 21, newer), ("a.cu", "b()", 120, newer))
     project.kb("baseline", "accept", "--kernel", "a", new)
@@ -216,14 +216,14 @@ def test_accepting_part_of_an_upgrade_does_not_let_the_rest_through(project):
 
 
 def test_a_function_row_from_a_log_records_no_architecture(project):
-    project.kb("init", LOGS / "rdc_link_overrides_compile.log")
+    project.kb("init", "--strict", LOGS / "rdc_link_overrides_compile.log")
     project.kb("check", saved_report(project, "new.json", ("a.cu", "k()", 200, {"arch": "sm_100"})), status=2)
 
 
 def test_only_a_source_that_the_input_shows_whole_loses_or_lowers_rows(project):
     for name in ("a.cu", "b.cu"):
         project.write(name, "")
-    project.kb("init", saved_report(project, "old.json", ("a.cu", "k()", 20)))
+    project.kb("init", "--strict", saved_report(project, "old.json", ("a.cu", "k()", 20)))
     before = rows(project)
 
     def gap(source, kind):
@@ -249,13 +249,13 @@ def test_the_build_that_init_saw_passes_with_a_function_that_nothing_calls(proje
     project.write("k.cu", light() + "void go() { light<<<1, 1>>>(0); }\n")
     project.nvcc("-dc", "k.cu", "link_callee.cu")
     project.nvcc("-dlink", "k.o", "link_callee.o")
-    project.kb("init", ".")
+    project.kb("init", "--strict", ".")
     assert project.nvcc("-dc", "link_callee.cu").out == project.nvcc("-dlink", "k.o", "link_callee.o").out == ""
     assert "0 stale" in project.kb("check", ".").stdout
 
 
 def test_missing_rows_can_be_a_warning(project):
-    project.kb("init", LOGS / "ci_timestamp.log")
+    project.kb("init", "--strict", LOGS / "ci_timestamp.log")
     other = LOGS / "callee_spills_entry_clean.log"
     project.kb("check", other, status=2)
     project.budget(project.read("kernel-budget.toml") + 'missing = "warn"\n')
@@ -269,7 +269,7 @@ def test_diff_puts_the_worst_first_across_toolkits(project):
     new = saved_report(project, "new.json", ("a.cu", "same()", 9, newer), ("a.cu", "grew()", 60, newer),
                        ("a.cu", "spills()", 32, {**newer, "spill_loads": 8}), ("a.cu", "fell()", 30, newer),
                        ("b.cu", "moved(long)", 11, newer), ("b.cu", "came()", 13, newer))
-    project.kb("init", old)
+    project.kb("init", "--strict", old)
     for side in (old, LOCK):
         lines = project.kb("diff", side, new, status=1).stdout.splitlines()
         assert [line.split()[:2] for line in lines[1:-1]] == [
@@ -292,7 +292,7 @@ def test_no_row_from_a_log_outlives_a_whole_accept_or_records_a_new_variant(proj
 
 @pytest.mark.parametrize("worse", [{"cumulative_stack": 3200}, {"shared_memory": 64}, {"cumulative_stack": None}])
 def test_tighten_leaves_a_row_alone_if_anything_got_worse(project, worse):
-    project.kb("init", saved_report(project, "good.json", ("a.cu", "k()", 160)))
+    project.kb("init", "--strict", saved_report(project, "good.json", ("a.cu", "k()", 160)))
     before = project.read(LOCK)
     project.kb("baseline", "tighten", saved_report(project, "bad.json", ("a.cu", "k()", 72, worse)))
     assert project.read(LOCK) == before
@@ -329,7 +329,7 @@ def test_static_namesakes_in_a_binary_do_not_hide_each_other(project):
     assert "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 1 unchanged" in project.kb(
         "diff", "old.a", "new.a", status=1).stdout
     assert "2 unchanged" in project.kb("diff", "old.a", "old.a").stdout
-    project.kb("init", "old.a")
+    project.kb("init", "--strict", "old.a")
     assert "only the worst figures are compared" in project.kb("diff", LOCK, "new.a").stdout
     checked = project.kb("check", "new.a").stdout
     assert "compared only with a larger kernel" in checked and "1 unmeasured" in checked and "0 improved" in checked
@@ -338,7 +338,7 @@ def test_static_namesakes_in_a_binary_do_not_hide_each_other(project):
 def test_init_and_doctor_say_when_the_build_does_not_watch_the_budget(project):
     project.write("k.cu", light())
     project.nvcc("-MD", "-c", "k.cu")
-    assert "Rebuild them once" in project.kb("init", ".").stdout
+    assert "Rebuild them once" in project.kb("init", "--strict", ".").stdout
     assert "Rebuild them once" in project.kb("doctor", ".", status=1).stdout
     project.nvcc("-MD", "-c", "k.cu")
     project.kb("doctor", ".")

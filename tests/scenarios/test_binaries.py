@@ -1,5 +1,6 @@
 """Binaries as input, against ptxas, cuobjdump and nvdisasm."""
 import collections
+import csv
 import re
 import subprocess
 
@@ -10,6 +11,7 @@ TWO_ARCHS = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90a,c
 
 
 @pytest.mark.toolkit
+@pytest.mark.sanitized
 def test_every_kind_of_binary_gives_the_figures_of_ptxas(project):
     project.copy("smem_reserved.cu")
     project.write("k.cu", heavy("spiller", 48, CAPPED) + '#include "smem_reserved.cu"\nint main() {}\n')
@@ -67,6 +69,7 @@ def test_code_size_is_the_section_s_and_can_be_limited(project):
     assert f"has {int(size[1], 16)} bytes of code; the budget is 512" in failure
 
 
+@pytest.mark.sanitized
 def test_a_damaged_binary_is_an_error_but_costs_a_build_only_the_extra_facts(project):
     project.write("k.cu", light())
     script = project.write("bin/nvcc", f'#!/bin/sh\n"{NVCC}" "$@" && truncate -c -s 300 k.o\n')
@@ -90,5 +93,8 @@ def test_every_kernel_of_the_toolkit_s_libraries_agrees_with_cuobjdump(project, 
             static = int(shared) - (1024 if number >= 90 and int(shared) else 0)
             expected.add((symbol, number, int(registers), int(stack) if stack.isdigit() else None, static))
     assert len(expected) > 1000
-    assert {(k["symbol"], int(re.search(r"\d+", k["arch"])[0]), k["registers"], k["cumulative_stack"],
-             k["shared_memory"]) for k in project.report(path)["kernels"]} == expected
+        # As CSV, since a JSON report would decode the machine code, which the libraries' licence forbids.
+    rows = csv.DictReader(project.kb("report", "--format", "csv", path).stdout.splitlines())
+    assert {(row["symbol"], int(re.search(r"\d+", row["arch"])[0]), int(row["registers"]),
+             int(row["stack"]) if row["stack"] and "stack" not in row["lower_bounds"] else None,
+             int(row["shared_memory"])) for row in rows if row["registers"]} == expected

@@ -220,7 +220,7 @@ def test_a_full_build_tells_a_move_from_a_copy(project, generator):
     project.write("b.cu", "")
     project.configure(generator=generator)
     project.build()
-    project.kb("init", "build")
+    project.kb("init", "--strict", "build")
     project.write("a.cu", heavy("spilly", attributes=CAPPED))
     project.write("b.cu", heavy("mover", 16))
     project.build()

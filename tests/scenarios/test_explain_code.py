@@ -10,6 +10,8 @@ import shutil
 import pytest
 from harness import NVCC, ROOT, TOOLKIT_VERSION, Project, tool
 
+pytestmark = pytest.mark.sanitized
+
 LINES = {"KERNEL_BUDGET_LINES": "on"}
 BLUR = (ROOT / "examples" / "cmake" / "src" / "blur.cu").read_text()
 BLUR = BLUR.replace("sum / k_taps", "sum")  # nvdisasm does not count what a call needs.

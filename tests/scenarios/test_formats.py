@@ -88,6 +88,7 @@ def sarif_place(result, key="locations"):
 
 
 @pytest.mark.parametrize("form", ["markdown", "github", "sarif", "junit"])
+@pytest.mark.sanitized
 def test_the_exit_status_does_not_depend_on_the_format(mixed, form):
     check(mixed, form)
     mixed.kb("report", "--format", form, "kernels.json")
@@ -131,6 +132,7 @@ def test_a_markdown_report_shows_limits_and_the_baseline(project):
     assert [(row[1], row[4]) for row in rows[-2:]] == [("60 / 64 (was 64)", "?"), ("16 / 64", "0")]
 
 
+@pytest.mark.sanitized
 def test_text_stays_text_in_markdown(awkward):
     page = rendered(check(awkward, "markdown"))
     (_, where, finding), = rows_of(page)
@@ -149,6 +151,7 @@ def test_annotations_come_worst_first_on_their_lines(mixed):
     assert found[1][2].startswith("far_over [sm_90] uses 128 registers; the budget is 64\nset at kernel-budget.toml:2")
 
 
+@pytest.mark.sanitized
 def test_text_stays_text_in_annotations(awkward):
     (_, properties, message), = annotations(check(awkward, "github"))
     assert properties["file"] == f"{AWKWARD}.cu"
@@ -212,6 +215,7 @@ def test_sarif_fingerprints_are_distinct_and_outlive_moves_and_new_figures(proje
     assert before.items() < fingerprints(1).items()
 
 
+@pytest.mark.sanitized
 def test_text_stays_text_in_sarif(awkward):
     result, = sarif_run(check(awkward, "sarif"))["results"]
     assert sarif_place(result)[0] == f"{AWKWARD}.cu"
@@ -262,6 +266,7 @@ def test_junit_shows_what_could_not_be_checked(project):
     assert {case.get("classname"): case[0].tag for case in cases if len(case)} == {"b_cu": "error", "c_cu": "skipped"}
 
 
+@pytest.mark.sanitized
 def test_text_stays_text_in_junit(awkward):
     case = ElementTree.fromstring(check(awkward, "junit")).find("testsuite/testcase")
     assert (case.get("classname"), case.get("file")) == (f"{AWKWARD}_cu", f"{AWKWARD}.cu")

@@ -6,6 +6,8 @@ import json
 import pytest
 from harness import LOGS, ROOT
 
+pytestmark = pytest.mark.sanitized
+
 ANSWERED = sorted(path.stem for path in LOGS.glob("*.json"))
 
 
@@ -152,12 +154,14 @@ def test_launch_and_occupancy_limits_say_why(project, keys, message):
 
 def test_every_stored_format_version_still_opens(project):
     samples = ROOT / "tests" / "data" / "formats"
-    for name in ("report-1.json", "record-1.kernels.json"):
+    for name in ("report-1.json", "record-1.kernels.json", "report-1-with-code.json"):
         stored = json.loads((samples / name).read_text())["kernels"]
         read = project.report(samples / name)["kernels"]
         assert len(read) == len(stored) > 0 and all(a.items() <= b.items() for a, b in zip(stored, read))
     result = project.kb("diff", samples / "baseline-1.lock", samples / "report-1.json")
     assert result.stdout == "0 worse, 0 better, 0 added, 0 removed, 0 renamed, 4 unchanged\n"
+    result = project.kb("diff", samples / "baseline-2.lock", samples / "report-1-with-code.json")
+    assert result.stdout == "0 worse, 0 better, 0 added, 0 removed, 0 renamed, 2 unchanged\n"
 
 
 def test_help_version_and_bad_usage(project):

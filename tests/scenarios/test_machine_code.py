@@ -444,15 +444,6 @@ def test_the_registers_of_a_long_filter_are_put_on_the_line_that_fills_its_windo
     assert "address" in {held[1] for held in section.held}
 
 
-def test_decoding_is_a_hundred_times_faster_than_nvdisasm():
-    cubin = cubin_of(Build("13.0", "arithmetic", "80", "90"))
-    start = os.times().children_user
-    nvdisasm("-plr", cubin)
-    theirs, ours = os.times().children_user - start, float(output_of(DUMP_CODE, "--time", cubin))
-    print(f"nvdisasm {theirs:.3f} s, ours {ours:.4f} s")
-    assert theirs > 100 * ours
-
-
 # Binaries whose device code is easy to miss
 
 def test_relocatable_code_that_no_device_link_took_in_is_provisional(project):

@@ -12,24 +12,27 @@ def blocks(language):
 
 
 def without_figures(text):
-    return re.sub(r"\b\d+ (registers|blocks?)", "N", text)
+    return re.sub(r"(?<![:\w])\d+\b|\w+ instructions", "N", text)
 
 
 def test_a_project_is_wired_in_and_fails_as_the_readme_shows(project):
     shutil.copytree(ROOT / "examples/cmake/src", project / "src")
     project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(filters CUDA)\n"
-                  f"{blocks('cmake')[0]}add_library(filters src/blur.cu)\n")
-    env = {"CMAKE_PREFIX_PATH": PREFIX, "CUDACXX": NVCC, "CUDAARCHS": 80, "CUDAFLAGS": "-lineinfo"}
-    assert "1 kernel, 1 architecture" in project.run("bash", "-ec", blocks("sh")[1], env=env).stdout
+                                    f"{blocks('cmake')[0]}add_library(filters src/blur.cu src/fade.cu)\n")
+    env = {"CMAKE_PREFIX_PATH": PREFIX, "CUDACXX": NVCC, "CUDAARCHS": 80, "CUDAFLAGS": "-std=c++14"}
+    assert "2 kernels, 1 architecture" in project.run("bash", "-ec", blocks("sh")[1], env=env).stdout
 
     project.write("src/blur.cu", project.read("src/blur.cu").replace("k_taps = 9;", "k_taps = 81;"))
-    project.run("bash", "-ec", re.search(r"`(kernel-budget baseline accept .*)`", project.build(status="fail").out)[1])
+    project.write("src/fade.cu", project.read("src/fade.cu").replace("0.98f", "0.98"))
+    failure = project.build("--", "-k", status="fail", env={"KERNEL_BUDGET_LINES": "on"}).out
+    for line in without_figures(blocks("text")[0]).splitlines():
+        assert line in without_figures(failure.replace(f"{project.path}/", ""))
+    for command in re.findall(r"`(kernel-budget baseline accept .*)`", failure):
+        project.run("bash", "-ec", command)
     project.build()
 
     project.budget(project.read("kernel-budget.toml") + blocks("toml")[0])
-    output = without_figures(project.build(status="fail").out.replace(f"{project.path}/", ""))
-    for line in without_figures(blocks("text")[0]).splitlines():
-        assert re.sub(r"^kernel-budget.toml:\d+", "", line) in output
+    assert "the budget is 40" in project.build(status="fail").out
 
 
 def test_every_link_leads_to_a_file_and_a_heading():

@@ -102,7 +102,7 @@ def test_random_changes_to_the_headers_and_the_budget_agree_with_clean_builds(pr
         project.write(name, f"#define SIZE {size}\n")
     (project / "early").mkdir()
     flags = "-arch=sm_80 -std=c++14 -Iearly -Ilate -cubin k.cu"
-    project.write("Makefile", f"k.cubin: k.cu\n\t{KB} {NVCC} {flags} -MD -MP\n-include k.d\n")
+    project.write("Makefile", f"k.cubin: k.cu\n\t{KB} {NVCC} {flags} -o $@ -MD -MP\n-include k.d\n")
     makers = {"early/size.h": lambda path: path.symlink_to("../store/big.h"),
               "extra.h": lambda path: path.touch(), "late/extra.h": lambda path: path.touch()}
     clean, seen = {}, set()

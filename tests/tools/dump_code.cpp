@@ -2,15 +2,13 @@
 // nvdisasm.
 //
 //   dump-code FILE          one line for each function, loop, call and instruction, with fields split by tabs
-//   dump-code --time FILE   the processor seconds to read, decode and find the live registers
+//   dump-code --once FILE   only reads, decodes and finds the live registers, for the benchmark
 
 #include "binary/code.hpp"
 #include "sass/held.hpp"
 #include "sys/error.hpp"
 
 #include <fmt/format.h>
-
-#include <ctime>
 
 namespace {
 
@@ -162,28 +160,21 @@ void print_section(const kb::Kernel& kernel, const Code& code) {
   }
 }
 
-void print_time(const char* path) {
-  constexpr int rounds = 5;
+void decode_all(const char* path) {
   kb::ReadOptions options;
   options.on_code = [](kb::Kernel&, const Code& code) { find_liveness(code); };
-  auto best = std::numeric_limits<std::clock_t>::max();
-  for (int round = 0; round < rounds; ++round) {
-    const std::clock_t start = std::clock();
-    kb::read_binary(path, options);
-    best = std::min(best, std::clock() - start);
-  }
-  fmt::print("{:.6f}\n", static_cast<double>(best) / CLOCKS_PER_SEC);
+  kb::read_binary(path, options);
 }
 
 } // namespace
 
 int main(int argc, char** argv) try {
-  if (argc == 3 && std::string_view(argv[1]) == "--time") {
-    print_time(argv[2]);
+  if (argc == 3 && std::string_view(argv[1]) == "--once") {
+    decode_all(argv[2]);
     return 0;
   }
   if (argc != 2) {
-    std::fputs("usage: dump-code [--time] FILE\n", stderr);
+    std::fputs("usage: dump-code [--once] FILE\n", stderr);
     return 2;
   }
   for (const auto& [kernel, code] : kb::read_code(argv[1])) {

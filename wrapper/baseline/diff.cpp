@@ -77,8 +77,8 @@ void add_scope(const ScopeRows& scope, Diff& diff) {
 void note_unknown_hazards(Diff& diff) {
   const auto unsure = std::ranges::count_if(diff.entries, [](const DiffEntry& entry) {
     return entry.kind == Kind::better && !entry.after->is_function &&
-           (current_summaries(entry.before->hazards).empty() ||
-            current_summaries(entry.after->hazards).empty());
+           current_summaries(entry.before->hazards).empty() !=
+               current_summaries(entry.after->hazards).empty();
   });
   if (unsure > 0) {
     diff.notes.push_back(

@@ -57,7 +57,7 @@ struct Neighbours {
 
 class AccessWeigher {
 public:
-  explicit AccessWeigher(Profile& profile) : m_profile(profile), m_lanes(profile.subject.lanes) {}
+  explicit AccessWeigher(Profile& profile) : m_profile(profile), m_lanes(profile.traced.lanes) {}
 
   void weigh() {
     const auto uses_memory = [](const Site& site) { return !site.is_in(Space::none); };
@@ -124,7 +124,7 @@ private:
   void describe(Site& site) {
     Access& access = *site.access;
     const Value& address = site.inputs->address;
-    const int depth = m_profile.subject.flow().depth_of(site.at);
+    const int depth = m_profile.traced.flow().depth_of(site.at);
     access.is_invariant = address.kind != Value::Kind::unknown && address.loop_depth < depth &&
                           site.instruction->memory.bytes != 0;
     access.source = source_of(site);
@@ -289,7 +289,7 @@ private:
   }
 
   bool repeats(const Site& earlier, const Site& later) {
-    const sass::Flow& flow = m_profile.subject.flow();
+    const sass::Flow& flow = m_profile.traced.flow();
     if (earlier.inputs->address.base != later.inputs->address.base ||
         flow.block_of[earlier.at] != flow.block_of[later.at] || earlier.instruction->guarded() ||
         later.instruction->guarded()) {
@@ -297,7 +297,7 @@ private:
     }
     if (m_barriers_before.empty()) {
       Index barriers = 0;
-      for (const Instruction& instruction : m_profile.subject.function.instructions) {
+      for (const Instruction& instruction : m_profile.traced.function.instructions) {
         m_barriers_before.push_back(barriers);
         barriers += instruction.category == Category::barrier ? 1 : 0;
       }

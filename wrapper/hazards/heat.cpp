@@ -38,12 +38,12 @@ struct Way {
   bool is_optional = false;
 };
 
-bool is_cold_instruction(const Subject& subject, Index at) {
-  const Instruction& instruction = subject.instruction(at);
+bool is_cold_instruction(const TracedFunction& traced, Index at) {
+  const Instruction& instruction = traced.instruction(at);
   if (instruction.guarded()) {
     return false;
   }
-  const sass::Call* call = instruction.operation == Operation::call ? call_at(subject.function, at) : nullptr;
+  const sass::Call* call = instruction.operation == Operation::call ? call_at(traced.function, at) : nullptr;
   return instruction.operation == Operation::trap ||
          (call && (kind_of(*call) == Callee::report || kind_of(*call) == Callee::slow_path));
 }
@@ -57,8 +57,8 @@ bool writes_global_memory(const Instruction& instruction) {
 
 class HeatFinder {
 public:
-  HeatFinder(const Subject& subject, std::span<const Trips> trips)
-      : m_subject(subject), m_flow(subject.flow()), m_trips(trips),
+  HeatFinder(const TracedFunction& traced, std::span<const Trips> trips)
+      : m_traced(traced), m_flow(traced.flow()), m_trips(trips),
         m_meetings(sass::find_post_dominators(m_flow)), m_arms(m_flow.blocks.size()),
         m_heat(m_flow.blocks.size()), m_entering(trips.size()), m_exits(trips.size()) {}
 
@@ -82,8 +82,8 @@ private:
       arm.has_loop |= own.loop != k_none && m_flow.loops[own.loop].header == *block;
       arm.has_float_loop |= own.loop != k_none && tests_floats(*block) && leaves_loop(*block);
       for (Index at = own.first; at < own.end; ++at) {
-        arm.stores += writes_global_memory(m_subject.instruction(at)) ? 1 : 0;
-        arm.is_cold |= is_cold_instruction(m_subject, at);
+        arm.stores += writes_global_memory(m_traced.instruction(at)) ? 1 : 0;
+        arm.is_cold |= is_cold_instruction(m_traced, at);
         arm.has_routine |= is_remainder_routine(at);
       }
       if (own.dominator != k_none) {
@@ -98,7 +98,7 @@ private:
   }
 
   bool tests_floats(Index block) const {
-    return m_subject.is_made_by(m_subject.condition_of(m_flow.blocks[block].end - 1).value, Operation::fsetp);
+    return m_traced.is_made_by(m_traced.condition_of(m_flow.blocks[block].end - 1).value, Operation::fsetp);
   }
 
   bool leaves_loop(Index block) const {
@@ -109,7 +109,7 @@ private:
   /// fmodf is the one routine whose usual path lies behind tests of its data.
   bool is_remainder_routine(Index at) const {
     const Routine* routine =
-        m_subject.instruction(at).operation == Operation::isetp ? routine_marked_by(m_subject, at) : nullptr;
+        m_traced.instruction(at).operation == Operation::isetp ? routine_marked_by(m_traced, at) : nullptr;
     return routine && routine->name.starts_with("fmodf");
   }
 
@@ -137,7 +137,7 @@ private:
 
   /// Whether threads can leave the function at the block's end, outside any loop.
   bool may_stop_at(Index block) const {
-    const Operation last = m_subject.instruction(m_flow.blocks[block].end - 1).operation;
+    const Operation last = m_traced.instruction(m_flow.blocks[block].end - 1).operation;
     return (last == Operation::exit || last == Operation::ret) && m_flow.blocks[block].loop == k_none;
   }
 
@@ -193,7 +193,7 @@ private:
       }
     }
     const Index last = m_flow.blocks[block].end - 1;
-    const Instruction& end = m_subject.instruction(last);
+    const Instruction& end = m_traced.instruction(last);
     if (onward.size() == 1 && may_stop_at(block)) {
       give(onward[0], m_heat[block], ways_at(block, k_none, onward[0])[1]);
     } else if (onward.size() == 2 && end.operation != Operation::indirect_branch) {
@@ -203,7 +203,7 @@ private:
     } else {
       const double share = 1.0 / static_cast<double>(std::max<std::size_t>(onward.size(), 1));
       const bool splits =
-          end.operation == Operation::indirect_branch && m_subject.inputs(last).sources[0].varies();
+          end.operation == Operation::indirect_branch && m_traced.inputs(last).sources[0].varies();
       for (const Index next : onward) {
         give(next, m_heat[block], {splits ? k_split_by_data : share, share});
       }
@@ -237,12 +237,12 @@ private:
   /// apart. Some lane of a warp mostly needs it. A test of the sign, or a store behind the test, looks for an
   /// error.
   bool is_cut_off(Index block, const Arm& arm) const {
-    const Value& guard = m_subject.condition_of(m_flow.blocks[block].end - 1).value;
+    const Value& guard = m_traced.condition_of(m_flow.blocks[block].end - 1).value;
     if (m_flow.blocks[block].loop == k_none || !guard.varies() ||
-        !m_subject.is_made_by(guard, Operation::fsetp)) {
+        !m_traced.is_made_by(guard, Operation::fsetp)) {
       return false;
     }
-    const Value& threshold = m_subject.inputs(guard.producer).sources[1];
+    const Value& threshold = m_traced.inputs(guard.producer).sources[1];
     return !(threshold.is_constant() && threshold.base == 0) && !arm.has_loop && arm.stores == 0 &&
            arm.size <= k_longest_cut_off;
   }
@@ -257,7 +257,7 @@ private:
   std::array<Way, 2> ways_at(Index block, Index taken, Index passed) const {
     const Index last = m_flow.blocks[block].end - 1;
     const std::array arms = {arm_of(block, taken, passed), arm_of(block, passed, taken)};
-    const Odds odds = odds_of_guard(m_subject, last);
+    const Odds odds = odds_of_guard(m_traced, last);
     const auto towards = [](bool first, double share) { return first ? share : 1 - share; };
     if (const std::array ends_badly = {is_side_for_errors(arms[0]), is_side_for_errors(arms[1])};
         ends_badly[0] != ends_badly[1]) {
@@ -292,7 +292,7 @@ private:
       }
       return ways_for(towards(arms[0].size != 0, is_bound ? 1 : k_optional_share), !is_bound);
     }
-    const bool splits = m_subject.condition_of(last).value.varies() &&
+    const bool splits = m_traced.condition_of(last).value.varies() &&
                         std::min(arms[0].size, arms[1].size) >= k_least_split_arm;
     const Way half = {splits ? k_split_by_data : 0.5, 0.5};
     return {half, half};
@@ -303,7 +303,7 @@ private:
     return arm.is_cold && (arm.stores == 0 || arm.stores < m_arms.front().stores);
   }
 
-  const Subject& m_subject;
+  const TracedFunction& m_traced;
   const sass::Flow& m_flow;
   std::span<const Trips> m_trips;
   std::vector<Index> m_meetings; ///< Each block's post-dominator.
@@ -316,8 +316,8 @@ private:
 
 } // namespace
 
-std::vector<Heat> find_heat(const Subject& subject, std::span<const Trips> trips) {
-  return HeatFinder(subject, trips).find();
+std::vector<Heat> find_heat(const TracedFunction& traced, std::span<const Trips> trips) {
+  return HeatFinder(traced, trips).find();
 }
 
 } // namespace kb::hazards

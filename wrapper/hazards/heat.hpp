@@ -13,6 +13,6 @@ struct Heat {
 };
 
 /// For each block.
-std::vector<Heat> find_heat(const Subject& subject, std::span<const Trips> trips);
+std::vector<Heat> find_heat(const TracedFunction& traced, std::span<const Trips> trips);
 
 } // namespace kb::hazards

@@ -57,11 +57,11 @@ Odds odds_of_clear_bits(const Value& masked) {
   return is_of_parameter && masked.is_uniform() ? by_habit(1 - k_seldom) : Odds();
 }
 
-Odds odds_of_equal(const Subject& subject, const Value& a, const Value& b) {
-  if (subject.mask_of(a) && a.pattern == 0 && b.is_constant()) {
+Odds odds_of_equal(const TracedFunction& traced, const Value& a, const Value& b) {
+  if (traced.mask_of(a) && a.pattern == 0 && b.is_constant()) {
     return b.base == 0 ? odds_of_clear_bits(a) : odds_of_clear_bits(a).opposite();
   }
-  if (!a.is_regular() || !b.is_regular() || (a.pattern == 0 && subject.is_made_by(a, Operation::lop3))) {
+  if (!a.is_regular() || !b.is_regular() || (a.pattern == 0 && traced.is_made_by(a, Operation::lop3))) {
     return {};
   }
   const sass::Origins origins = a.origins | b.origins;
@@ -91,21 +91,21 @@ bool is_an_index(const Value& value) {
 }
 
 /// Whether it is a parameter as it was passed. What the compiler derives from one can have either sign.
-bool is_a_parameter(const Subject& subject, const Value& value) {
-  const Value original = subject.original_of(value);
-  const bool is_plain = original.producer == k_none || subject.is_made_by(original, Operation::load);
+bool is_a_parameter(const TracedFunction& traced, const Value& value) {
+  const Value original = traced.original_of(value);
+  const bool is_plain = original.producer == k_none || traced.is_made_by(original, Operation::load);
   return value.is_uniform() && value.origins == sass::k_from_parameter && value.loop_depth == 0 && is_plain;
 }
 
 /// That a < b, or with `or_equal` a <= b.
-Odds odds_of_less(const Subject& subject, const Value& a, const Value& b, bool or_equal) {
+Odds odds_of_less(const TracedFunction& traced, const Value& a, const Value& b, bool or_equal) {
   const bool is_thread_index = a.is_regular() && a.origins == sass::k_from_thread_x && a.pattern != 0;
   if (is_thread_index && is_small_constant(b) && a.loop_depth == 0) {
     return of_first_threads(std::max(b.base + (or_equal ? 1.0 : 0.0), 1.0));
   }
   const bool is_grid_index = a.is_regular() && (a.origins & sass::k_from_block) != 0 &&
                              (a.origins & sass::k_from_parameter) == 0 && a.loop_depth == 0;
-  if (is_small_constant(b) && (is_grid_index || (is_a_parameter(subject, a) && b.base <= 1))) {
+  if (is_small_constant(b) && (is_grid_index || (is_a_parameter(traced, a) && b.base <= 1))) {
     return by_habit(k_seldom);
   }
   if (is_an_index(a) && !is_an_index(b) && b.is_uniform() &&
@@ -115,9 +115,9 @@ Odds odds_of_less(const Subject& subject, const Value& a, const Value& b, bool o
   return {.basis = Basis::order};
 }
 
-Odds odds_of_integer_less(const Subject& subject, const Value& a, const Value& b, bool or_equal) {
-  const Odds forward = odds_of_less(subject, a, b, or_equal);
-  return forward.basis != Basis::order ? forward : odds_of_less(subject, b, a, !or_equal).opposite();
+Odds odds_of_integer_less(const TracedFunction& traced, const Value& a, const Value& b, bool or_equal) {
+  const Odds forward = odds_of_less(traced, a, b, or_equal);
+  return forward.basis != Basis::order ? forward : odds_of_less(traced, b, a, !or_equal).opposite();
 }
 
 Odds odds_of_float_less(const Instruction& test, const Value& limit) {
@@ -135,65 +135,66 @@ Odds odds_of_float_less(const Instruction& test, const Value& limit) {
   return is_extreme ? by_habit(k_almost_never) : Odds();
 }
 
-Odds odds_of_nan_test(const Subject& subject, Index at) {
+Odds odds_of_nan_test(const TracedFunction& traced, Index at) {
   constexpr unsigned k_comparison_bit = 76;
   constexpr std::uint32_t k_both_are_numbers = 7;
   constexpr std::uint32_t k_one_is_nan = 8;
-  const std::uint32_t test = subject.field(at, k_comparison_bit, 4);
+  const std::uint32_t test = traced.field(at, k_comparison_bit, 4);
   if (test != k_both_are_numbers && test != k_one_is_nan) {
     return {};
   }
   return by_habit(test == k_one_is_nan ? k_almost_never : 1 - k_almost_never);
 }
 
-Odds odds_of_comparison(const Subject& subject, Index at) {
-  const Instruction& test = subject.instruction(at);
-  const Value& a = subject.inputs(at).sources[0];
-  const Value& b = subject.inputs(at).sources[1];
+Odds odds_of_comparison(const TracedFunction& traced, Index at) {
+  const Instruction& test = traced.instruction(at);
+  const Value& a = traced.inputs(at).sources[0];
+  const Value& b = traced.inputs(at).sources[1];
   const bool is_float = test.operation == Operation::fsetp;
   switch (test.comparison) {
   case Comparison::eq:
   case Comparison::ne: {
     const bool tests_for_nan = test.sources[0] == test.sources[1];
     const Odds equal =
-        is_float ? by_habit(tests_for_nan ? 1 - k_almost_never : k_seldom) : odds_of_equal(subject, a, b);
+        is_float ? by_habit(tests_for_nan ? 1 - k_almost_never : k_seldom) : odds_of_equal(traced, a, b);
     return test.comparison == Comparison::eq ? equal : equal.opposite();
   }
   case Comparison::lt:
   case Comparison::le:
     return is_float ? odds_of_float_less(test, b)
-                    : odds_of_integer_less(subject, a, b, test.comparison == Comparison::le);
+                    : odds_of_integer_less(traced, a, b, test.comparison == Comparison::le);
   case Comparison::gt:
   case Comparison::ge:
     return (is_float ? odds_of_float_less(test, b)
-                     : odds_of_integer_less(subject, a, b, test.comparison == Comparison::gt))
+                     : odds_of_integer_less(traced, a, b, test.comparison == Comparison::gt))
         .opposite();
   default:
-    return is_float ? odds_of_nan_test(subject, at) : Odds();
+    return is_float ? odds_of_nan_test(traced, at) : Odds();
   }
 }
 
-Odds odds_of_predicate(const Subject& subject, const sass::Operand& operand, const Value& value, int depth);
+Odds odds_of_predicate(const TracedFunction& traced, const sass::Operand& operand, const Value& value,
+                       int depth);
 
 /// Of the predicate that a comparison writes first.
-Odds odds_of_test(const Subject& subject, Index at, int depth) {
-  const Instruction& test = subject.instruction(at);
-  const auto& sources = subject.inputs(at).sources;
-  const Odds own = test.extended ? odds_of_predicate(subject, test.sources[3], sources[3], depth + 1)
-                                 : odds_of_comparison(subject, at);
+Odds odds_of_test(const TracedFunction& traced, Index at, int depth) {
+  const Instruction& test = traced.instruction(at);
+  const auto& sources = traced.inputs(at).sources;
+  const Odds own = test.extended ? odds_of_predicate(traced, test.sources[3], sources[3], depth + 1)
+                                 : odds_of_comparison(traced, at);
   if (test.combination == sass::Combination::differ) {
     return {};
   }
   if (sources[2].is_constant()) {
     return own;
   }
-  const Odds other = odds_of_predicate(subject, test.sources[2], sources[2], depth + 1);
+  const Odds other = odds_of_predicate(traced, test.sources[2], sources[2], depth + 1);
   return test.combination == sass::Combination::both ? both(own, other) : either(own, other);
 }
 
 /// Of PLOP3, where it is an AND or an OR of its inputs or their opposites.
-Odds odds_of_logic(const Subject& subject, Index at, int depth) {
-  const Instruction& logic = subject.instruction(at);
+Odds odds_of_logic(const TracedFunction& traced, Index at, int depth) {
+  const Instruction& logic = traced.instruction(at);
   const bool is_or = std::popcount(logic.table) > 4;
   const auto rows = static_cast<std::uint8_t>(is_or ? ~logic.table : logic.table);
   constexpr std::array<std::uint8_t, 3> k_rows_where_true = {0xf0, 0xcc, 0xaa};
@@ -202,9 +203,9 @@ Odds odds_of_logic(const Subject& subject, Index at, int depth) {
   for (std::size_t place = 0; place < k_rows_where_true.size(); ++place) {
     const bool needs_true = (rows & ~k_rows_where_true[place]) == 0;
     const bool needs_false = (rows & k_rows_where_true[place]) == 0;
-    const Value& input = subject.inputs(at).sources[place];
+    const Value& input = traced.inputs(at).sources[place];
     if (needs_true != needs_false && !input.is_constant()) {
-      const Odds odds = odds_of_predicate(subject, logic.sources[place], input, depth + 1);
+      const Odds odds = odds_of_predicate(traced, logic.sources[place], input, depth + 1);
       all = both(all, needs_true ? odds : odds.opposite());
       is_understood = true;
     }
@@ -212,26 +213,27 @@ Odds odds_of_logic(const Subject& subject, Index at, int depth) {
   return !is_understood ? Odds() : is_or ? all.opposite() : all;
 }
 
-Odds odds_of_predicate(const Subject& subject, const sass::Operand& operand, const Value& value, int depth) {
+Odds odds_of_predicate(const TracedFunction& traced, const sass::Operand& operand, const Value& value,
+                       int depth) {
   if (value.is_constant()) {
     const double holds = value.base != 0 ? 1 : 0;
     return {Basis::threads, holds, holds, 1 - holds};
   }
   if (value.is_regular() && value.pattern != 0) {
-    return of_lanes(subject.lanes.patterns[value.pattern], value);
+    return of_lanes(traced.lanes.patterns[value.pattern], value);
   }
   if (value.producer == k_none || depth > k_deepest_condition) {
     return {};
   }
-  const Instruction& writer = subject.instruction(value.producer);
+  const Instruction& writer = traced.instruction(value.producer);
   const bool is_first_result =
       writer.results[0].kind == operand.kind && writer.results[0].value == operand.value;
   Odds odds;
   if ((writer.operation == Operation::isetp || writer.operation == Operation::fsetp) && is_first_result) {
-    odds = odds_of_test(subject, value.producer, depth);
+    odds = odds_of_test(traced, value.producer, depth);
   } else if (writer.operation == Operation::plop3 && is_first_result) {
-    odds = odds_of_logic(subject, value.producer, depth);
-  } else if (subject.mask_of(value)) {
+    odds = odds_of_logic(traced, value.producer, depth);
+  } else if (traced.mask_of(value)) {
     odds = odds_of_clear_bits(value).opposite();
   }
   return operand.negated ? odds.opposite() : odds;
@@ -239,12 +241,12 @@ Odds odds_of_predicate(const Subject& subject, const sass::Operand& operand, con
 
 } // namespace
 
-Odds odds_of_guard(const Subject& subject, Index at) {
-  const auto [operand, value] = subject.condition_of(at);
-  if (subject.instruction(at).conditional && operand.kind == sass::Operand::Kind::none) {
+Odds odds_of_guard(const TracedFunction& traced, Index at) {
+  const auto [operand, value] = traced.condition_of(at);
+  if (traced.instruction(at).conditional && operand.kind == sass::Operand::Kind::none) {
     return by_habit(k_almost_never); // BRA.DIV, taken only where a warp has split.
   }
-  return odds_of_predicate(subject, operand, value, 0);
+  return odds_of_predicate(traced, operand, value, 0);
 }
 
 } // namespace kb::hazards

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hazards/subject.hpp"
+#include "hazards/traced_function.hpp"
 
 // How likely a condition is, from what it compares.
 
@@ -26,6 +26,6 @@ struct Odds {
 constexpr double k_almost_never = 0.0001;
 
 /// The odds that the instruction's guard lets it run.
-Odds odds_of_guard(const Subject& subject, Index at);
+Odds odds_of_guard(const TracedFunction& traced, Index at);
 
 } // namespace kb::hazards

@@ -62,7 +62,7 @@ struct Site {
 
 /// Sites point into it, so it can be moved but not copied.
 struct Profile {
-  Subject subject;
+  TracedFunction traced;
   Machine machine;
   Index function = 0; ///< Its place in the code.
   bool is_recursive = false;

@@ -48,27 +48,27 @@ constexpr std::uint32_t k_least_mark = std::ranges::min(k_routine_marks, {}, &Ro
 constexpr Routine k_remainder = {"fmodf or remainderf", 24, 2};
 
 /// fmodf corrects a rounded quotient by testing the remainder's bits, as an integer.
-bool tests_a_remainder(const Subject& subject, const Value& tested) {
-  if (!subject.is_made_by(tested, Operation::ffma)) {
+bool tests_a_remainder(const TracedFunction& traced, const Value& tested) {
+  if (!traced.is_made_by(tested, Operation::ffma)) {
     return false;
   }
-  return std::ranges::any_of(subject.inputs(tested.producer).sources, [&](const Value& factor) {
+  return std::ranges::any_of(traced.inputs(tested.producer).sources, [&](const Value& factor) {
     return factor.producer != k_none &&
-           std::string_view(subject.instruction(factor.producer).mnemonic) == "FRND";
+           std::string_view(traced.instruction(factor.producer).mnemonic) == "FRND";
   });
 }
 
 } // namespace
 
-const Routine* routine_marked_by(const Subject& subject, Index at) {
-  const Operation operation = subject.instruction(at).operation;
+const Routine* routine_marked_by(const TracedFunction& traced, Index at) {
+  const Operation operation = traced.instruction(at).operation;
   if (operation != Operation::ffma && operation != Operation::fmul && operation != Operation::fsetp &&
       operation != Operation::isetp) {
     return nullptr;
   }
-  const auto& sources = subject.inputs(at).sources;
-  if (operation == Operation::isetp && subject.instruction(at).comparison == sass::Comparison::ge &&
-      tests_a_remainder(subject, sources[0])) {
+  const auto& sources = traced.inputs(at).sources;
+  if (operation == Operation::isetp && traced.instruction(at).comparison == sass::Comparison::ge &&
+      tests_a_remainder(traced, sources[0])) {
     return &k_remainder;
   }
   for (const Value& source : std::span(sources).subspan(1, 2)) {
@@ -83,15 +83,15 @@ const Routine* routine_marked_by(const Subject& subject, Index at) {
   return nullptr;
 }
 
-bool is_integer_reciprocal(const Subject& subject, Index at) {
+bool is_integer_reciprocal(const TracedFunction& traced, Index at) {
   // Added to a float's bits, this scales it by a little under 2^32.
   constexpr std::uint32_t k_scale_to_integer = 0x0ffffffe;
-  const Value& scaled = subject.inputs(at).sources[0];
-  if (subject.instruction(at).operation != Operation::convert ||
-      !subject.is_made_by(scaled, Operation::iadd3)) {
+  const Value& scaled = traced.inputs(at).sources[0];
+  if (traced.instruction(at).operation != Operation::convert ||
+      !traced.is_made_by(scaled, Operation::iadd3)) {
     return false;
   }
-  const Value& addend = subject.inputs(scaled.producer).sources[1];
+  const Value& addend = traced.inputs(scaled.producer).sources[1];
   return addend.is_constant() && addend.base == k_scale_to_integer;
 }
 

@@ -42,22 +42,22 @@ std::uint32_t magnitude(std::uint32_t number) {
 }
 
 /// The comparison behind the branch that ends the block, or k_none.
-Index comparison_at_end(const Subject& subject, Index block) {
-  const Index last = subject.flow().blocks[block].end - 1;
-  Value condition = subject.condition_of(last).value;
-  if (subject.is_made_by(condition, Operation::isetp) && subject.instruction(condition.producer).extended) {
-    condition = subject.inputs(condition.producer).sources[3];
+Index comparison_at_end(const TracedFunction& traced, Index block) {
+  const Index last = traced.flow().blocks[block].end - 1;
+  Value condition = traced.condition_of(last).value;
+  if (traced.is_made_by(condition, Operation::isetp) && traced.instruction(condition.producer).extended) {
+    condition = traced.inputs(condition.producer).sources[3];
   }
-  return subject.is_made_by(condition, Operation::isetp) ? condition.producer : k_none;
+  return traced.is_made_by(condition, Operation::isetp) ? condition.producer : k_none;
 }
 
-std::optional<ExitTest> counter_test_at_end(const Subject& subject, Index loop, Index block) {
-  const Index test = comparison_at_end(subject, block);
+std::optional<ExitTest> counter_test_at_end(const TracedFunction& traced, Index loop, Index block) {
+  const Index test = comparison_at_end(traced, block);
   if (test == k_none) {
     return std::nullopt;
   }
-  const auto& sources = subject.inputs(test).sources;
-  for (const Carried& carried : subject.lanes.carried[loop]) {
+  const auto& sources = traced.inputs(test).sources;
+  for (const Carried& carried : traced.lanes.carried[loop]) {
     for (const std::size_t side : {0, 1}) {
       const std::uint32_t base = sources[side].base;
       if (carried.step() != 0 && (sass::are_near(base, carried.at_top.base) || base == carried.next.base)) {
@@ -68,11 +68,11 @@ std::optional<ExitTest> counter_test_at_end(const Subject& subject, Index loop, 
   return std::nullopt;
 }
 
-bool can_leave(const Subject& subject, Index loop, Index block) {
-  const sass::Block& from = subject.flow().blocks[block];
-  const auto is_outside = [&](Index next) { return !subject.flow().holds(loop, next); };
+bool can_leave(const TracedFunction& traced, Index loop, Index block) {
+  const sass::Block& from = traced.flow().blocks[block];
+  const auto is_outside = [&](Index next) { return !traced.flow().holds(loop, next); };
   return std::ranges::any_of(from.successors, is_outside) ||
-         subject.instruction(from.end - 1).operation == Operation::exit;
+         traced.instruction(from.end - 1).operation == Operation::exit;
 }
 
 bool steps_by_launch(const Carried& carried) {
@@ -83,12 +83,12 @@ bool steps_by_launch(const Carried& carried) {
   return is_multiple(sass::k_block_width) || is_multiple(sass::k_grid_threads);
 }
 
-std::optional<ExitTest> find_exit_test(const Subject& subject, Index loop) {
+std::optional<ExitTest> find_exit_test(const TracedFunction& traced, Index loop) {
   std::optional<ExitTest> test;
-  const auto& blocks = subject.flow().loops[loop].blocks;
+  const auto& blocks = traced.flow().loops[loop].blocks;
   for (auto block = blocks.rbegin(); block != blocks.rend() && !test; ++block) {
-    if (subject.flow().blocks[*block].loop == loop && can_leave(subject, loop, *block)) {
-      test = counter_test_at_end(subject, loop, *block);
+    if (traced.flow().blocks[*block].loop == loop && can_leave(traced, loop, *block)) {
+      test = counter_test_at_end(traced, loop, *block);
     }
   }
   if (test && (test->counter->has_constant_step() || steps_by_launch(*test->counter))) {
@@ -96,7 +96,7 @@ std::optional<ExitTest> find_exit_test(const Subject& subject, Index loop) {
   }
   // The test may be of a sum of the counter and the bound, or may have been saved across a call.
   const Carried* slowest = nullptr;
-  for (const Carried& carried : subject.lanes.carried[loop]) {
+  for (const Carried& carried : traced.lanes.carried[loop]) {
     if (carried.has_constant_step() && (!slowest || magnitude(carried.step()) < magnitude(slowest->step()))) {
       slowest = &carried;
     }
@@ -105,31 +105,31 @@ std::optional<ExitTest> find_exit_test(const Subject& subject, Index loop) {
 }
 
 /// Whether the value is some low bits of a number, perhaps copied or negated.
-bool is_remainder(const Subject& subject, const Value& value, int copies = 2) {
+bool is_remainder(const TracedFunction& traced, const Value& value, int copies = 2) {
   if (value.producer == k_none) {
     return false;
   }
-  const auto& sources = subject.inputs(value.producer).sources;
-  switch (subject.instruction(value.producer).operation) {
+  const auto& sources = traced.inputs(value.producer).sources;
+  switch (traced.instruction(value.producer).operation) {
   case Operation::lop3: {
-    const std::uint32_t mask = subject.mask_of(value).value_or(0);
+    const std::uint32_t mask = traced.mask_of(value).value_or(0);
     return value.pattern == 0 && mask < k_most_unrolled && mask % 2 == 1;
   }
   case Operation::mov:
   case Operation::iadd3:
   case Operation::imad:
     return copies > 0 && std::ranges::count_if(sources, &Value::is_constant) == 3 &&
-           is_remainder(subject, *std::ranges::find_if_not(sources, &Value::is_constant), copies - 1);
+           is_remainder(traced, *std::ranges::find_if_not(sources, &Value::is_constant), copies - 1);
   default:
     return false;
   }
 }
 
-double usual_passes_of(const Subject& subject, Index loop) {
-  if (std::ranges::any_of(subject.lanes.carried[loop], steps_by_launch)) {
+double usual_passes_of(const TracedFunction& traced, Index loop) {
+  if (std::ranges::any_of(traced.lanes.carried[loop], steps_by_launch)) {
     return k_grid_stride_passes;
   }
-  return subject.flow().loops[loop].depth == 1 ? k_outer_passes : k_inner_passes;
+  return traced.flow().loops[loop].depth == 1 ? k_outer_passes : k_inner_passes;
 }
 
 /// The passes of a loop from a constant, or from a thread's index, to a constant.
@@ -159,13 +159,14 @@ double share_staying(const ExitTest& test) {
   return differ && is_of_lane && (start.pattern == 0 || test.bound.is_constant()) ? k_staying_by_lane : 1;
 }
 
-void count_by_constant(const Subject& subject, const ExitTest& test, double usual_passes, Trips& trips) {
+void count_by_constant(const TracedFunction& traced, const ExitTest& test, double usual_passes,
+                       Trips& trips) {
   trips.kind = Trips::Kind::counted;
   trips.step = magnitude(test.counter->step());
   if (const auto passes = exact_passes(test, trips.step)) {
     trips.count = *passes;
     trips.is_exact = true;
-  } else if (is_remainder(subject, test.counter->entering) || is_remainder(subject, test.bound)) {
+  } else if (is_remainder(traced, test.counter->entering) || is_remainder(traced, test.bound)) {
     trips.count = 1;
   } else {
     trips.lanes_staying = share_staying(test);
@@ -175,10 +176,10 @@ void count_by_constant(const Subject& subject, const ExitTest& test, double usua
   }
 }
 
-void count_by_stride(const Subject& subject, const ExitTest& test, Trips& trips) {
+void count_by_stride(const TracedFunction& traced, const ExitTest& test, Trips& trips) {
   const Carried& counter = *test.counter;
-  const Value next = subject.original_of(counter.next);
-  if (counter.step() == counter.at_top.base || subject.is_made_by(next, Operation::shr)) {
+  const Value next = traced.original_of(counter.next);
+  if (counter.step() == counter.at_top.base || traced.is_made_by(next, Operation::shr)) {
     trips.kind = Trips::Kind::halving;
     trips.count = k_halving_passes;
     return;
@@ -212,14 +213,14 @@ bool only_regroups(const Trips& trips, const LoopContents& contents) {
   return contents.votes && !contents.loads && trips.size <= k_longest_regrouping;
 }
 
-std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips>& all) {
+std::vector<LoopContents> survey_loops(const TracedFunction& traced, std::vector<Trips>& all) {
   std::vector<LoopContents> contents(all.size());
-  for (Index at = 0; at < subject.function.instructions.size(); ++at) {
-    const Index loop = subject.flow().loop_of(at);
+  for (Index at = 0; at < traced.function.instructions.size(); ++at) {
+    const Index loop = traced.flow().loop_of(at);
     if (loop == k_none) {
       continue;
     }
-    const Instruction& instruction = subject.instruction(at);
+    const Instruction& instruction = traced.instruction(at);
     const bool is_atomic = instruction.operation == Operation::atomic;
     all[loop].size += 1;
     contents[loop].votes |= instruction.operation == Operation::vote;
@@ -235,7 +236,7 @@ std::vector<LoopContents> survey_loops(const Subject& subject, std::vector<Trips
     all[loop].has_barrier |= instruction.category == Category::barrier && !is_named(instruction, "NANOSLEEP");
   }
   for (auto loop = static_cast<Index>(all.size()); loop-- > 0;) {
-    if (const Index parent = subject.flow().loops[loop].parent; parent != k_none) {
+    if (const Index parent = traced.flow().loops[loop].parent; parent != k_none) {
       all[parent].has_barrier |= all[loop].has_barrier;
       all[parent].is_innermost &= only_regroups(all[loop], contents[loop]);
     }
@@ -252,36 +253,36 @@ bool finishes_count(const ExitTest& test, const std::optional<ExitTest>& before)
 
 } // namespace
 
-std::vector<Trips> find_trips(const Subject& subject) {
-  const auto& loops = subject.flow().loops;
+std::vector<Trips> find_trips(const TracedFunction& traced) {
+  const auto& loops = traced.flow().loops;
   std::vector<Trips> all(loops.size());
-  const std::vector<LoopContents> contents = survey_loops(subject, all);
+  const std::vector<LoopContents> contents = survey_loops(traced, all);
   std::optional<ExitTest> before;
-  for (const Index block : subject.flow().order) {
-    const Index loop = subject.flow().blocks[block].loop;
+  for (const Index block : traced.flow().order) {
+    const Index loop = traced.flow().blocks[block].loop;
     if (loop == k_none || loops[loop].header != block) {
       continue;
     }
     Trips& trips = all[loop];
-    const auto test = find_exit_test(subject, loop);
+    const auto test = find_exit_test(traced, loop);
     if (test && test->counter->has_constant_step()) {
       // A loop over tiles may count them or their elements, and should weigh the same either way.
       const bool counts_tiles = trips.has_barrier && contents[loop].loads && contents[loop].stages &&
                                 magnitude(test->counter->step()) <= k_usual_unrolling;
-      count_by_constant(subject, *test, usual_passes_of(subject, loop) / (counts_tiles ? k_usual_tile : 1),
+      count_by_constant(traced, *test, usual_passes_of(traced, loop) / (counts_tiles ? k_usual_tile : 1),
                         trips);
       trips.count = finishes_count(*test, before) ? 1 : trips.count;
     } else if (contents[loop].swaps && trips.is_innermost) {
       trips.kind = Trips::Kind::retry;
       trips.count = k_retry_passes;
     } else if (test) {
-      count_by_stride(subject, *test, trips);
+      count_by_stride(traced, *test, trips);
     } else if (only_regroups(trips, contents[loop]) ||
                (contents[loop].polls && trips.size <= k_longest_spin && trips.is_innermost)) {
       trips.kind = Trips::Kind::spin;
     } else {
       // Where registers spill, the counter may be among them.
-      trips.count = contents[loop].spills ? usual_passes_of(subject, loop) : k_uncounted_passes;
+      trips.count = contents[loop].spills ? usual_passes_of(traced, loop) : k_uncounted_passes;
     }
     before = test;
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hazards/subject.hpp"
+#include "hazards/traced_function.hpp"
 
 // How often each loop goes round. Where the code does not say, a loop is taken to make a fixed number of its
 // source's passes, so that one unrolled four times goes round a quarter as often.
@@ -28,6 +28,6 @@ struct Trips {
 };
 
 /// For each loop.
-std::vector<Trips> find_trips(const Subject& subject);
+std::vector<Trips> find_trips(const TracedFunction& traced);
 
 } // namespace kb::hazards

@@ -61,12 +61,14 @@ Reading worst_reading(const Kernel& a, const Kernel& b, MetricId id) {
   return worse_of(metric(id).read(a, {}), metric(id).read(b, {}));
 }
 
-/// The stack's lower bound is the frame plus the largest callee's, so the frame is raised to carry it.
+/// The stack's lower bound is the frame plus the largest callee's, so the frame is set to carry it.
 void make_stack_a_bound(Kernel& kernel, double at_least) {
   kernel.cumulative_stack.reset();
   kernel.local_memory.reset();
-  if (const double more = at_least - total(kernel, MetricId::stack).value_or(0); more > 0) {
-    kernel.stack_frame = kernel.stack_frame.value_or(0) + static_cast<std::int64_t>(more);
+  const double more = at_least - total(kernel, MetricId::stack).value_or(0);
+  if (more != 0) {
+    kernel.stack_frame =
+        std::max<std::int64_t>(kernel.stack_frame.value_or(0) + static_cast<std::int64_t>(more), 0);
   }
 }
 

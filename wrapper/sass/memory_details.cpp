@@ -189,7 +189,8 @@ bool load_constant(const Encoding& bits, Instruction& instruction) {
   memory.bank = static_cast<std::uint8_t>(bits.field(54, 5));
   const bool is_ldcu = bits.code() == 0x7ac;
   memory.offset = is_ldcu ? bits.signed_field(37, 17) : bits.signed_field(38, 16);
-  if (is_ldcu || !bits.uniform) {
+  const bool has_index = is_ldcu || bits.code() == 0xabb || !bits.uniform;
+  if (has_index) {
     (bits.uniform ? memory.uniform : memory.base) = unless_zero(bits.own_register(24));
   }
   const bool known = read_width(bits, memory);

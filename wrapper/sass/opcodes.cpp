@@ -316,6 +316,7 @@ constexpr Opcode k_table[] = {
   {0x2be, "UBREV",      Op::other,     Is::uniform, {d}, {b}},
   {0x2bf, "UPOPC",      Op::other,     Is::uniform, {d}, {b}},
   {0xab9, "ULDC",       Op::load,      Is::uniform, {d}, {}, load_constant, until(90)},
+  {0xabb, "ULDC",       Op::load,      Is::uniform, {d}, {}, load_constant, until(90)},
   {0x7ac, "LDCU",       Op::load,      Is::uniform, {d}, {}, load_constant, from(100)},
   {0x9c3, "S2UR",       Op::s2r,       Is::uniform, {d}, {}, special},
   {0x8cb, "CS2UR",      Op::s2r,       Is::uniform, {d}, {}, special_pair, from(100)},

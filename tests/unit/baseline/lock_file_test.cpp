@@ -12,8 +12,12 @@ using namespace test;
 
 TEST_CASE("a damaged baseline is refused with its line") {
   const std::pair<const char*, const char*> cases[] = {
-      {"# title\nversion 2\nend\n", "lock:2: version 2 is from a newer kernel-budget"},
-      {"registers\n", "lock:1: expected 'version 1'"},
+      {"# title\nversion 3\nend\n", "lock:2: version 3 is from a newer kernel-budget"},
+      {"registers\n", "lock:1: expected 'version 2'"},
+      {"version 1\n[a.cu]\nsm_90 13.0 - hazards=v1,cost:5 kernel k\nend", "lock:3: expected a figure"},
+      {"version 2\n[a.cu]\nsm_90 13.0 - hazards=many kernel k\nend", "lock:3: expected hazards such as"},
+      {"version 2\n[a.cu]\nsm_90 13.0 - registerz=4 kernel k\nend",
+       "lock:3: the row has 'registerz=4' but no registers"},
       {"version 1\n[a.cu]\nsm_90 13.0 - registers=4", "lock:3: the last line should be 'end'"},
       {"version 1\nsm_90 13.0 - kernel k\nend", "lock:2: expected a source in brackets"},
       {"version 1\n[a.cu]\nsm_90 13.0 - registers=many kernel k\nend", "lock:3: expected a figure"},
@@ -24,6 +28,14 @@ TEST_CASE("a damaged baseline is refused with its line") {
     const std::string error = error_of([&] { parse_baseline(entry.first, "lock"); });
     CHECK_MESSAGE(contains(error, entry.second), error);
   }
+}
+
+TEST_CASE("a row keeps its hazards, and the facts of a later version") {
+  const std::string row = "sm_90 13.0 - registers=4 spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
+                          "hazards=v1,cost:100 hazards=v1,cost:900,fp64:80 tiles=4x4 kernel k\n";
+  const Baseline rows = parse_baseline("version 2\n[a.cu]\n" + row + "end\n", "lock");
+  CHECK(rows.at(0).hazards.size() == 2);
+  CHECK(contains(baseline_text(rows), row));
 }
 
 TEST_CASE("a large baseline keeps its order, and its first damaged line is the one named") {

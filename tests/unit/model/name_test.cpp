@@ -95,3 +95,14 @@ TEST_CASE("numbers in names sort by value") {
 }
 
 } // namespace kb
+
+TEST_CASE("a template argument is read as a number, however it is written") {
+  const std::string_view name = "ns::k<pair<int, 3>, 128u, (short)64, true, 32ul>(float*, tile<9>)";
+  CHECK(template_argument(name, 2) == 128);
+  CHECK(template_argument(name, 3) == 64);
+  CHECK(template_argument(name, 5) == 32);
+  for (const int position : {1, 4, 6}) {
+    CHECK(!template_argument(name, position));
+  }
+  CHECK(!template_argument("plain(tile<9>)", 1));
+}

@@ -25,7 +25,7 @@ void find_call(const Profile& profile, Tally& tally) {
     if (profile.is_recursive && site.is_in(Space::local)) {
       tally.add(profile, site, site.cost, {"a recursive function saves its registers at each call"});
     }
-    const sass::Call* call = site.is(Operation::call) ? call_at(profile.subject.function, site.at) : nullptr;
+    const sass::Call* call = site.is(Operation::call) ? call_at(profile.traced.function, site.at) : nullptr;
     if (!call) {
       continue;
     }

@@ -6,10 +6,10 @@ namespace {
 
 /// For each block, whether it holds a division or a routine, whose conversions are counted with it.
 std::vector<bool> blocks_with_routines(const Profile& profile) {
-  std::vector<bool> found(profile.subject.flow().blocks.size());
+  std::vector<bool> found(profile.traced.flow().blocks.size());
   for (const Site& site : profile.sites) {
-    if (is_integer_reciprocal(profile.subject, site.at) || routine_marked_by(profile.subject, site.at)) {
-      found[profile.subject.flow().block_of[site.at]] = true;
+    if (is_integer_reciprocal(profile.traced, site.at) || routine_marked_by(profile.traced, site.at)) {
+      found[profile.traced.flow().block_of[site.at]] = true;
     }
   }
   return found;
@@ -24,7 +24,7 @@ void find_conversions(const Profile& profile, Tally& tally) {
     if (has_routine.empty()) {
       has_routine = blocks_with_routines(profile);
     }
-    if (!has_routine[profile.subject.flow().block_of[site.at]]) {
+    if (!has_routine[profile.traced.flow().block_of[site.at]]) {
       tally.add(profile, site, site.cost, {"a conversion or a rounding runs on the special function unit"});
     }
   }

@@ -20,7 +20,7 @@ void find_fp64(const Profile& profile, Tally& tally) {
       // series.
       const double slots = 3 * constants_moved_for(profile, site);
       tally.add(profile, site, {.issue = slots * k_slot * site.runs, .fp64 = site.cost.fp64},
-                {"arithmetic in double precision"});
+                {.text = "{} instructions", .name = site.instruction->mnemonic});
     } else if (site.is(Category::conversion) && converts_fp64(*site.instruction)) {
       const bool narrows = site.instruction->from == sass::Type::f64;
       tally.add(profile, site, site.cost,

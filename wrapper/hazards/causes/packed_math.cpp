@@ -9,7 +9,7 @@ constexpr double k_scalar_dot_product = 8;
 /// Scalar halves use the same instructions, with one half of the first source selected for both.
 bool works_on_both_halves(const Profile& profile, const Site& site) {
   constexpr unsigned k_selector_bit = 74;
-  const bool selects = profile.subject.field(site.at, k_selector_bit, 2) != 0;
+  const bool selects = profile.traced.field(site.at, k_selector_bit, 2) != 0;
   return !selects && !site.inputs->sources[0].is_constant();
 }
 

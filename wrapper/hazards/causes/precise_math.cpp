@@ -9,7 +9,7 @@ constexpr double k_routine_instruction = 1.1 * k_slot;
 
 void find_precise_math(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
-    if (const Routine* routine = routine_marked_by(profile.subject, site.at)) {
+    if (const Routine* routine = routine_marked_by(profile.traced, site.at)) {
       const Cost once = {.issue =
                              routine->instructions * std::max(k_routine_instruction, profile.machine.fp32),
                          .special = routine->special * k_special_cycles};

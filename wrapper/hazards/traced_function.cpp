@@ -1,4 +1,4 @@
-#include "hazards/subject.hpp"
+#include "hazards/traced_function.hpp"
 
 #include "sys/text.hpp"
 
@@ -6,7 +6,7 @@
 
 namespace kb::hazards {
 
-std::uint32_t Subject::field(Index at, unsigned first, unsigned width) const {
+std::uint32_t TracedFunction::field(Index at, unsigned first, unsigned width) const {
   std::uint32_t bits = 0;
   for (unsigned bit = first + width; bit-- > first;) {
     const std::size_t byte = at * sass::k_instruction_size + bit / 8;
@@ -17,7 +17,7 @@ std::uint32_t Subject::field(Index at, unsigned first, unsigned width) const {
   return bits;
 }
 
-Subject::Condition Subject::condition_of(Index at) const {
+TracedFunction::Condition TracedFunction::condition_of(Index at) const {
   const Instruction& own = instruction(at);
   const auto& values = inputs(at).sources;
   for (std::size_t place = 0; own.conditional && !own.guarded() && place < values.size(); ++place) {
@@ -29,7 +29,7 @@ Subject::Condition Subject::condition_of(Index at) const {
   return {own.guard, inputs(at).guard};
 }
 
-Value Subject::original_of(const Value& value) const {
+Value TracedFunction::original_of(const Value& value) const {
   if (value.producer == k_none) {
     return value;
   }
@@ -40,7 +40,7 @@ Value Subject::original_of(const Value& value) const {
   return copied.kind != sass::Operand::Kind::none && place < values.size() ? values[place] : value;
 }
 
-std::optional<std::uint32_t> Subject::mask_of(const Value& value) const {
+std::optional<std::uint32_t> TracedFunction::mask_of(const Value& value) const {
   constexpr std::uint8_t k_first_and_second = 0xc0;
   if (!is_made_by(value, Operation::lop3) || instruction(value.producer).table != k_first_and_second) {
     return std::nullopt;

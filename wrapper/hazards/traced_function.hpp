@@ -17,7 +17,7 @@ constexpr double k_warps_a_block = 8;
 constexpr double k_lanes = sass::k_warp_size;
 
 /// One function, with how its values vary across lanes.
-struct Subject {
+struct TracedFunction {
   const sass::Code& code;
   const sass::Function& function;
   sass::Lanes lanes;
