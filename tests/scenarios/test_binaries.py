@@ -93,7 +93,7 @@ def test_every_kernel_of_the_toolkit_s_libraries_agrees_with_cuobjdump(project, 
             static = int(shared) - (1024 if number >= 90 and int(shared) else 0)
             expected.add((symbol, number, int(registers), int(stack) if stack.isdigit() else None, static))
     assert len(expected) > 1000
-        # As CSV, since a JSON report would decode the machine code, which the libraries' licence forbids.
+    # As CSV, since a JSON report would decode the machine code, which the libraries' licence forbids.
     rows = csv.DictReader(project.kb("report", "--format", "csv", path).stdout.splitlines())
     assert {(row["symbol"], int(re.search(r"\d+", row["arch"])[0]), int(row["registers"]),
              int(row["stack"]) if row["stack"] and "stack" not in row["lower_bounds"] else None,

@@ -18,7 +18,7 @@ def without_figures(text):
 def test_a_project_is_wired_in_and_fails_as_the_readme_shows(project):
     shutil.copytree(ROOT / "examples/cmake/src", project / "src")
     project.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.25)\nproject(filters CUDA)\n"
-                                    f"{blocks('cmake')[0]}add_library(filters src/blur.cu src/fade.cu)\n")
+                  f"{blocks('cmake')[0]}add_library(filters src/blur.cu src/fade.cu)\n")
     env = {"CMAKE_PREFIX_PATH": PREFIX, "CUDACXX": NVCC, "CUDAARCHS": 80, "CUDAFLAGS": "-std=c++14"}
     assert "2 kernels, 1 architecture" in project.run("bash", "-ec", blocks("sh")[1], env=env).stdout
 
