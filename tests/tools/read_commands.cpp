@@ -9,7 +9,8 @@
 
 int main() {
   for (std::string line; std::getline(std::cin, line);) {
-    const kb::Invocation invocation = kb::parse_invocation(kb::split_launch(kb::split_options(line)), kb::fs::current_path());
+    const kb::Invocation invocation =
+        kb::parse_invocation(kb::split_launch(kb::split_options(line)), kb::fs::current_path());
     for (const kb::Output& output : invocation.outputs) {
       if (invocation.measures() && !invocation.may_be_host_only) {
         std::cout << kb::display_path(output.path) << ' ';

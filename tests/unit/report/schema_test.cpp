@@ -1,4 +1,5 @@
 #include "budget/budget_file.hpp"
+#include "hazards/hazards.hpp"
 #include "sys/json.hpp"
 
 #include <doctest/doctest.h>
@@ -45,6 +46,22 @@ TEST_CASE("the budget file's schema has the program's keys and metrics") {
       [&](JsonValue name) { excusable.insert(name.text()); });
   CHECK((excusable == all));
   CHECK((schema_keys(tables["baseline"]["properties"]["tolerance"]) == maximums));
+}
+
+TEST_CASE("the schema and the manual have every hazard and asset") {
+  const JsonDocument schema(read_file(KB_TESTS_DIR "/../config/kernel-budget.schema.json", k_mib), "schema");
+  const std::string manual = read_file(KB_TESTS_DIR "/../docs/hazards.md", k_mib);
+  std::map<hazards::Kind, KeySet> keys;
+  for (const hazards::Cause& cause : hazards::causes()) {
+    keys[cause.kind].insert(cause.key);
+    CHECK(manual.find("### `" + std::string(cause.key) + "`") != std::string::npos);
+  }
+  for (const auto& [kind, expected] : keys) {
+    KeySet listed;
+    schema.root()["definitions"][kind == hazards::Kind::asset ? "asset" : "hazard"]["enum"].for_each(
+        [&](JsonValue name) { listed.insert(name.text()); });
+    CHECK((listed == expected));
+  }
 }
 
 } // namespace kb
