@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-INCLUDE = re.compile(r"^#include .*$", re.MULTILINE)
+INCLUDE = re.compile(r"^ *#include .*$", re.MULTILINE)
 
 
 def merge(sources: Mapping[str, str]) -> str:
