@@ -6,7 +6,7 @@ target_link_libraries(kb_settings INTERFACE fmt::fmt-header-only Threads::Thread
 
 # Makes the sources in and under the current folder the library kb_NAME. USES names everything that it may include.
 function(kb_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(kb_${name} STATIC ${sources})

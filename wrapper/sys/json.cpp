@@ -15,21 +15,6 @@ namespace kb {
 
 namespace {
 
-struct TextSink {
-  using Ch = char;
-  std::string text;
-  bool break_before_next = false;
-
-  void Put(char c) { // NOLINT(readability-identifier-naming): RapidJSON's stream interface
-    if (break_before_next && c != ',') {
-      text += '\n';
-      break_before_next = false;
-    }
-    text += c;
-  }
-  void Flush() {} // NOLINT(readability-identifier-naming)
-};
-
 const rapidjson::Value& value_of(const void* value) {
   return *static_cast<const rapidjson::Value*>(value);
 }
@@ -41,6 +26,21 @@ rapidjson::SizeType length_of(std::string_view text) {
 } // namespace
 
 struct JsonWriter::State {
+  struct TextSink {
+    using Ch = char;
+    std::string text;
+    bool break_before_next = false;
+
+    void Put(char c) { // NOLINT(readability-identifier-naming): RapidJSON's stream interface
+      if (break_before_next && c != ',') {
+        text += '\n';
+        break_before_next = false;
+      }
+      text += c;
+    }
+    void Flush() {} // NOLINT(readability-identifier-naming)
+  };
+
   TextSink sink;
   rapidjson::Writer<TextSink> writer{sink};
 };

@@ -199,7 +199,10 @@ private:
 
   void for_registers(const RegisterCap& cap) {
     const auto gain = m_launch ? register_steps(m_launch->demand).up : std::nullopt;
-    const bool near = gain && m_kernel.registers <= gain->amount + k_within_reach;
+    const Figure to_gain = gain ? Figure(m_kernel.registers.value_or(0) - gain->amount) : Figure();
+    const bool near = to_gain && to_gain <= k_within_reach;
+    const std::int64_t spare = spare_registers(m_study);
+    const bool spare_costs_block = to_gain && spare > 0 && to_gain <= spare;
     const bool wanted = fails(MetricId::registers) ||
                         (gain && (fails(MetricId::occupancy) || fails(MetricId::blocks_per_sm)));
     if (wanted && cap.set_by != nullptr) {
@@ -207,8 +210,7 @@ private:
                   short_name(demangle(cap.set_by->symbol))));
     } else if (wanted) {
       for_too_many_registers();
-    } else if (const std::int64_t spare = spare_registers(m_study);
-               gain && spare > 0 && m_kernel.registers <= gain->amount + spare) {
+    } else if (spare_costs_block) {
       step_with_tune(
           "The registers that it does not need cost it a block, though more occupancy is often no faster.",
           "the cap that gives them back");
