@@ -27,6 +27,9 @@ std::pair<bool, std::pair<double, double>> weight(const DiffEntry& entry) {
 }
 
 Kind kind_of_change(const DiffEntry& entry) {
+  if (entry.is_guess) {
+    return Kind::renamed; // Its changes are shown, but must not fail the comparison.
+  }
   if (!entry.hazards.worse.empty() || std::ranges::any_of(entry.changes, &Change::is_growth)) {
     return Kind::worse;
   }
@@ -47,10 +50,16 @@ bool is_comparable(const BaselineRow& before, const BaselineRow& after) {
 
 void add_scope(const ScopeRows& scope, Diff& diff) {
   const BaselinePolicy policy;
-  const Pairing pairing = pair_rows(scope.earlier, scope.present, {.policy = policy, .loose = true});
+  const Pairing pairing = pair_rows(scope.earlier, scope.present, {.policy = policy});
+  std::set<const BaselineRow*> guessed;
   for (std::size_t i = 0; i < scope.present.size(); ++i) {
-    DiffEntry entry{Kind::added, pairing.matches[i].row, scope.present[i]};
-    entry.ambiguous = pairing.matches[i].kind == Match::Kind::ambiguous;
+    const Match& match = pairing.matches[i];
+    DiffEntry entry{Kind::added, match.row, scope.present[i]};
+    entry.is_guess = match.kind == Match::Kind::guess;
+    entry.ambiguous = entry.is_guess || match.kind == Match::Kind::ambiguous;
+    if (entry.is_guess) {
+      guessed.insert(match.row);
+    }
     if (entry.before != nullptr) {
       entry.changes = changes_between(*entry.before, *entry.after, policy);
       entry.hazards = hazard_changes(*entry.before, *entry.after);
@@ -67,7 +76,7 @@ void add_scope(const ScopeRows& scope, Diff& diff) {
     }
   }
   for (const BaselineRow* row : pairing.vanished) {
-    if (!row->is_function) {
+    if (!row->is_function && !guessed.contains(row)) {
       diff.entries.push_back({Kind::removed, row});
     }
   }
@@ -121,9 +130,9 @@ std::string DiffEntry::detail() const {
   std::string text = join(parts, ", ");
   if (ambiguous || is_renamed(*before, *after)) {
     const std::string name = before->name.size() <= 100 ? before->name : short_name(before->name);
-    text +=
-        sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? "ambiguous: may have been" : "was", name,
-               before->source != after->source && !before->source.empty() ? " in " + before->source : "");
+    const std::string_view doubt = is_guess ? "a guess: may have been" : "ambiguous: may have been";
+    text += sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? doubt : "was", name,
+                   before->source != after->source && !before->source.empty() ? " in " + before->source : "");
   }
   return printable(text);
 }

@@ -6,7 +6,8 @@
 namespace kb {
 
 struct DiffEntry {
-  /// In the order of the listing. A kernel that was renamed and also changed is worse or better.
+  /// In the order of the listing. A kernel that was renamed and also changed is worse or better, unless
+  /// the rename is a guess.
   enum class Kind : std::uint8_t { worse, better, added, removed, renamed };
 
   Kind kind = Kind::worse;
@@ -15,6 +16,7 @@ struct DiffEntry {
   std::vector<Change> changes;
   hazards::Changes hazards;
   bool ambiguous = false;        ///< `before` is one of several rows that the kernel may be.
+  bool is_guess = false;         ///< It is ambiguous because the kernel only resembles `before`.
   std::optional<Location> place; ///< Of the kernel now, unless that side is a lock file.
 
   const BaselineRow& row() const { return after != nullptr ? *after : *before; }

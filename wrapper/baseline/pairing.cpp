@@ -1,7 +1,9 @@
 #include "baseline/pairing.hpp"
 
 #include "baseline/hazard_changes.hpp"
+#include "baseline/likeness.hpp"
 #include "baseline/matching.hpp"
+#include "baseline/successors.hpp"
 #include "model/measurements.hpp"
 #include "model/name.hpp"
 #include "sys/text.hpp"
@@ -26,10 +28,6 @@ std::string group_of(const BaselineRow& row) {
 
 std::string family_of(const BaselineRow& row) {
   return without_parameters(row.name);
-}
-
-std::string stem_of(const BaselineRow& row) {
-  return row.name.substr(0, split_name(row.name).base_end);
 }
 
 KeyOf in_same_source(const KeyOf& key) {
@@ -58,10 +56,6 @@ public:
         visible);
     pair_by(group_of, visible);
     pair_by(family_of, visible);
-    if (m_options.loose) {
-      pair_by(in_same_source(stem_of), visible);
-      pair_by(in_same_source([&](const BaselineRow& row) { return figures_key(row); }), visible, true);
-    }
     Pairing pairing;
     std::unordered_map<std::string, const BaselineRow*> namesakes;
     for (std::size_t i = 0; i < m_earlier.size(); ++i) {
@@ -72,14 +66,15 @@ public:
         worst = worst == nullptr || severity_of(*m_earlier[i]) > severity_of(*worst) ? m_earlier[i] : worst;
       }
     }
+    pairing.matches = std::move(m_matches);
+    pair_successors(m_present, pairing);
     for (std::size_t i = 0; i < m_present.size() && !namesakes.empty(); ++i) {
-      if (const auto found =
-              m_matches[i].row != nullptr ? namesakes.end() : namesakes.find(family_of(*m_present[i]));
+      Match& match = pairing.matches[i];
+      if (const auto found = match.is_new() ? namesakes.find(family_of(*m_present[i])) : namesakes.end();
           found != namesakes.end()) {
-        m_matches[i] = {Match::Kind::possible, found->second};
+        match = {Match::Kind::possible, found->second};
       }
     }
-    pairing.matches = std::move(m_matches);
     return pairing;
   }
 
@@ -88,10 +83,6 @@ private:
     Indices earlier;
     Indices present;
   };
-
-  static std::pair<Amount, Amount> severity_of(const BaselineRow& row) {
-    return {row.figures[MetricId::spill_bytes].value, row.figures[MetricId::registers].value};
-  }
 
   std::string figures_key(const BaselineRow& row) const {
     std::string key;
@@ -138,11 +129,11 @@ private:
     return all;
   }
 
-  void pair_by(const KeyOf& key, const std::function<bool(std::size_t)>& eligible, bool only_unique = false) {
+  void pair_by(const KeyOf& key, const std::function<bool(std::size_t)>& eligible) {
     for (auto& [name, bucket] : buckets(key, eligible)) {
       if (bucket.earlier.size() == 1 && bucket.present.size() == 1) {
         link(bucket.present[0], bucket.earlier[0]);
-      } else if (!bucket.earlier.empty() && !only_unique) {
+      } else if (!bucket.earlier.empty()) {
         resolve(std::move(bucket));
       }
     }

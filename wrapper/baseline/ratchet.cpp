@@ -1,6 +1,7 @@
 #include "baseline/ratchet.hpp"
 
 #include "baseline/hazard_changes.hpp"
+#include "baseline/signature.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -50,10 +51,12 @@ public:
         groups.emplace("", without_lambda_numbers(row->name)); // Its row from a log.
       }
     }
+    std::vector<bool> accepted(scope.present.size());
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
       const BaselineRow& row = *scope.present[i];
       const Match& match = pairing.matches[i];
-      if (!groups.contains(group_of(row))) {
+      accepted[i] = groups.contains(group_of(row));
+      if (!accepted[i]) {
         continue;
       }
       const BaselineRow* before = match.kind == Match::Kind::sure ? match.row : nullptr;
@@ -89,14 +92,20 @@ public:
         replace(row, scope);
       }
     }
+    carry_over_successors(scope, pairing, accepted);
   }
 
   void tighten(const ScopeRows& scope, const Pairing& pairing) {
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
       const BaselineRow& row = *scope.present[i];
       const BaselineRow* before = pairing.matches[i].row;
-      if (pairing.matches[i].kind != Match::Kind::sure || !is_selected(row) || !owns(before, scope) ||
-          m_coverage.is_incomplete(row.source)) {
+      if (pairing.matches[i].kind != Match::Kind::sure || !owns(before, scope)) {
+        continue;
+      }
+      if (!is_selected(row) || m_coverage.is_incomplete(row.source)) {
+        if (pairing.matches[i].is_successor) {
+          m_fresh.push_back(*before); // Another successor must not lower it under this one.
+        }
         continue;
       }
       // Fewer registers with more stack is no improvement, and lowering one figure would fail the way back.
@@ -109,7 +118,7 @@ public:
           lowered.hazards = row.hazards;
         }
       }
-      // Several kernels may share a row from a log; normalising keeps the worst of them.
+      // Several kernels may share a forerunner or a row from a log; normalising keeps the worst of them.
       drop(before, scope);
       m_fresh.push_back(std::move(lowered));
     }
@@ -158,6 +167,33 @@ public:
   }
 
 private:
+  /// Once one instance has a row under its new name, the others would look like new instances. So they take
+  /// their forerunners' rows along, with the figures as they were.
+  void carry_over_successors(const ScopeRows& scope, const Pairing& pairing,
+                             const std::vector<bool>& accepted) {
+    const auto template_in_source = [](const BaselineRow& row) {
+      return std::pair(std::string_view(row.source), signature_of(row.name).base);
+    };
+    std::set<std::pair<std::string_view, std::string_view>> templates;
+    std::vector<std::size_t> left_out;
+    for (std::size_t i = 0; i < scope.present.size(); ++i) {
+      if (accepted[i]) {
+        templates.insert(template_in_source(*scope.present[i]));
+      } else if (pairing.matches[i].is_successor && !pairing.matches[i].is_new()) {
+        left_out.push_back(i);
+      }
+    }
+    for (const std::size_t i : left_out) {
+      const BaselineRow* forerunner = pairing.matches[i].row;
+      if (templates.contains(template_in_source(*scope.present[i]))) {
+        m_fresh.push_back(renamed(*forerunner, *scope.present[i]));
+        replace(forerunner, scope);
+      } else if (owns(forerunner, scope)) {
+        m_fresh.push_back(*forerunner); // It stays, even if another of its successors has replaced it.
+      }
+    }
+  }
+
   void note_growth(const BaselineRow& before, const BaselineRow& after,
                    std::vector<std::string>& lines) const {
     std::vector<std::string> parts;

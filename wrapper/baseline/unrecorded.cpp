@@ -10,12 +10,12 @@ namespace kb {
 constexpr std::size_t k_max_change_notes = 20;
 
 std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePolicy& policy) {
-  const Pairing pairing = pair_rows(scope.earlier, scope.present, {.policy = policy, .loose = true});
+  const Pairing pairing = pair_rows(scope.earlier, scope.present, {.policy = policy});
   std::vector<std::pair<bool, std::string>> changed; // Those that did not grow sort last.
   std::int64_t added = 0;
   for (std::size_t i = 0; i < scope.present.size(); ++i) {
     const BaselineRow& row = *scope.present[i];
-    const BaselineRow* before = pairing.matches[i].row;
+    const BaselineRow* before = pairing.matches[i].is_new() ? nullptr : pairing.matches[i].row;
     added += before == nullptr && !row.is_function ? 1 : 0;
     const auto changes = before == nullptr ? std::vector<Change>() : changes_between(*before, row, policy);
     std::vector<std::string> parts;
@@ -44,7 +44,7 @@ std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePoli
 ScopeRows unrecorded_part(const ScopeRows& scope, const Pairing& pairing, const BaselinePolicy& policy) {
   Rows left_out;
   for (std::size_t i = 0; i < scope.present.size(); ++i) {
-    if (pairing.matches[i].row == nullptr) {
+    if (pairing.matches[i].is_new()) {
       left_out.push_back(scope.present[i]);
     }
   }

@@ -84,6 +84,11 @@ Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view
           .arch = kernel.arch};
 }
 
+std::string other_name(const BaselineRow& row, const Kernel& kernel) {
+  const std::string name = short_name(row.name);
+  return printable(name == short_name(kernel.name) ? row.name : name);
+}
+
 std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment,
                                       const Metric& metric, double wanted) {
   if (metric.is_spill) {

@@ -10,6 +10,9 @@ Location place_of(const Kernel& kernel);
 /// A finding about `kernel`, whose message is its label and then `predicate`.
 Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate);
 
+/// The row's name for a message about `kernel`: whole, if the short one would not tell the two apart.
+std::string other_name(const BaselineRow& row, const Kernel& kernel);
+
 /// What helps to understand that `metric` is not at `wanted`: its cost in resident blocks, the step that
 /// would gain one, or the callees that spill.
 std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment,

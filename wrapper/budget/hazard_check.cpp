@@ -98,14 +98,18 @@ private:
         continue;
       }
       // A possible match's namesake may well still be in the source that is not built.
-      Finding& finding =
-          add(cause, change_text(change), recorded.kind == Match::Kind::possible ? Level::warn : level);
+      const bool only_warns = recorded.kind == Match::Kind::possible || recorded.kind == Match::Kind::guess;
+      Finding& finding = add(cause, change_text(change), only_warns ? Level::warn : level);
       finding.value = change.after;
       finding.limit = change.before;
       finding.excusable = true;
       if (!is_sure) {
-        finding.notes.push_back(sprint("the match is ambiguous, but it may be the baseline's {}",
+        finding.notes.push_back(sprint("the match is {}, but it may be the baseline's {}",
+                                       recorded.is_successor ? "a guess" : "ambiguous",
                                        printable(short_name(recorded.row->name))));
+      } else if (recorded.is_successor) {
+        finding.notes.push_back(
+            sprint("it is compared with its forerunner {}", other_name(*recorded.row, m_kernel)));
       }
     }
   }

@@ -18,8 +18,11 @@ namespace {
 using Status = Assessment::Status;
 
 bool has_moved(const BaselineRow& row, const Match& match) {
-  return match.kind == Match::Kind::sure && !row.source.empty() && !match.row->source.empty() &&
-         match.row->source != row.source;
+  if (match.kind != Match::Kind::sure) {
+    return false;
+  }
+  return match.is_successor ||
+         (!row.source.empty() && !match.row->source.empty() && match.row->source != row.source);
 }
 
 class Judge {
@@ -60,12 +63,15 @@ private:
                                  [&](const std::string& source) { return coverage.shows_all_of(source); }};
     std::vector<BaselineMatch> by_row(present.rows.size());
     for (const ScopeRows& scope : split_into_scopes(baseline, present.rows, m_verdict.merged_rows)) {
-      const Pairing pairing = pair_rows(scope.recorded ? scope.earlier : Rows(), scope.present, options);
+      const Rows earlier = scope.recorded ? scope.earlier : Rows();
+      const Pairing pairing = pair_rows(earlier, scope.present, options);
+      const std::vector<Outlier> outliers = find_outliers(earlier, scope.present, pairing);
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
         const Match& match = pairing.matches[i];
         const BaselineRow& row = *scope.present[i];
-        by_row[static_cast<std::size_t>(&row - present.rows.data())] = {match, !scope.recorded};
-        summary.added += match.row == nullptr && !row.is_function ? 1 : 0;
+        by_row[static_cast<std::size_t>(&row - present.rows.data())] = {
+            .match = match, .unrecorded = !scope.recorded, .outlier = outliers[i]};
+        summary.added += match.is_new() && !row.is_function ? 1 : 0;
         summary.moved += has_moved(row, match) ? 1 : 0;
       }
       summary.stale += std::ssize(pairing.vanished);
@@ -88,7 +94,7 @@ private:
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       const Kernel& kernel = m_kernels[i];
       m_matches[i].shadowed =
-          kernel.source.empty() && !kernel.is_function && m_matches[i].match.row != nullptr &&
+          kernel.source.empty() && !kernel.is_function && !m_matches[i].match.is_new() &&
           keyless_row_of(kernel).figures != present.rows[present.row_of_kernel[i]].figures;
       if (m_matches[i].shadowed) {
         shadowed.push_back(&kernel);

@@ -1,6 +1,7 @@
 #include "budget/kernel_check.hpp"
 
 #include "baseline/consequence.hpp"
+#include "baseline/hazard_changes.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/hazard_check.hpp"
 #include "sys/text.hpp"
@@ -21,7 +22,8 @@ public:
   KernelResult run() {
     compare_with_baseline();
     if (!m_kernel.is_function) {
-      check_hazards(m_kernel, m_policy, m_baseline, is_compared() ? &m_recorded.match : nullptr, m_result);
+      check_hazards(m_kernel, m_policy, m_baseline, compares_hazards() ? &m_recorded.match : nullptr,
+                    m_result);
     }
     for (const Metric& metric : metrics()) {
       if (m_policy.limits[metric.id].value && (metric.is_spill || !m_kernel.is_function)) {
@@ -30,6 +32,7 @@ public:
     }
     report_regressions();
     report_drift();
+    report_outlier();
     if (!m_kernel.is_function) {
       check_launch();
       check_advisories();
@@ -53,12 +56,24 @@ private:
     finding.reason = setting.reason;
   }
 
-  /// The less sure a match is, the more of the build it takes to hold the kernel to it.
+  bool is_guess() const { return m_recorded.match.kind == Match::Kind::guess; }
+
+  /// What is unknown about a guess is no gap: the kernel may well be new.
+  bool compares_hazards() const {
+    if (!is_guess()) {
+      return is_compared();
+    }
+    return m_kernel.code && !current_summaries(m_kernel.code->hazards).empty() &&
+           !current_summaries(m_recorded.match.row->hazards).empty();
+  }
+
+  /// The less sure a match is, the more of the build it takes to hold the kernel to it. A guess holds it to
+  /// nothing, so it need not wait.
   bool is_compared() const {
     const Match& match = m_recorded.match;
-    const Completeness needed = match.kind == Match::Kind::sure        ? Completeness::one_command
-                                : match.kind == Match::Kind::ambiguous ? Completeness::part_of_build
-                                                                       : Completeness::whole_build;
+    const Completeness needed = match.kind == Match::Kind::sure || is_guess() ? Completeness::one_command
+                                : match.kind == Match::Kind::ambiguous        ? Completeness::part_of_build
+                                                                              : Completeness::whole_build;
     return match.row != nullptr && m_completeness >= needed;
   }
 
@@ -74,6 +89,9 @@ private:
         match.kind == Match::Kind::sure && !m_recorded.shadowed && !changes.empty() && !m_result.grew;
     if (!changes.empty()) {
       m_regressions = regressions(*match.row, now, m_baseline, m_assessment.demand);
+    }
+    if (is_guess()) {
+      return;
     }
     for (const Metric& metric : metrics()) {
       if (metric.ratcheted && match.row->figures[metric.id].exact() && !now.figures[metric.id].exact() &&
@@ -107,7 +125,7 @@ private:
   /// as a regression.
   bool is_covered(const Metric& metric, double value, double limit) {
     const Match& match = m_recorded.match;
-    const Amount before = match.row == nullptr ? Amount() : recorded(metric, *match.row);
+    const Amount before = match.is_new() ? Amount() : recorded(metric, *match.row);
     if (!before || !metric.breaks(*before, limit)) {
       return false;
     }
@@ -152,7 +170,11 @@ private:
     finding.excusable = excusable;
     finding.notes = metric_notes(m_kernel, m_assessment, metric, limit);
     add_holders(finding, metric);
-    const BaselineRow* row = m_recorded.match.row;
+    if (excusable && is_guess()) {
+      finding.notes.push_back(sprint("it may be the baseline's {}, but a guess carries no excuse",
+                                     other_name(*m_recorded.match.row, m_kernel)));
+    }
+    const BaselineRow* row = is_guess() ? nullptr : m_recorded.match.row;
     if (excusable && (m_recorded.unrecorded || (row != nullptr && row->source.empty() &&
                                                 !metric.is_minimum() && !row->figures[metric.id].exact()))) {
       finding.is_error = false;
@@ -163,6 +185,23 @@ private:
     }
   }
 
+  /// "the baseline has 32"
+  std::string baseline_phrase(const Metric& metric, double before) const {
+    const Match& match = m_recorded.match;
+    const std::string figure = metric.show(before);
+    if (is_guess()) {
+      return sprint("the match is a guess, but it may be the baseline's {} with {}",
+                    other_name(*match.row, m_kernel), figure);
+    }
+    if (match.kind != Match::Kind::sure) {
+      return sprint("the match is ambiguous, but it may be the baseline's kernel with {}", figure);
+    }
+    if (match.is_successor) {
+      return sprint("the baseline has {} for its forerunner {}", figure, other_name(*match.row, m_kernel));
+    }
+    return sprint("the baseline has {}", figure);
+  }
+
   void report_regressions() {
     const BaselineRow* row = m_recorded.match.row;
     const bool sure = m_recorded.match.kind == Match::Kind::sure;
@@ -170,14 +209,12 @@ private:
     for (const Change& change : m_regressions) {
       const Metric& metric = *change.metric;
       const double before = change.before.value.value_or(0);
-      Finding& finding = add(sure ? Kind::regression : Kind::ambiguous,
-                             sprint("{}; {} {}", metric.describe(change.after),
-                                    sure ? "the baseline has"
-                                         : "the match is ambiguous, but it may be the baseline's kernel with",
-                                    metric.show(before)));
+      Finding& finding =
+          add(sure ? Kind::regression : Kind::ambiguous,
+              sprint("{}; {}", metric.describe(change.after), baseline_phrase(metric, before)));
       finding.metric = &metric;
-      // Its namesake may well still be in the source that is not built.
-      finding.is_error = finding.is_error && m_recorded.match.kind != Match::Kind::possible;
+      // A possible match's namesake may well still be in the source that is not built.
+      finding.is_error = finding.is_error && m_recorded.match.kind != Match::Kind::possible && !is_guess();
       finding.value = change.after.value;
       finding.limit = before;
       if (!metric.is_spill || !std::exchange(spills_explained, true)) {
@@ -185,7 +222,8 @@ private:
       }
       add_holders(finding, metric);
       const bool moved = !row->source.empty() && row->source != m_kernel.source;
-      if (&change == &m_regressions.back() && (moved || row->name != identity(m_kernel.name))) {
+      const bool is_unnamed = !m_recorded.match.is_successor && row->name != identity(m_kernel.name);
+      if (&change == &m_regressions.back() && (moved || is_unnamed)) {
         finding.notes.push_back(
             printable(sprint("there it is {}{}", pattern_for(row->name, row->name.size() < 160),
                              moved ? " in " + row->source : "")));
@@ -237,14 +275,38 @@ private:
   void warn_of(const Change& change, const Consequence& cost) {
     const Metric& metric = *change.metric;
     const double before = change.before.value.value_or(0);
-    Finding& finding = add(Kind::regression, sprint("{}; the baseline has {}", metric.describe(change.after),
-                                                    metric.show(before)));
+    Finding& finding = add(Kind::regression,
+                           sprint("{}; {}", metric.describe(change.after), baseline_phrase(metric, before)));
     finding.is_error = false;
     finding.metric = &metric;
     finding.value = change.after.value;
     finding.limit = before;
     finding.notes = {
         sprint("{}, but most block sizes lose little; set block_size to settle it", cost.text())};
+  }
+
+  /// It is left out where a limit has already spoken of that figure.
+  void report_outlier() {
+    const Outlier& outlier = m_recorded.outlier;
+    if (outlier.metric == nullptr ||
+        std::ranges::count(m_result.findings, outlier.metric, &Finding::metric) > 0) {
+      return;
+    }
+    const Metric& metric = *outlier.metric;
+    const Reading reading = metric.read(m_kernel, {});
+    const double most = outlier.sibling->figures[metric.id].value.value_or(0);
+    if (reading.value <= most) {
+      return; // It is another build of its source that stands out.
+    }
+    Finding& finding =
+        add(Kind::regression,
+            sprint("{}; it is new, and no instance in the baseline has more than the {} of {}",
+                   metric.describe(reading), metric.show(most), other_name(*outlier.sibling, m_kernel)));
+    finding.is_error = false;
+    finding.metric = &metric;
+    finding.value = reading.value;
+    finding.limit = most;
+    add_holders(finding, metric);
   }
 
   void check_launch() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baseline/siblings.hpp"
 #include "budget/judge.hpp"
 
 namespace kb {
@@ -9,6 +10,7 @@ struct BaselineMatch {
   Match match;
   bool unrecorded = false; ///< The baseline has no rows for this toolkit, architecture or variant.
   bool shadowed = false;   ///< It shares its row with a larger namesake.
+  Outlier outlier;
 };
 
 /// Why a kernel's hazards could not be checked.
