@@ -1,7 +1,7 @@
 """Following a kernel through a change of its name or its template arguments."""
 import re
 
-from harness import CAPPED, heavy, light
+from harness import CAPPED, TOOLKIT, heavy, light
 
 LOCK = "kernel-budget.lock"
 
@@ -22,11 +22,12 @@ def test_an_instance_that_grew_as_its_template_gained_an_argument_fails(project)
     project.kb("init", ".")
     gained = template("int THREADS, bool WIDE", "WIDE ? 34 : 26", "128, false", "1024, false", "1024, true")
     failure = compile_as(project, gained, status=1)
-    expected = "scan<1024, true> [sm_80] uses 40 registers; the baseline has 32 for its forerunner scan<1024>"
+    grown = 50 if TOOLKIT == "12.0" else 40
+    expected = f"scan<1024, true> [sm_80] uses {grown} registers; the baseline has 32 for its forerunner scan<1024>"
     assert re.findall(r"error: (scan.*)", failure) == [expected]
     assert "at 1024 threads that is 1 block per SM instead of 2" in failure
     assert expected in project.kb("check", ".", status=1).stdout
-    assert "registers 32 -> 40; was scan<1024>" in project.kb("diff", LOCK, ".", status=1).stdout
+    assert f"registers 32 -> {grown}; was scan<1024>" in project.kb("diff", LOCK, ".", status=1).stdout
     project.run("bash", "-c", re.search(r"run `(.*)`", failure)[1])
     assert compile_as(project, gained) == ""
     assert "0 stale, 0 new" in project.kb("check", ".").stdout and "scan<1024>" not in project.read(LOCK)
