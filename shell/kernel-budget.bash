@@ -28,7 +28,7 @@ _kernel_budget() {
   case $previous in
     -f | --format) choices=$("$program" choices format) ;;
     --mode) choices='error warn record off' ;;
-    --sort) choices=$("$program" choices sort) ;;
+    --sort | --metric) choices=$("$program" choices sort) ;;
     --arch) choices='sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
     --variant) choices='Debug Release RelWithDebInfo MinSizeRel' ;;
     --against | --budget | -o | --output) ;;

@@ -19,6 +19,11 @@ struct Options {
   std::optional<std::string> sort;
   std::optional<std::string> caps;
   std::optional<std::string> against;
+  std::optional<std::string> source;
+  std::optional<std::string> good;
+  std::optional<std::string> bad;
+  std::optional<std::string> metric;
+  std::optional<std::string> build;
   std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
   std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
   Figure block_size;

@@ -14,6 +14,7 @@ public:
   Selection(const Selection&) = delete;
   Selection& operator=(const Selection&) = delete;
 
+  const Session& session() const { return m_session; }
   const Context& context() const { return m_session.context; }
   const std::vector<SelectedKernel>& kernels() const { return m_kernels; }
   const CodeFiles& code_files() const { return m_code_files; }

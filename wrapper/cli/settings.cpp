@@ -69,6 +69,12 @@ Chosen<fs::path> nearest_budget(const fs::path& source) {
   return {found, found.empty() ? "" : "the nearest above the working directory"};
 }
 
+fs::path nearest_lock(const Options& options) {
+  const fs::path named = named_budget(options).value;
+  const fs::path budget = named.empty() ? nearest_budget({}).value : named;
+  return budget.empty() ? absolute_path(k_baseline_name) : read_budget(budget).baseline.file;
+}
+
 std::optional<ModuleSettings> module_of(const Options& options) {
   auto module = options.cmake_build ? read_module_settings(*options.cmake_build) : std::nullopt;
   if (options.cmake_build && !module) {

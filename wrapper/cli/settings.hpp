@@ -29,6 +29,10 @@ Chosen<fs::path> named_budget(const Options& options, bool may_be_new = false);
 /// The nearest budget above `source`, else above the working directory; empty if there is none.
 Chosen<fs::path> nearest_budget(const fs::path& source);
 
+/// The lock file of the named or the nearest budget, or else the one in the working directory. It need not
+/// exist.
+fs::path nearest_lock(const Options& options);
+
 /// What the module's options stand for.
 std::optional<ModuleSettings> module_of(const Options& options);
 std::string module_target(const Options& options);

@@ -34,6 +34,29 @@ std::optional<Pattern> selection(const Options& options, const std::vector<Kerne
   return pattern;
 }
 
+/// Updates the rows of the sources that --source names, from their kernels alone.
+BaselineUpdate accept_sources(const std::string& glob, Baseline rows, Measurements measurements,
+                              const Budget& budget, const Options& options, const JudgeOptions& how) {
+  const auto is_named = [&](const auto& each) {
+    return !each.source.empty() && matches_path(glob, each.source);
+  };
+  std::erase_if(measurements.kernels, std::not_fn(is_named));
+  if (measurements.kernels.empty()) {
+    throw Error("--source '{}' matches no source with a kernel; paths count from the budget's folder, as in "
+                "the lock file",
+                printable(glob));
+  }
+  Baseline others;
+  std::ranges::remove_copy_if(rows, std::back_inserter(others), is_named);
+  std::erase_if(rows, std::not_fn(is_named));
+  BaselineUpdate update =
+      update_baseline(rows, measurements, budget.baseline, Ratchet::accept,
+                      selection(options, measurements.kernels, Ratchet::accept), coverage_of(how, budget));
+  update.rows.insert(update.rows.end(), others.begin(), others.end());
+  normalise(update.rows);
+  return update;
+}
+
 /// A conflict stops the build, so the input may be from before the merge. It decides only the rows in
 /// dispute.
 void keep_undisputed(const Baseline& undisputed, Baseline& rows) {
@@ -72,6 +95,10 @@ std::string uncured(const Session& session, const std::optional<Baseline>& rows,
 
 int run_baseline(const Options& options) {
   const Ratchet action = action_named(options.operands[0]);
+  if (options.source && action != Ratchet::accept) {
+    throw Error("--source is only for `baseline accept`; narrow `baseline {}` with --kernel",
+                options.operands[0]);
+  }
   const Session session = open_session(options, {options.operands.begin() + 1, options.operands.end()},
                                        action == Ratchet::accept ? Decoding::always : Decoding::if_judged);
   const Budget& budget = session.required_budget();
@@ -99,8 +126,11 @@ int run_baseline(const Options& options) {
   JudgeOptions how = session.judge_options(options, old_rows);
   how.completeness =
       session.only_records && action == Ratchet::prune ? Completeness::part_of_build : how.completeness;
-  BaselineUpdate update = update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
-                                          selection(options, kernels, action), coverage_of(how, budget));
+  BaselineUpdate update =
+      options.source
+          ? accept_sources(*options.source, *old_rows, session.inputs.measurements, budget, options, how)
+          : update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
+                            selection(options, kernels, action), coverage_of(how, budget));
   if (mending) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
@@ -134,9 +164,10 @@ extern const Command k_baseline_command{
     .operands = "accept|tighten|prune INPUT...",
     .least_operands = 2,
     .most_operands = k_many,
-    .options = "budget variant output partial kernel",
+    .options = "budget variant output partial kernel source",
     .summary = "record today's figures, lower them, or drop kernels that are gone",
     .examples = "  kernel-budget baseline accept --kernel 'attention::fwd' build\n"
+                "  kernel-budget baseline accept --source 'src/filters/*.cu' build\n"
                 "  kernel-budget baseline accept kernels.json\n"
                 "  kernel-budget baseline tighten build\n",
     .run = run_baseline,

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
+#include "history/repository.hpp"
 #include "report/formats.hpp"
 #include "store/signatures.hpp"
 #include "sys/error.hpp"
@@ -21,7 +22,31 @@ struct Side {
   std::vector<std::string> notes;
 };
 
+bool names_input(const std::string& name) {
+  std::error_code ignored;
+  return name == "-" || fs::exists(fs::symlink_status(name, ignored));
+}
+
+Side read_revision(const Options& options, const std::string& revision) {
+  const fs::path lock = nearest_lock(options);
+  try {
+    const Repository repository(lock.parent_path());
+    const Commit commit = repository.commit_named(revision);
+    const std::string path = repository.name_in(commit.id, repository.path_of(lock));
+    if (!path.empty()) {
+      return {parse_baseline(repository.contents(commit.id, path), sprint("{}:{}", revision, path)), true};
+    }
+  } catch (const Error& error) {
+    throw Error("{}: no such file or directory, and as a revision: {}", printable(revision), error.what());
+  }
+  throw Error("revision '{}' has no {}; give one from after it was committed", printable(revision),
+              display_path(lock));
+}
+
 Side read_side(const Options& options, const std::string& name, Context& context) {
+  if (!names_input(name)) {
+    return read_revision(options, name);
+  }
   std::string head;
   if (is_file(name) && read_some(open_for_reading(name).get(), head, 256, name) &&
       (looks_like_baseline(head) || name.ends_with(".lock"))) {
@@ -82,8 +107,15 @@ int run_diff(const Options& options) {
   Context context{.roots = {fs::current_path()},
                   .terminal = output_terminal(options),
                   .repository = repository_root(fs::current_path())};
+  const bool has_new = options.operands.size() == 2;
+  if (!has_new && names_input(options.operands[0])) {
+    throw Error("usage: kernel-budget diff [OPTION...] OLD NEW\n'{0}' is a path, so it needs another to be "
+                "compared with; a branch of that name is heads/{0}",
+                printable(options.operands[0]));
+  }
   Side before = read_side(options, options.operands[0], context);
-  Side after = read_side(options, options.operands[1], context);
+  Side after = has_new ? read_side(options, options.operands[1], context)
+                       : Side{read_baseline(nearest_lock(options)), true};
   const bool apart = keeps_namesakes(before) && keeps_namesakes(after);
   arrange(before, apart);
   arrange(after, apart);
@@ -105,13 +137,14 @@ int run_diff(const Options& options) {
 
 extern const Command k_diff_command{
     .name = "diff",
-    .operands = "OLD NEW",
-    .least_operands = 2,
+    .operands = "OLD NEW | REV [REV]",
+    .least_operands = 1,
     .most_operands = 2,
     .options = "budget variant format output",
-    .summary = "compare two inputs or baselines, worst change first",
+    .summary = "compare two inputs, baselines or git revisions, worst change first",
     .examples = "  kernel-budget diff kernel-budget.lock build\n"
-                "  kernel-budget diff old/libfoo.so new/libfoo.so\n",
+                "  kernel-budget diff old/libfoo.so new/libfoo.so\n"
+                "  kernel-budget diff origin/main\n",
     .run = run_diff,
     .formats = diff_format_names,
 };

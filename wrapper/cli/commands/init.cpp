@@ -23,6 +23,7 @@ Commit both, and wire the check in. In the top CMakeLists.txt, after project():
   endif()
 
 and have CI pass -DCHECK_KERNEL_BUDGET=ON. With Make: make NVCC="kernel-budget nvcc"
+To have git merge the lock file row by row, see `kernel-budget merge --help`.
 )";
 
 constexpr std::string_view k_unwatched =

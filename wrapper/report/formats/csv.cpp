@@ -1,38 +1,10 @@
 #include "report/formats.hpp"
+#include "report/formats/csv_writer.hpp"
 #include "sys/text.hpp"
 
 namespace kb {
 
 namespace {
-
-/// Writes RFC 4180. An unknown figure is an empty cell.
-class CsvWriter {
-public:
-  CsvWriter& text(std::string_view value) {
-    // A spreadsheet would run a cell that starts like a formula.
-    const bool formula = !value.empty() && contains("=+-@\t\r", value.substr(0, 1));
-    const bool plain = !formula && value.find_first_of(",\"\r\n") == std::string_view::npos;
-    return cell(plain ? std::string(value)
-                      : sprint("\"{}{}\"", formula ? "'" : "", replace_all(value, "\"", "\"\"")));
-  }
-  CsvWriter& texts(std::initializer_list<std::string_view> values) {
-    for (const std::string_view value : values) {
-      text(value);
-    }
-    return *this;
-  }
-  CsvWriter& number(Amount value) { return cell(value ? sprint("{}", *value) : ""); }
-  void end_row() { m_text.back() = '\n'; }
-  std::string take() { return std::move(m_text); }
-
-private:
-  CsvWriter& cell(const std::string& value) {
-    m_text.append(value).push_back(',');
-    return *this;
-  }
-
-  std::string m_text;
-};
 
 std::string findings_csv(const Verdict& verdict) {
   CsvWriter csv;

@@ -1,0 +1,190 @@
+#include "history/repository.hpp"
+
+#include "sys/error.hpp"
+#include "sys/log.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+constexpr std::string_view k_unshallow =
+    "run `git fetch --unshallow`, or on GitHub Actions check out with fetch-depth: 0";
+
+/// The user's settings that would change what git prints, or make it run or write more than we ask for.
+constexpr const char* k_git_settings[] = {
+    "core.warnAmbiguousRefs=false", "core.fsmonitor=false",  "core.hooksPath=/dev/null",
+    "core.sparseCheckout=false",    "core.splitIndex=false", "submodule.recurse=false",
+    "log.showSignature=false",      "log.showRoot=true",     "log.follow=false",
+    "log.diffMerges=separate",      "color.ui=false",        "diff.renameLimit=0",
+    "i18n.logOutputEncoding=UTF-8",
+};
+
+std::string git_complaint(std::string_view output) {
+  std::string_view line = trim(output.substr(0, output.find('\n')));
+  consume(line, "fatal: ");
+  return printable(line);
+}
+
+std::string_view take_field(std::string_view& line) {
+  const std::string_view field = line.substr(0, line.find('\x02'));
+  line.remove_prefix(std::min(line.size(), field.size() + 1));
+  return field;
+}
+
+/// The words of a log that was written with -z.
+std::vector<std::string_view> log_words(std::string_view log) {
+  std::vector<std::string_view> words = split(log, '\0');
+  for (std::string_view& word : words) {
+    consume(word, "\n");
+  }
+  return words;
+}
+
+} // namespace
+
+std::string Commit::label() const {
+  return printable(sprint("{} {}", short_id(), subject));
+}
+
+Commit parse_commit(std::string_view line) {
+  consume(line, k_commit_mark);
+  Commit commit{.id = std::string(take_field(line))};
+  for (const std::string_view parent : split(take_field(line), ' ')) {
+    commit.parents.emplace_back(parent);
+  }
+  commit.date = take_field(line);
+  commit.author = take_field(line);
+  commit.subject = trim(line);
+  return commit;
+}
+
+fs::path git_program() {
+  const std::vector<fs::path> found = find_programs("git");
+  if (found.empty()) {
+    throw Error("there is no git on PATH; install it, or add its folder to PATH");
+  }
+  return absolute_path(found.front());
+}
+
+Repository::Repository(const fs::path& folder) : m_root(folder) {
+  const Captured top = attempt({"rev-parse", "--show-toplevel"});
+  if (!top.exit.ok()) {
+    throw Error("{} is not in a git work tree (git says: {}); run this in a clone of the project",
+                printable(folder.native()), git_complaint(top.output));
+  }
+  m_root = top.output.substr(0, top.output.size() - 1);
+}
+
+std::string Repository::path_of(const fs::path& path) const {
+  const fs::path relative = fs::weakly_canonical(path).lexically_relative(m_root);
+  return relative.empty() || *relative.begin() == ".." ? "" : relative.native();
+}
+
+bool Repository::is_shallow() const {
+  return trim(run({"rev-parse", "--is-shallow-repository"})) == "true";
+}
+
+void Repository::require_whole_history() const {
+  if (is_shallow()) {
+    throw Error("{} is a shallow clone, so its history is cut off; {}", m_root.native(), k_unshallow);
+  }
+}
+
+std::optional<Commit> Repository::find_commit(const std::string& revision) const {
+  // No revision starts with a dash, and git would take it for an option. A caret would exclude the commit.
+  if (revision.empty() || revision.starts_with('-') || revision.starts_with('^')) {
+    return std::nullopt;
+  }
+  // In two steps, because a revision such as ":/text" would take the suffix for a part of itself.
+  std::string id = revision;
+  for (const char* suffix : {"", "^{commit}"}) {
+    const Captured found = attempt({"rev-parse", "--verify", "--quiet", id + suffix});
+    if (!found.exit.ok()) {
+      return std::nullopt;
+    }
+    id = trim(found.output);
+  }
+  return parse_commit(run({"log", "-1", k_commit_format, id, "--"}));
+}
+
+Commit Repository::commit_named(const std::string& revision) const {
+  if (std::optional<Commit> commit = find_commit(revision)) {
+    return std::move(*commit);
+  }
+  if (is_shallow()) {
+    throw Error("this shallow clone has no revision '{}'; {}", printable(revision), k_unshallow);
+  }
+  throw Error("git knows no revision '{}'; give a commit, a branch or a tag, and `git fetch` it if it is new",
+              printable(revision));
+}
+
+std::string Repository::merge_base(const std::string& one, const std::string& other) const {
+  const Captured base = attempt({"merge-base", one, other});
+  return base.exit.ok() ? std::string(trim(base.output)) : "";
+}
+
+std::vector<CommitFiles> Repository::commits_between(const std::string& from, const std::string& to) const {
+  const std::string log = run({"log", "--first-parent", "-m", "--reverse", "--no-renames", "--name-only",
+                               "-z", k_commit_format, to, "^" + from, "--"});
+  std::vector<CommitFiles> commits;
+  for (const std::string_view word : log_words(log)) {
+    if (word.starts_with(k_commit_mark)) {
+      commits.push_back({parse_commit(word)});
+    } else if (!commits.empty()) {
+      commits.back().files.emplace_back(word);
+    }
+  }
+  return commits;
+}
+
+bool Repository::has_path(const std::string& commit, const std::string& path) const {
+  return attempt({"cat-file", "-e", sprint("{}:{}", commit, path == "." ? "" : path)}).exit.ok();
+}
+
+std::string Repository::name_in(const std::string& commit, const std::string& path) const {
+  if (has_path(commit, path)) {
+    return path;
+  }
+  const std::string log = run(
+      {"log", "--follow", "--first-parent", "-m", "--name-status", "-z", "--format=", "HEAD", "--", path});
+  const std::vector<std::string_view> words = log_words(log);
+  // A rename is a status and two names, and other changes have one name. A copy is another file.
+  for (std::size_t at = 0; at + 1 < words.size() && !words[at].starts_with('C');) {
+    const bool is_rename = words[at].starts_with('R');
+    if (std::string earlier(words[at + 1]); is_rename && has_path(commit, earlier)) {
+      return earlier;
+    }
+    at += is_rename ? 3 : 2;
+  }
+  return "";
+}
+
+std::string Repository::contents(const std::string& commit, const std::string& path) const {
+  return run({"cat-file", "blob", sprint("{}:{}", commit, path)});
+}
+
+std::string Repository::run(const Argv& arguments, const Variables& variables,
+                            const Guardian* guardian) const {
+  Captured result = attempt(arguments, variables, guardian);
+  if (!result.exit.ok()) {
+    throw Error("`git {}` failed in {}: {}", arguments.front(), m_root.native(),
+                git_complaint(result.output));
+  }
+  return std::move(result.output);
+}
+
+Captured Repository::attempt(const Argv& arguments, Variables variables, const Guardian* guardian) const {
+  Argv command{git_program(), "--no-pager", "--literal-pathspecs"};
+  for (const char* setting : k_git_settings) {
+    command.insert(command.end(), {"-c", setting});
+  }
+  command.insert(command.end(), arguments.begin(), arguments.end());
+  // Traces would land among the output.
+  variables.insert({{"GIT_TRACE", ""}, {"GIT_TRACE2", ""}, {"GIT_DIFF_OPTS", ""}});
+  log_line("git " + command_text(arguments));
+  return run_captured(command, m_root, variables, guardian);
+}
+
+} // namespace kb

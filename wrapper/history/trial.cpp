@@ -1,0 +1,236 @@
+#include "history/trial.hpp"
+
+#include "baseline/diff.hpp"
+#include "budget/judge.hpp"
+#include "compiler/code_facts.hpp"
+#include "compiler/depfile.hpp"
+#include "compiler/measure.hpp"
+#include "explain/code_finder.hpp"
+#include "explain/source_texts.hpp"
+#include "model/measurements.hpp"
+#include "replay/replayer.hpp"
+#include "sys/error.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+constexpr std::size_t k_max_depfile_bytes = 64 * k_mib;
+
+/// Rows that differ only in their names and figures.
+Baseline comparable_rows(const std::vector<Kernel>& kernels, const Kernel& model) {
+  Baseline rows;
+  for (Kernel kernel : kernels) {
+    kernel.source = model.source;
+    kernel.variant = model.variant;
+    kernel.toolkit = model.toolkit;
+    kernel.provisional = model.provisional;
+    rows.push_back(row_of(kernel));
+  }
+  normalise(rows);
+  return rows;
+}
+
+/// What the suspect was called among `kernels`: as `diff` pairs them, or the one name that it has replaced.
+std::string earlier_name(const std::vector<Kernel>& kernels, const Suspect& suspect) {
+  std::string name = identity(suspect.kernel.name);
+  const Baseline earlier = comparable_rows(kernels, suspect.kernel);
+  if (std::ranges::count(earlier, name, &BaselineRow::name) > 0) {
+    return name;
+  }
+  const Baseline present = comparable_rows(suspect.neighbours, suspect.kernel);
+  const Diff diff = diff_rows(earlier, present);
+  for (const DiffEntry& entry : diff.entries) {
+    if (entry.before != nullptr && entry.after != nullptr && entry.after->name == name) {
+      return entry.before->name;
+    }
+  }
+  if (diff.count(DiffEntry::Kind::added) == 1 && diff.count(DiffEntry::Kind::removed) == 1) {
+    return std::ranges::find(diff.entries, DiffEntry::Kind::removed, &DiffEntry::kind)->row().name;
+  }
+  throw Error("it has no kernel {}, nor one that became it", short_name(suspect.kernel.name));
+}
+
+/// Reads the sources while the tree still has this commit, and gives them their places in the checkout.
+KernelStudy study_exported(Kernel kernel, sass::Code code, const ExportedTree& tree) {
+  const auto in_checkout = [&](const std::string& path) {
+    const std::string relative = path.empty() ? "" : tree.path_of(path);
+    return relative.empty() ? path : (tree.repository().root() / relative).native();
+  };
+  SourceTexts sources;
+  for (const std::string& path : source_files(code)) {
+    if (auto text = read_source(path)) {
+      sources.emplace(in_checkout(path), std::move(*text));
+    }
+  }
+  for (sass::Function& function : code.functions) {
+    for (sass::Lines::File& file : function.lines.files) {
+      file.path = in_checkout(file.path);
+    }
+  }
+  for (SpillSite& site : kernel.spill_sites) {
+    site.file = in_checkout(site.file);
+  }
+  if (!code.functions.empty()) {
+    kernel.code = facts_of(code);
+  }
+  return study_kernel(std::move(kernel), std::move(code), std::move(sources));
+}
+
+KernelStudy study_cubin(std::string_view cubin, const Suspect& suspect, const ExportedTree& tree) {
+  Measurements all = measure_images(parse_binary(cubin, "the replay", {}), "");
+  name_kernels(all);
+  const std::string name = earlier_name(all.kernels, suspect);
+  const auto is_it = [&](const Kernel& kernel) { return identity(demangle(kernel.symbol)) == name; };
+  const Kernel& kernel = *std::ranges::find_if(all.kernels, is_it);
+  std::vector<KernelCode> found = parse_code(cubin, "the replay", {.symbol = kernel.symbol});
+  return study_exported(kernel, found.empty() ? sass::Code() : std::move(found.front().code), tree);
+}
+
+/// Points the include paths at the tree. What git does not hold, such as a build directory or a submodule,
+/// stays where it is.
+void export_include_paths(Argv& front_end, const ExportedTree& tree, const Commit& commit) {
+  const Repository& repository = tree.repository();
+  for (std::string& word : front_end) {
+    const std::string path = word.starts_with('/') ? repository.path_of(word) : "";
+    if (!path.empty() && (repository.has_path(commit.id, path) || repository.has_path("HEAD", path))) {
+      word = absolute_path(tree.root() / path);
+    }
+  }
+}
+
+void note_inputs(CommitTrial& trial, const fs::path& depfile, const ExportedTree& tree) {
+  std::set<std::string> inputs;
+  for (const std::string& file : depfile_inputs(read_file(depfile, k_max_depfile_bytes))) {
+    if (std::string path = tree.path_of(file); !path.empty()) {
+      inputs.insert(std::move(path));
+      inputs.insert(absolute_path(file).lexically_relative(tree.root())); // It may be a link.
+    } else if (std::string own = tree.repository().path_of(file); !own.empty()) {
+      trial.borrowed.insert(std::move(own));
+    }
+  }
+  trial.inputs = std::move(inputs);
+}
+
+CommitTrial replay_at(const Commit& commit, Replay replay, const TrustedNvcc& nvcc, const ExportedTree& tree,
+                      const Suspect& suspect) {
+  const std::string today = tree.repository().path_of(replay.source);
+  const std::string source = tree.repository().name_in(commit.id, today);
+  if (source.empty()) {
+    throw Error("it has no {}", printable(today));
+  }
+  tree.switch_to(commit);
+  const fs::path depfile = absolute_path(tree.beside("inputs.d"));
+  replay.source = tree.root() / source;
+  export_include_paths(replay.front_end, tree, commit);
+  replay.front_end.insert(replay.front_end.end(), {"-MD", "-MF", depfile});
+  std::string cubin;
+  try {
+    cubin = Replayer(std::move(replay), nvcc).compile_with_lines(suspect.kernel.arch);
+  } catch (const Error& error) {
+    const std::string message = replace_all(error.what(), display_path(tree.root()) + "/", "");
+    throw Error("{}", replace_all(message, " here:", ":"));
+  }
+  CommitTrial trial{study_cubin(cubin, suspect, tree)};
+  note_inputs(trial, depfile, tree);
+  return trial;
+}
+
+/// `source` is the suspect's at this commit, as `roots` write it.
+KernelStudy study_build(const fs::path& build, const Roots& roots, const std::string& source,
+                        const Suspect& suspect, bool may_compile) {
+  RawInputs raw = read_inputs({build}, {});
+  const CodeFiles files({build}, raw);
+  const Inputs inputs = combine(std::move(raw.records), roots, working_tree());
+  const Budget no_limits;
+  const Verdict verdict = judge(inputs.measurements, no_limits, nullptr, {});
+  std::vector<KernelBuild> builds;
+  std::vector<Kernel> kernels;
+  for (const SelectedKernel& selected : group_by_kernel(inputs, verdict)) {
+    for (const KernelBuild& each : selected.builds) {
+      const Kernel& kernel = *each.kernel;
+      const bool may_be_its_source = source.empty() || kernel.source.empty() || kernel.source == source;
+      const bool may_be_its_variant = kernel.variant.empty() || kernel.variant == suspect.kernel.variant;
+      if (kernel.arch == suspect.kernel.arch && may_be_its_source && may_be_its_variant) {
+        builds.push_back(each);
+        kernels.push_back(kernel);
+      }
+    }
+  }
+  const std::string name = earlier_name(kernels, suspect);
+  const auto is_it = [&](const KernelBuild& each) { return identity(each.kernel->name) == name; };
+  return CodeFinder(files, roots, {.may_compile = may_compile}).study(*std::ranges::find_if(builds, is_it));
+}
+
+/// Where a path of the checkout is in the tree.
+fs::path exported_path(const fs::path& path, const ExportedTree& tree) {
+  const std::string relative = tree.repository().path_of(absolute_path(path));
+  if (relative.empty()) {
+    throw Error("{} is outside the repository, so --build has no copy of it to work in; build inside the "
+                "checkout, and run this there",
+                display_path(path));
+  }
+  return absolute_path(tree.root() / relative);
+}
+
+} // namespace
+
+TrialRunner replaying_runner(const ExportedTree& tree, const Suspect& suspect, const SourceCommand& command,
+                             std::vector<std::string>& caveats) {
+  const Kernel& kernel = suspect.kernel;
+  const Replay replay = plan_replay(command, suspect.roots.locate(kernel.source), kernel.arch);
+  const TrustedNvcc nvcc = trusted_nvcc(command.command.argv.at(0), kernel.toolkit);
+  const std::string source = tree.repository().path_of(replay.source);
+  if (source.empty() || !tree.repository().has_path("HEAD", source)) {
+    throw Error("git does not hold {}; commit it, or if it is generated give --build COMMAND",
+                display_path(replay.source));
+  }
+  if (!replay.dropped.empty()) {
+    caveats.push_back(sprint("Not replayed: {}.", command_text(replay.dropped)));
+  }
+  if (nvcc.toolkit != kernel.toolkit) {
+    caveats.push_back(sprint("The build used CUDA {}, and the replay {}.", kernel.toolkit, nvcc.toolkit));
+  }
+  if (replay.relocatable) {
+    caveats.emplace_back("The code is relocatable, and these figures are from before the device link.");
+  }
+  return [&tree, &suspect, replay, nvcc](const Commit& commit) {
+    return replay_at(commit, replay, nvcc, tree, suspect);
+  };
+}
+
+TrialRunner building_runner(const ExportedTree& tree, const Suspect& suspect, const std::string& command,
+                            const fs::path& build, bool may_compile_for_lines) {
+  const fs::path directory = exported_path(fs::current_path(), tree);
+  const fs::path output = exported_path(build, tree);
+  const Roots roots{exported_path(suspect.roots.project, tree)};
+  const std::string today = suspect.kernel.source.empty()
+                                ? ""
+                                : tree.repository().path_of(suspect.roots.locate(suspect.kernel.source));
+  return [=, &tree, &suspect](const Commit& commit) {
+    tree.switch_to(commit);
+    // These would lead the build back to the user's own files.
+    const Variables variables{{"KERNEL_BUDGET_MODE", "record"},
+                              {"KERNEL_BUDGET_RECORDS", ""},
+                              {"PWD", directory},
+                              {"GIT_DIR", ""},
+                              {"GIT_WORK_TREE", ""},
+                              {"GIT_INDEX_FILE", ""}};
+    const Captured result = run_captured({"/bin/sh", "-c", command}, directory, variables, &tree.guardian());
+    if (!result.exit.ok()) {
+      throw Error("the build fails: {}", trim(result.output).empty()
+                                             ? sprint("exit status {}", result.exit.code)
+                                             : first_complaint(result.output));
+    }
+    const std::string name = today.empty() ? "" : tree.repository().name_in(commit.id, today);
+    const std::string source = name.empty() ? "" : roots.portable(tree.root() / name, working_tree());
+    KernelStudy found = study_build(output, roots, source, suspect, may_compile_for_lines);
+    CommitTrial trial{study_exported(std::move(found.kernel), std::move(found.code), tree)};
+    trial.study.remarks = std::move(found.remarks);
+    return trial;
+  };
+}
+
+} // namespace kb
