@@ -1,6 +1,7 @@
 """Measures speed and memory against other tools, side by side. Usage: run.py KERNEL_BUDGET [ROW...]"""
 import json
 import os
+import random
 import re
 import shlex
 import shutil
@@ -252,8 +253,31 @@ def sweep():
         f"{result['sweep_s']:.1f} s, {ratio:.1f} times faster than as many runs of `nvcc -c`", "5 times", ratio >= 5)
 
 
+def history():
+    """Each commit changes the registers of three rows."""
+    registers = [32] * 5000
+    draw = random.Random(1)
+    run("git", "init", "--initial-branch=main")
+    with subprocess.Popen(["git", "fast-import", "--quiet"], stdin=subprocess.PIPE, text=True) as importer:
+        for revision in range(1000):
+            for i in draw.sample(range(len(registers)), 3):
+                registers[i] += 1
+            text = "version 2\n" + "".join(
+                (f"\n[src/file{i // 20:03}.cu]\n" if i % 20 == 0 else "")
+                + f"sm_90 13.0 Release registers={count} spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
+                f"hazards=v1,cost:1500 kernel solver::stencil<float, {i}>(float const*, float*, int)\n"
+                for i, count in enumerate(registers)) + "\nend\n"
+            importer.stdin.write(f"commit refs/heads/main\ncommitter A <a@example.invalid> {revision} +0000\n"
+                                 f"data 6\nAccept\nM 644 inline kernel-budget.lock\ndata {len(text)}\n{text}\n")
+    assert len(json.loads(run(KB, "history", "--format", "json").stdout)["commits"]) == 1000
+    ours, theirs = medians([KB, "history"], ["git", "log", "-p", "--", "kernel-budget.lock"], rounds=3)
+    row("`history` of 1,000 revisions of a 5,000-row lock file",
+        f"{ours:.1f} s, {ours / theirs:.1f} times `git log -p`", "5 times", ours <= 5 * theirs)
+
+
 ROWS = {f.__name__: f for f in (
-    edits, stability, wrapper, real_source, script, decoder, small_object, cusparse, records, log, budget_edit, sweep)}
+    edits, stability, wrapper, real_source, script, decoder, small_object, cusparse, records, log, budget_edit, sweep,
+    history)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(ROWS):
