@@ -12,7 +12,7 @@ def blocks(language):
 
 
 def without_figures(text):
-    return re.sub(r"(?<![:\w])\d+\b|\w+ instructions", "N", text)
+    return re.sub(r"(?<![:\w])\d+\b", "N", text)
 
 
 def test_a_project_is_wired_in_and_fails_as_the_readme_shows(project):
