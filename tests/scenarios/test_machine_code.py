@@ -287,17 +287,18 @@ Build = collections.namedtuple("Build", "toolkit source virtual real mode", defa
 MODES = {"": ([], []), "rdc": (["-rdc=true"], ["-c"]),
          "G": (["-G"], ["-g", "--dont-merge-basicblocks", "--return-at-end"])}  # For nvcc, and for ptxas.
 CUDA_13 = "75 80 86 87 88 89 90a 100a 103a 110a 120 121"
+MAIN = TOOLKIT if TOOLKIT.startswith("13.") else "13.2"
 ARCHITECTURES = {"12.0": "75 80 86 87 89 90a", "12.9": "75 80 86 87 89 90a 100a 101a 103a 120 121", "13.0": CUDA_13,
                  "13.2": CUDA_13}
 
 
 def quick_matrix():
-    yield from (Build("13.0", "arithmetic", "80", real) for real in ("86", "90", "120"))
-    yield from (Build("13.0", "memory", "80", real) for real in ("86", "90", "120"))
-    yield from (Build("13.0", "tensor", real, real) for real in ("86", "90a", "100a"))
-    yield from (Build("13.0", "control", "75", real) for real in ("87", "88", "89", "103", "121"))
-    yield from (Build("13.0", source, "80", "90") for source in ("edits", "libraries"))
-    yield from (Build("13.0", "control", "80", "90", "rdc"), Build("13.0", "control", "80", "86", "G"))
+    yield from (Build(MAIN, "arithmetic", "80", real) for real in ("86", "90", "120"))
+    yield from (Build(MAIN, "memory", "80", real) for real in ("86", "90", "120"))
+    yield from (Build(MAIN, "tensor", real, real) for real in ("86", "90a", "100a"))
+    yield from (Build(MAIN, "control", "75", real) for real in ("87", "88", "89", "103", "121"))
+    yield from (Build(MAIN, source, "80", "90") for source in ("edits", "libraries"))
+    yield from (Build(MAIN, "control", "80", "90", "rdc"), Build("13.0", "control", "80", "86", "G"))
     yield from (Build("12.0", "memory", "75", "75"), Build("12.0", "control", "75", "80"))
     yield from (Build("12.9", "control", "75", "101"), Build("13.2", "memory", "75", "110"))
 
@@ -392,8 +393,8 @@ def section_named(sections, name):
     return next(section for symbol, section in sections.items() if re.match(rf"_Z\d+{name}[PI]", symbol))
 
 
-@pytest.mark.parametrize("build", [Build("13.0", "control", "75", "89"), Build("13.0", "control", "75", "121"),
-                                   Build("13.0", "control", "80", "90", "rdc"), Build("12.0", "control", "75", "80")],
+@pytest.mark.parametrize("build", [Build(MAIN, "control", "75", "89"), Build("13.0", "control", "75", "121"),
+                                   Build(MAIN, "control", "80", "90", "rdc"), Build("12.0", "control", "75", "80")],
                          ids=str)
 def test_loops_and_calls_are_those_of_the_source(build):
     sections = decode(cubin_of(build))
@@ -406,7 +407,7 @@ def test_loops_and_calls_are_those_of_the_source(build):
 
 
 def test_no_peak_is_above_the_registers_that_ptxas_took():
-    for build in (Build("13.0", "arithmetic", "80", "90"), Build("13.0", "control", "75", "89")):
+    for build in (Build(MAIN, "arithmetic", "80", "90"), Build("13.0", "control", "75", "89")):
         for symbol, section in decode(cubin_of(build)).items():
             assert 0 < int(section.peak) <= section.registers, symbol
 
