@@ -298,7 +298,7 @@ def quick_matrix():
     yield from (Build(MAIN, "tensor", real, real) for real in ("86", "90a", "100a"))
     yield from (Build(MAIN, "control", "75", real) for real in ("87", "88", "89", "103", "121"))
     yield from (Build(MAIN, source, "80", "90") for source in ("edits", "libraries"))
-    yield from (Build(MAIN, "control", "80", "90", "rdc"), Build("13.0", "control", "80", "86", "G"))
+    yield from (Build(MAIN, "control", "80", "90", "rdc"), Build(MAIN, "control", "80", "86", "G"))
     yield from (Build("12.0", "memory", "75", "75"), Build("12.0", "control", "75", "80"))
     yield from (Build("12.9", "control", "75", "101"), Build("13.2", "memory", "75", "110"))
 
@@ -393,7 +393,7 @@ def section_named(sections, name):
     return next(section for symbol, section in sections.items() if re.match(rf"_Z\d+{name}[PI]", symbol))
 
 
-@pytest.mark.parametrize("build", [Build(MAIN, "control", "75", "89"), Build("13.0", "control", "75", "121"),
+@pytest.mark.parametrize("build", [Build(MAIN, "control", "75", "89"), Build(MAIN, "control", "75", "121"),
                                    Build(MAIN, "control", "80", "90", "rdc"), Build("12.0", "control", "75", "80")],
                          ids=str)
 def test_loops_and_calls_are_those_of_the_source(build):
@@ -407,7 +407,7 @@ def test_loops_and_calls_are_those_of_the_source(build):
 
 
 def test_no_peak_is_above_the_registers_that_ptxas_took():
-    for build in (Build(MAIN, "arithmetic", "80", "90"), Build("13.0", "control", "75", "89")):
+    for build in (Build(MAIN, "arithmetic", "80", "90"), Build(MAIN, "control", "75", "89")):
         for symbol, section in decode(cubin_of(build)).items():
             assert 0 < int(section.peak) <= section.registers, symbol
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t k_most_holders = 2;
 /// A further line is worth naming if the first holds no more than this many times as much.
-constexpr int k_holder_ratio = 3;
+constexpr std::int64_t k_holder_ratio = 3;
 
 std::vector<Holder> largest_holders(const sass::Code& code, const sass::Liveness& liveness) {
   std::vector<Holder> holders;
