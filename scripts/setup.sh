@@ -127,6 +127,7 @@ need_extra_tools() {
   need_packages redis-server clang-19 chromium chromium-driver python3-selenium zsh groff-base shellcheck \
     cmark-gfm dpkg-dev file
   need_conda_environment current bin/ninja 'cmake>=4' 'ninja>=1.12' ccache sccache actionlint
+  need_conda_environment wheel bin/pip scikit-build-core pip
   local version
   for version in "${extra_toolkits[@]}"; do
     need_toolkit "$version"

@@ -3,6 +3,7 @@
 KB_TEST_BUILD names the build directory, and KB_TEST_JOBS how many compilers may run at once.
 """
 import os
+import platform
 import re
 import shutil
 import subprocess
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from harness import BUILD, NVCC, PREFIX, ROOT, heavy, tool
+from once import made_once
 
 
 @pytest.fixture(autouse=True)
@@ -75,20 +77,53 @@ def test_the_debian_package_works_and_needs_only_libc(project, tmp_path):
     works_from(project, share.parent)
 
 
-@pytest.mark.slow
-def test_fetchcontent_builds_the_tool_without_the_projects_flags(project, tmp_path):
-    origin = tmp_path / "origin"
+def snapshot(origin):
     listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT, text=True)
     for name in filter(lambda name: (ROOT / name).is_file(), listed.split("\0")):
         (origin / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, origin / name)
     for words in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "Snapshot"]):
-        project.run("git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words, cwd=origin)
+        subprocess.run(["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid", *words], cwd=origin,
+                       check=True, capture_output=True)
+
+
+@pytest.fixture
+def origin(monkeypatch):
+    """The URL of a repository of this checkout's files. Builds of it share the objects of the build under test."""
+    monkeypatch.setenv("CMAKE_CXX_COMPILER_LAUNCHER", str(Path(__file__).with_name("same_object.py")))
+    return made_once("origin", snapshot).as_uri()
+
+
+def test_fetchcontent_builds_the_tool_without_the_projects_flags(project, origin):
     passes_then_fails_on_a_regression(project, f"""
         add_compile_options(--expt-relaxed-constexpr)
         set(CMAKE_CXX_FLAGS "-fno-exceptions")
         include(FetchContent)
-        FetchContent_Declare(KernelBudget GIT_REPOSITORY "{origin.as_uri()}" GIT_TAG main)
-        FetchContent_MakeAvailable(KernelBudget)""", project / "build/_deps/kernelbudget-build/bin/kernel-budget")
+        FetchContent_Declare(KernelBudget GIT_REPOSITORY "{origin}" GIT_TAG main)
+        FetchContent_MakeAvailable(KernelBudget)""", project / "build/_deps/kernelbudget-build/bin/kernel-budget",
+                                      "-DCMAKE_BUILD_TYPE=Release")
     project.run("cmake", "--install", "build", "--prefix", "installed")
     assert not (project / "installed").exists()
+
+
+def pip_install(project, name, *what):
+    """Installs into a new virtual environment. The build backend is lent to pip, as there may be no index."""
+    python = tool("python", "wheel")
+    project.run(python, "-m", "venv", "--without-pip", name)
+    lent = project.run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'), end='')").stdout
+    project.run(project / name / "bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation", *what,
+                env={"PYTHONPATH": lent, "PIP_CACHE_DIR": project / "pip-cache"})
+    return project / name
+
+
+def test_pip_installs_from_a_git_url_and_from_the_wheel(project, origin):
+    commit = project.run("git", "ls-remote", origin, "main").stdout.split()[0]
+    from_git = pip_install(project, "from-git", f"git+{origin}@{commit}")
+    version = project.run(from_git / "bin/kernel-budget", "--version").stdout.split()[1]
+    wheel, = (project / "pip-cache").rglob("*.whl")  # pip keeps what it built from a commit.
+    assert wheel.name == f"kernel_budget-{version}-py3-none-linux_{platform.machine()}.whl"
+    from_wheel = pip_install(project, "from-wheel", wheel)
+    works_from(project, from_wheel)
+    project.budget("[defaults]\nmax_registers = 24\n")
+    drop_in_first = {"PATH": f"{from_wheel}/libexec/kernel-budget:{os.environ['PATH']}"}
+    assert "registers" in project.run("nvcc", "-arch=sm_80", "-c", "main.cu", env=drop_in_first, status=1).stderr

@@ -70,7 +70,9 @@ bool is_cache(const fs::path& program) {
 
 bool is_wrapper(const fs::path& program) {
   std::error_code ignored;
-  return resolved(program).filename() == "kernel-budget" ||
+  const fs::path file = resolved(program);
+  const bool is_script_of_wheel = file.native().ends_with("/libexec/kernel-budget/nvcc");
+  return file.filename() == "kernel-budget" || is_script_of_wheel ||
          fs::equivalent(program, "/proc/self/exe", ignored);
 }
 
