@@ -15,7 +15,7 @@ _kernel_budget() {
   for ((i = 1; i < COMP_CWORD; i++)); do
     word=${COMP_WORDS[i]}
     case ${COMP_WORDS[i - 1]} in
-      --partial | --quick | --verbose | --no-lines | --hazards | --strict) ;;
+      --partial | --quick | --verbose | --no-lines | --hazards | --embed-source | --strict) ;;
       -* | =) continue ;;
     esac
     [[ $word == -* ]] || operands+=("$word")

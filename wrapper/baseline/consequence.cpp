@@ -25,7 +25,9 @@ Demand demand_in(const BaselineRow& row, Demand launch) {
     return value ? static_cast<std::int64_t>(*value) : otherwise;
   };
   launch.registers = figure(MetricId::registers, launch.registers);
-  launch.static_shared = figure(MetricId::shared_memory, launch.static_shared);
+  if (row.figures[MetricId::shared_memory].value) {
+    launch.set_shared_memory(figure(MetricId::shared_memory, 0));
+  }
   return launch;
 }
 

@@ -111,7 +111,7 @@ std::string_view DiffEntry::kind_name() const {
   return k_names[static_cast<std::size_t>(kind)];
 }
 
-std::string DiffEntry::detail() const {
+std::string DiffEntry::detail(const Labels& labels) const {
   std::vector<std::string> parts;
   std::ranges::transform(hazards.worse, std::back_inserter(parts), change_text);
   std::ranges::transform(changes, std::back_inserter(parts), &Change::text);
@@ -129,7 +129,7 @@ std::string DiffEntry::detail() const {
   }
   std::string text = join(parts, ", ");
   if (ambiguous || is_renamed(*before, *after)) {
-    const std::string name = before->name.size() <= 100 ? before->name : short_name(before->name);
+    const std::string name = before->name.size() <= 100 ? before->name : labels.of(before->name);
     const std::string_view doubt = is_guess ? "a guess: may have been" : "ambiguous: may have been";
     text += sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? doubt : "was", name,
                    before->source != after->source && !before->source.empty() ? " in " + before->source : "");
@@ -169,6 +169,10 @@ Diff diff_rows(const Baseline& before, const Baseline& after) {
     } else if (compared.insert(scope_of(row)).second) {
       diff.notes.push_back(sprint("only the old side has {}", scope_of(row).text()));
     }
+  }
+  diff.labels = labels_of(after);
+  for (const BaselineRow& row : before) {
+    diff.labels.add(row.name);
   }
   note_unknown_hazards(diff);
   std::ranges::stable_sort(diff.entries, [](const DiffEntry& a, const DiffEntry& b) {

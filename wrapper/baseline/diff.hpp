@@ -2,6 +2,7 @@
 
 #include "baseline/hazard_changes.hpp"
 #include "baseline/scopes.hpp"
+#include "model/labels.hpp"
 
 namespace kb {
 
@@ -22,7 +23,7 @@ struct DiffEntry {
   const BaselineRow& row() const { return after != nullptr ? *after : *before; }
   std::string_view kind_name() const;
   /// "registers 40 -> 48; was old::name in a.cu", or the figures of an added or removed kernel.
-  std::string detail() const;
+  std::string detail(const Labels& labels) const;
 };
 
 /// It points into the rows that were compared.
@@ -32,6 +33,7 @@ struct Diff {
   std::int64_t incomparable = 0;  ///< Of the unchanged, those with a figure that only one side knows.
   std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
   std::deque<BaselineRow> merged_rows;
+  Labels labels; ///< Of all the rows on both sides.
 
   std::int64_t count(DiffEntry::Kind kind) const;
   /// "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 11 unchanged"

@@ -153,12 +153,16 @@ public:
     normalise(update.rows);
     Baseline before = m_baseline;
     normalise(before);
+    Labels labels;
+    for (const BaselineRow& row : update.rows) {
+      labels.add(row.name);
+    }
     for (const BaselineRow& row : update.rows) {
       const auto twin = std::ranges::lower_bound(before, row, row_less);
       const bool known = twin != before.end() && same_key(*twin, row);
       update.added += known ? 0 : 1;
       if (known) {
-        note_growth(*twin, row, update.raised);
+        note_growth(*twin, row, labels, update.raised);
       }
       update.changed += known && !same_facts(*twin, row) ? 1 : 0;
     }
@@ -194,7 +198,7 @@ private:
     }
   }
 
-  void note_growth(const BaselineRow& before, const BaselineRow& after,
+  void note_growth(const BaselineRow& before, const BaselineRow& after, const Labels& labels,
                    std::vector<std::string>& lines) const {
     std::vector<std::string> parts;
     for (const Change& change : changes_between(before, after, m_policy)) {
@@ -205,7 +209,7 @@ private:
     std::ranges::transform(hazard_changes(before, after).worse, std::back_inserter(parts), change_text);
     if (!parts.empty()) {
       lines.push_back(
-          printable(sprint("{}{}: {}", kernel_label(after.name, after.arch),
+          printable(sprint("{}{}: {}", labels.with_arch(after.name, after.arch),
                            after.source.empty() ? "" : " in " + after.source, join(parts, ", "))));
     }
   }

@@ -64,6 +64,14 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
   unite(kept.hazards, other.hazards);
 }
 
+Labels labels_of(const Baseline& rows) {
+  Labels labels;
+  for (const BaselineRow& row : rows) {
+    labels.add(row.name);
+  }
+  return labels;
+}
+
 void normalise(Baseline& rows) {
   std::ranges::stable_sort(rows, row_less);
   Baseline merged;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/labels.hpp"
 #include "model/metric.hpp"
 
 namespace kb {
@@ -35,6 +36,8 @@ bool row_less(const BaselineRow& a, const BaselineRow& b);
 /// Raises each figure of `kept` to that of `other`, and keeps the hazards of both. Final figures win over
 /// provisional ones.
 void take_worst(BaselineRow& kept, const BaselineRow& other);
+/// They point into `rows`.
+Labels labels_of(const Baseline& rows);
 /// Sorts the rows and merges those with one key.
 void normalise(Baseline& rows);
 

@@ -1,6 +1,7 @@
 #include "baseline/scopes.hpp"
 
 #include "model/arch.hpp"
+#include "model/toolkit.hpp"
 #include "model/version.hpp"
 #include "sys/parallel.hpp"
 #include "sys/text.hpp"
@@ -43,12 +44,16 @@ bool is_open(const Scope& scope) {
 /// Smaller is nearer. Where `from` does not know, a release build and the newest toolkit are the best guess.
 auto distance(const Scope& from, const Scope& to) {
   const auto arch = [](const Scope& scope) { return parse_arch(scope.arch).value_or(Arch{}).number; };
-  const auto toolkit = [](const Scope& scope) {
-    const auto version = parse_version(scope.toolkit);
+  const auto number = [](std::string_view text) {
+    const auto version = parse_version(text);
     return version ? version->parts[0] * 100 + version->parts[1] : 1'000'000;
   };
-  return std::tuple(std::abs(arch(from) - arch(to)), from.arch != to.arch, from.variant != to.variant,
-                    to.variant != "Release", std::abs(toolkit(from) - toolkit(to)));
+  const auto gap = [&](const auto& version_of) {
+    return std::abs(number(version_of(from.toolkit)) - number(version_of(to.toolkit)));
+  };
+  return std::tuple(has_triton(from.toolkit) != has_triton(to.toolkit), std::abs(arch(from) - arch(to)),
+                    from.arch != to.arch, from.variant != to.variant, to.variant != "Release",
+                    gap(triton_version_of), gap(cuda_version_of));
 }
 
 template <class Test>
@@ -89,7 +94,7 @@ Rows merge_sources(const Rows& rows, std::deque<BaselineRow>& merged) {
 
 std::string Scope::text() const {
   return printable(sprint("{}{}{}", arch.empty() ? "an unknown architecture" : arch,
-                          toolkit.empty() ? "" : ", CUDA " + toolkit,
+                          toolkit.empty() ? "" : ", " + toolkit_text(toolkit),
                           variant.empty() || variant == k_any_variant ? "" : ", " + variant));
 }
 

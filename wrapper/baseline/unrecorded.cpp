@@ -1,6 +1,6 @@
 #include "baseline/unrecorded.hpp"
 
-#include "model/name.hpp"
+#include "model/labels.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -11,6 +11,10 @@ constexpr std::size_t k_max_change_notes = 20;
 
 std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePolicy& policy) {
   const Pairing pairing = pair_rows(scope.earlier, scope.present, {.policy = policy});
+  Labels labels;
+  for (const BaselineRow* row : scope.present) {
+    labels.add(row->name);
+  }
   std::vector<std::pair<bool, std::string>> changed; // Those that did not grow sort last.
   std::int64_t added = 0;
   for (std::size_t i = 0; i < scope.present.size(); ++i) {
@@ -22,7 +26,7 @@ std::vector<std::string> change_notes(const ScopeRows& scope, const BaselinePoli
     std::ranges::transform(changes, std::back_inserter(parts), &Change::text);
     if (!changes.empty()) {
       changed.emplace_back(std::ranges::none_of(changes, &Change::is_growth),
-                           sprint("  {}: {}", printable(short_name(row.name)), join(parts, ", ")));
+                           sprint("  {}: {}", labels.of(row.name), join(parts, ", ")));
     }
   }
   std::ranges::sort(changed);

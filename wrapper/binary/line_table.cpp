@@ -145,9 +145,11 @@ void add_rows(Dwarf_Lines* lines, std::size_t count, std::vector<LineTable::Row>
 
 bool is_system_header(std::string_view file) {
   // nvcc names its headers by way of its own folder, as in bin/../include or bin/../targets/*/include.
-  constexpr std::array<std::string_view, 8> marks{"/bin/../include/", "/bin/..//include/", "-linux/include/",
-                                                  "/include/c++/",    "/lib/clang/",       "/include/crt/",
-                                                  "/include/cccl/",   "-packages/nvidia/"};
+  constexpr std::string_view marks[] = {"/bin/../include/",  "/bin/..//include/",
+                                        "-linux/include/",   "/include/c++/",
+                                        "/lib/clang/",       "/include/crt/",
+                                        "/include/cccl/",    "-packages/nvidia/",
+                                        "/triton/language/", "/torch/_inductor/runtime/"};
   return file.starts_with("/usr/include/") || file.starts_with("/usr/local/cuda") ||
          std::ranges::any_of(marks, [&](std::string_view mark) { return contains(file, mark); });
 }

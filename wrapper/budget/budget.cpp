@@ -1,5 +1,6 @@
 #include "budget/budget.hpp"
 #include "model/name.hpp"
+#include "model/toolkit.hpp"
 
 #include <algorithm>
 
@@ -14,9 +15,16 @@ void layer_setting(Setting<T>& setting, const Setting<T>& later) {
   }
 }
 
-bool any_holds(const std::vector<Condition>& conditions, const std::string& value) {
+bool any_holds(const std::vector<Condition>& conditions, std::string_view value) {
   return conditions.empty() || value.empty() ||
          std::ranges::any_of(conditions, [&](const Condition& condition) { return condition.holds(value); });
+}
+
+bool has_triton_options(const Rule& rule, const Kernel& kernel) {
+  return std::ranges::all_of(rule.triton_options, [&](const auto& wanted) {
+    const auto& [option, conditions] = wanted;
+    return kernel.triton && any_holds(conditions, std::to_string((*kernel.triton).*option->field));
+  });
 }
 
 } // namespace
@@ -68,19 +76,39 @@ bool Budget::has_stances() const {
   return demands(defaults) || std::ranges::any_of(rules, demands, &Rule::policy);
 }
 
+bool Budget::has_limits() const {
+  const auto limits = [](const Policy& policy) {
+    const auto is_limited = [&](const Metric& metric) { return policy.limits[metric.id].value.has_value(); };
+    return std::ranges::any_of(metrics(), is_limited) || policy.block_size.value ||
+           policy.block_size_from_argument.value || policy.dynamic_shared_memory.value ||
+           policy.advisories.value > Level::allow;
+  };
+  return has_stances() || unmeasured == Level::error || limits(defaults) ||
+         std::ranges::any_of(rules, limits, &Rule::policy);
+}
+
+bool Rule::picks_beyond_source() const {
+  return !names.empty() || !symbols.empty() || !architectures.empty() || !toolkits.empty() ||
+         !triton_versions.empty() || !triton_options.empty();
+}
+
 bool Rule::covers_build(const Kernel& kernel) const {
-  return any_holds(architectures, kernel.arch) && any_holds(toolkits, kernel.toolkit);
+  const bool is_for_triton = !triton_versions.empty() || !triton_options.empty();
+  return (kernel.triton || !is_for_triton) && any_holds(architectures, kernel.arch) &&
+         any_holds(toolkits, cuda_version_of(kernel.toolkit)) &&
+         any_holds(triton_versions, triton_version_of(kernel.toolkit));
 }
 
 Rule::Fit Rule::scope_fit(const Kernel& kernel) const {
   const auto in_source = [&](const std::string& glob) { return matches_path(glob, kernel.source); };
-  if (!covers_build(kernel) ||
+  if (!covers_build(kernel) || !has_triton_options(*this, kernel) ||
       !(sources.empty() || kernel.source.empty() || std::ranges::any_of(sources, in_source))) {
     return Fit::no;
   }
   const bool unknown = (!sources.empty() && kernel.source.empty()) ||
                        (!architectures.empty() && kernel.arch.empty()) ||
-                       (!toolkits.empty() && kernel.toolkit.empty());
+                       (!toolkits.empty() && cuda_version_of(kernel.toolkit).empty()) ||
+                       (!triton_versions.empty() && triton_version_of(kernel.toolkit).empty());
   return unknown ? Fit::unknown : Fit::yes;
 }
 

@@ -39,6 +39,16 @@ struct Policy {
   bool allows(std::string_view cause) const;
 };
 
+/// A key of a rule that picks Triton kernels by an option that they were compiled with.
+struct TritonOption {
+  std::string_view key;
+  std::int64_t TritonFacts::*field;
+};
+
+inline constexpr TritonOption k_triton_options[] = {{"num_warps", &TritonFacts::num_warps},
+                                                    {"num_stages", &TritonFacts::num_stages},
+                                                    {"num_ctas", &TritonFacts::num_ctas}};
+
 /// A `[[kernel]]` table. Each list that is not empty must have an entry that fits.
 struct Rule {
   std::int64_t line = 0;
@@ -47,10 +57,15 @@ struct Rule {
   std::vector<std::string> sources;
   std::vector<Condition> architectures;
   std::vector<Condition> toolkits;
+  std::vector<Condition> triton_versions;
+  std::vector<std::pair<const TritonOption*, std::vector<Condition>>> triton_options;
   Policy policy;
 
+  /// Whether it has a key that picks kernels, other than `source`.
+  bool picks_beyond_source() const;
+
   enum class Fit : std::uint8_t { no, yes, unknown };
-  /// Whether the kernel is within `source`, `arch` and `toolkit`; unknown if the input does not say.
+  /// Whether the kernel is within the keys other than `name` and `symbol`; unknown if the input does not say.
   Fit scope_fit(const Kernel& kernel) const;
   bool covers_build(const Kernel& kernel) const;
 };
@@ -65,6 +80,8 @@ struct Budget {
 
   /// Whether a rule forbids a hazard or requires an asset.
   bool has_stances() const;
+  /// Whether any key could fail a kernel without a baseline.
+  bool has_limits() const;
   /// Whether judging may need the kernels' hazards.
   bool weighs_hazards() const { return baseline.strictest_hazard_level() != Level::allow || has_stances(); }
 };

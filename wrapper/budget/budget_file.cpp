@@ -58,6 +58,20 @@ Condition condition_of(const Entry& entry, Condition::Kind kind) {
   return *condition;
 }
 
+std::vector<Condition> counts_of(const Entry& entry) {
+  std::vector<Condition> conditions;
+  for_each_value(entry, [&](const Entry& value) {
+    const std::string text = value.node.is_integer() ? std::to_string(value.node.as_integer()->get())
+                                                     : value.lower_text().value_or("");
+    const auto condition = Condition::parse(text, Condition::Kind::version);
+    if (!condition || condition->precision() > 1) {
+      value.expected(R"(a whole number, a list of them, or a comparison like ">=8")");
+    }
+    conditions.push_back(*condition);
+  });
+  return conditions;
+}
+
 Words cause_keys() {
   Words keys;
   std::ranges::transform(hazards::causes(), std::back_inserter(keys), &hazards::Cause::key);
@@ -157,6 +171,13 @@ Rule read_rule(const toml::table& table, const Words& valid) {
       for_each_value(entry, [&](const Entry& value) {
         rule.toolkits.push_back(condition_of(value, Condition::Kind::version));
       });
+    } else if (entry.key == "triton") {
+      for_each_value(entry, [&](const Entry& value) {
+        rule.triton_versions.push_back(condition_of(value, Condition::Kind::version));
+      });
+    } else if (const auto* option = std::ranges::find(k_triton_options, entry.key, &TritonOption::key);
+               option != std::end(k_triton_options)) {
+      rule.triton_options.emplace_back(option, counts_of(entry));
     } else {
       read_policy_key(entry, reason, rule.policy);
     }
@@ -175,9 +196,7 @@ void read_rules(const Entry& entry, Budget& budget) {
   const Words valid = rule_keys();
   for (const toml::node& node : *entry.node.as_array()) {
     const Rule& rule = budget.rules.emplace_back(read_rule(*node.as_table(), valid));
-    if (rule.names.size() + rule.symbols.size() + rule.sources.size() + rule.architectures.size() +
-            rule.toolkits.size() ==
-        0) {
+    if (rule.sources.empty() && !rule.picks_beyond_source()) {
       throw Problem{rule.line, "this rule has no 'name', 'symbol', 'source', 'arch' or 'toolkit'; limits for "
                                "all kernels go under [defaults]"};
     }
@@ -381,7 +400,8 @@ Words defaults_keys() {
 
 Words rule_keys() {
   Words keys = defaults_keys();
-  keys.insert(keys.end(), {"name", "symbol", "source", "arch", "toolkit"});
+  keys.insert(keys.end(), {"name", "symbol", "source", "arch", "toolkit", "triton"});
+  std::ranges::transform(k_triton_options, std::back_inserter(keys), &TritonOption::key);
   return keys;
 }
 

@@ -47,13 +47,19 @@ std::vector<std::string> callee_notes(const Kernel& kernel) {
   }
   std::ranges::stable_sort(spilling, std::greater(), bytes);
   spilling.resize(std::min<std::size_t>(spilling.size(), 3));
+  std::vector<std::string> names;
+  names.reserve(spilling.size());
+  Labels labels;
+  for (const Callee* callee : spilling) {
+    labels.add(names.emplace_back(demangle(callee->symbol)));
+  }
   std::vector<std::string> notes;
   for (const Callee* callee : spilling) {
     // In a whole program, only a function that needs the calling convention has a frame of its own.
     const bool saves = !kernel.provisional && !kernel.linked && !kernel.debug && callee->stack_frame > 0;
     notes.push_back(sprint(
         "{} bytes of stores and {} of loads are in {}, which it calls{}", callee->spill_stores.value_or(0),
-        callee->spill_loads.value_or(0), printable(short_name(demangle(callee->symbol))),
+        callee->spill_loads.value_or(0), labels.of(demangle(callee->symbol)),
         callee->recursive
             ? "; that function is recursive, and ptxas counts the registers that it saves as spills"
         : saves
@@ -70,23 +76,29 @@ std::vector<std::string> callee_notes(const Kernel& kernel) {
 
 Location place_of(const Kernel& kernel) {
   // A library kernel's line is in a toolkit header; the user's own file is the better place to point at.
-  const bool own_line = kernel.location && (kernel.source.empty() || kernel.source.starts_with('/') ||
-                                            !kernel.location->file.starts_with('/'));
+  const bool own_line =
+      kernel.location && (kernel.triton || kernel.source.empty() || kernel.source.starts_with('/') ||
+                          !kernel.location->file.starts_with('/'));
   return own_line ? *kernel.location : Location{kernel.source};
 }
 
 Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate) {
   return {.kind = kind,
-          .message = sprint("{}{} {}", kernel.is_function ? "the device function " : "",
-                            kernel_label(kernel.name, kernel.arch), predicate),
           .kernel = &kernel,
           .place = place_of(kernel),
-          .arch = kernel.arch};
+          .arch = kernel.arch,
+          .predicate = std::string(predicate)};
 }
 
-std::string other_name(const BaselineRow& row, const Kernel& kernel) {
-  const std::string name = short_name(row.name);
-  return printable(name == short_name(kernel.name) ? row.name : name);
+void write_messages(Verdict& verdict) {
+  for (Finding& finding : verdict.findings) {
+    if (const Kernel* kernel = finding.kernel) {
+      finding.label = verdict.labels.of(kernel->name);
+      finding.message =
+          sprint("{}{}{} {}", kernel->is_function ? "the device function " : "", finding.label,
+                 kernel->arch.empty() ? "" : sprint(" [{}]", printable(kernel->arch)), finding.predicate);
+    }
+  }
 }
 
 std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& assessment,
@@ -99,8 +111,11 @@ std::vector<std::string> metric_notes(const Kernel& kernel, const Assessment& as
     note = step_note(*assessment.demand, *assessment.occupancy);
   } else if (assessment.demand) {
     Demand within = *assessment.demand;
+    if (metric.id == MetricId::shared_memory) {
+      within.set_shared_memory(static_cast<std::int64_t>(wanted));
+      note = cost_note(*assessment.demand, within);
+    }
     for (const auto& [id, field] : {std::pair(MetricId::registers, &Demand::registers),
-                                    std::pair(MetricId::shared_memory, &Demand::static_shared),
                                     std::pair(MetricId::barriers, &Demand::barriers)}) {
       if (id == metric.id) {
         within.*field = static_cast<std::int64_t>(wanted);

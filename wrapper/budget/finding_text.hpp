@@ -7,11 +7,11 @@ namespace kb {
 /// Its own line if that is known, else its source.
 Location place_of(const Kernel& kernel);
 
-/// A finding about `kernel`, whose message is its label and then `predicate`.
+/// A finding about `kernel`. Its message is left for write_messages(), which knows the other kernels.
 Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate);
 
-/// The row's name for a message about `kernel`: whole, if the short one would not tell the two apart.
-std::string other_name(const BaselineRow& row, const Kernel& kernel);
+/// Gives each finding about a kernel its label, and a message of that label and its predicate.
+void write_messages(Verdict& verdict);
 
 /// What helps to understand that `metric` is not at `wanted`: its cost in resident blocks, the step that
 /// would gain one, or the callees that spill.

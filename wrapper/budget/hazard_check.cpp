@@ -2,6 +2,7 @@
 
 #include "baseline/hazard_changes.hpp"
 #include "budget/finding_text.hpp"
+#include "budget/triton_cures.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -13,8 +14,8 @@ namespace {
 class HazardCheck {
 public:
   HazardCheck(const Kernel& kernel, const Policy& policy, const BaselinePolicy& baseline,
-              KernelResult& result)
-      : m_kernel(kernel), m_policy(policy), m_baseline(baseline), m_result(result) {}
+              const Labels& labels, KernelResult& result)
+      : m_kernel(kernel), m_policy(policy), m_baseline(baseline), m_labels(labels), m_result(result) {}
 
   void run(const Match* recorded) {
     // A provisional kernel's callees are not all there, so its device link answers to the rules.
@@ -106,10 +107,10 @@ private:
       if (!is_sure) {
         finding.notes.push_back(sprint("the match is {}, but it may be the baseline's {}",
                                        recorded.is_successor ? "a guess" : "ambiguous",
-                                       printable(short_name(recorded.row->name))));
+                                       m_labels.of(recorded.row->name)));
       } else if (recorded.is_successor) {
         finding.notes.push_back(
-            sprint("it is compared with its forerunner {}", other_name(*recorded.row, m_kernel)));
+            sprint("it is compared with its forerunner {}", m_labels.of(recorded.row->name)));
       }
     }
   }
@@ -117,6 +118,7 @@ private:
   const Kernel& m_kernel;
   const Policy& m_policy;
   const BaselinePolicy& m_baseline;
+  const Labels& m_labels;
   KernelResult& m_result;
   std::vector<const hazards::Cause*> m_reported;
 };
@@ -138,8 +140,8 @@ std::string_view why_unchecked(Unchecked reason) {
 } // namespace
 
 void check_hazards(const Kernel& kernel, const Policy& policy, const BaselinePolicy& baseline,
-                   const Match* recorded, KernelResult& result) {
-  HazardCheck(kernel, policy, baseline, result).run(recorded);
+                   const Match* recorded, const Labels& labels, KernelResult& result) {
+  HazardCheck(kernel, policy, baseline, labels, result).run(recorded);
 }
 
 Unchecked why_hazards_are_unknown(const Kernel& kernel) {
@@ -159,7 +161,7 @@ Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::s
   Finding finding =
       finding_about(kernel, Finding::Kind::hazard, sprint("{}{} [{}]", predicate, detail, cause.key));
   finding.cause = &cause;
-  finding.notes.push_back(sprint("the usual cure: {}", cause.cure));
+  finding.notes.push_back(sprint("the usual cure: {}", cure_for(kernel, cause)));
   if (site != nullptr && !site->locations.empty()) {
     finding.place = site->locations[0];
     for (const Location& place : std::span(site->locations).subspan(1)) {

@@ -7,7 +7,7 @@ namespace kb {
 /// Holds a kernel to the rules' `forbid` and `require`, and its hazards and assets to those of `recorded`,
 /// which is null if it has no row to be compared with.
 void check_hazards(const Kernel& kernel, const Policy& policy, const BaselinePolicy& baseline,
-                   const Match* recorded, KernelResult& result);
+                   const Match* recorded, const Labels& labels, KernelResult& result);
 
 /// For a kernel that has no summary of this version.
 Unchecked why_hazards_are_unknown(const Kernel& kernel);

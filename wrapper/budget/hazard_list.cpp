@@ -1,6 +1,7 @@
 #include "budget/hazard_list.hpp"
 
 #include "baseline/hazard_changes.hpp"
+#include "budget/finding_text.hpp"
 #include "budget/hazard_check.hpp"
 #include "sys/text.hpp"
 
@@ -51,7 +52,8 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
              .warnings = std::ssize(findings),
              .unmeasured = std::ssize(measurements.unmeasured),
              .ignored = summary.ignored,
-             .debug_skipped = summary.debug_skipped};
+             .debug_skipped = summary.debug_skipped,
+             .lost_autotuning = summary.lost_autotuning};
   for (const auto& [reason, kernels] : unchecked) {
     findings.push_back(unchecked_hazards(reason, kernels));
     summary.unmeasured += std::ssize(kernels);
@@ -60,6 +62,7 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
     finding.is_error = false;
   }
   verdict.findings = std::move(findings);
+  write_messages(verdict);
   verdict.drifts.clear();
 }
 

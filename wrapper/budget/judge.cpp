@@ -6,6 +6,7 @@
 #include "budget/hazard_check.hpp"
 #include "budget/kernel_check.hpp"
 #include "budget/policies.hpp"
+#include "budget/triton_check.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -35,6 +36,7 @@ public:
     if (baseline != nullptr) {
       pair_with(*baseline);
     }
+    collect_names();
     m_verdict.assessments.resize(m_kernels.size());
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       assess(m_kernels[i], m_resolver.resolve(i), m_matches[i], m_verdict.assessments[i]);
@@ -46,10 +48,13 @@ public:
     if (m_options.completeness != Completeness::one_command) {
       report_on_build();
     }
+    m_verdict.summary.enforces_nothing =
+        !m_budget.path.empty() && !m_budget.has_limits() && baseline == nullptr;
     for (const Finding& finding : m_verdict.findings) {
       m_verdict.summary.violations += finding.is_violation() ? 1 : 0;
       m_verdict.summary.warnings += !finding.is_error && finding.kind != Finding::Kind::unmeasured ? 1 : 0;
     }
+    write_messages(m_verdict);
     return std::move(m_verdict);
   }
 
@@ -86,6 +91,20 @@ private:
       }
     }
     report_shadowed(present);
+  }
+
+  void collect_names() {
+    Labels& labels = m_verdict.labels = Labels(m_kernels);
+    for (const std::string& name : m_options.other_names) {
+      labels.add(name);
+    }
+    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
+      for (const BaselineRow* row : {m_matches[i].match.row, m_matches[i].outlier.sibling}) {
+        if (row != nullptr && row->name != m_kernels[i].name) {
+          labels.add(row->name);
+        }
+      }
+    }
   }
 
   /// Namesakes of no known source share a row, so growth of the lesser one cannot be seen.
@@ -155,7 +174,14 @@ private:
       assessment.status = Status::ignored;
       return;
     }
-    KernelResult result = check_kernel(kernel, assessment, recorded, m_budget, m_options.completeness);
+    KernelResult result =
+        check_kernel(kernel, assessment, recorded, m_budget, m_options.completeness, m_verdict.labels);
+    if (kernel.lost_autotuning()) {
+      assessment.status = Status::skipped;
+      std::ranges::move(warnings_for_loser(std::move(result.findings)),
+                        std::back_inserter(m_verdict.findings));
+      return;
+    }
     assessment.status = result.excused ? Status::excused : Status::ok;
     m_verdict.summary.excused += result.excused ? 1 : 0;
     m_verdict.summary.improved += result.improved ? 1 : 0;
@@ -208,11 +234,14 @@ private:
 
   void report_gaps() {
     m_verdict.left_out = m_measurements.left_out;
+    std::set<std::string_view> ignored;
     for (const Unmeasured& gap : m_measurements.unmeasured) {
       if (gap.kind == Gap::not_built) {
         ++m_verdict.summary.not_built;
       } else if (const Rule* rule = m_resolver.rule_that_ignores(gap.source)) {
-        m_verdict.left_out.push_back({gap.source, "the budget ignores it: " + rule->policy.ignore.reason});
+        if (ignored.insert(gap.source).second) {
+          m_verdict.left_out.push_back({gap.source, "the budget ignores it: " + rule->policy.ignore.reason});
+        }
       } else if (gap.kind == Gap::no_figures || m_options.completeness != Completeness::one_command) {
         const bool fatal = gap.kind == Gap::no_record && m_options.completeness == Completeness::whole_build;
         m_verdict.summary.unmeasured += fatal ? 1 : 0;
@@ -251,9 +280,10 @@ private:
       if (kernel.is_function) {
         continue;
       }
-      std::int64_t& count = count_for(m_verdict.assessments[i].status);
+      std::int64_t& count = count_for(kernel, m_verdict.assessments[i].status);
       const Kernel* previous = std::exchange(last_counted[&count], &kernel);
-      if (previous == nullptr || previous->symbol != kernel.symbol || previous->source != kernel.source) {
+      if (previous == nullptr || previous->symbol != kernel.symbol || previous->name != kernel.name ||
+          previous->source != kernel.source) {
         ++count;
       }
       architectures.insert(kernel.arch);
@@ -261,10 +291,10 @@ private:
     summary.architectures = std::ssize(architectures);
   }
 
-  std::int64_t& count_for(Status status) {
+  std::int64_t& count_for(const Kernel& kernel, Status status) {
     switch (status) {
     case Status::skipped:
-      return m_verdict.summary.debug_skipped;
+      return kernel.lost_autotuning() ? m_verdict.summary.lost_autotuning : m_verdict.summary.debug_skipped;
     case Status::ignored:
       return m_verdict.summary.ignored;
     default:

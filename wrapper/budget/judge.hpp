@@ -12,6 +12,8 @@ struct JudgeOptions {
   Figure block_size; ///< These two stand above the budget's.
   Figure dynamic_shared_memory;
   SourceNames gone_sources; ///< From gone_sources().
+  std::span<const std::string>
+      other_names; ///< Of kernels that are not shown, but that labels must differ from.
 };
 
 inline CoverageOptions coverage_of(const JudgeOptions& options, const Budget& budget) {

@@ -4,6 +4,8 @@
 #include "baseline/hazard_changes.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/hazard_check.hpp"
+#include "budget/triton_check.hpp"
+#include "model/triton_launch.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -15,15 +17,15 @@ namespace {
 class KernelCheck {
 public:
   KernelCheck(const Kernel& kernel, const Assessment& assessment, const BaselineMatch& recorded,
-              const Budget& budget, Completeness completeness)
+              const Budget& budget, Completeness completeness, const Labels& labels)
       : m_kernel(kernel), m_assessment(assessment), m_policy(*assessment.policy), m_recorded(recorded),
-        m_baseline(budget.baseline), m_completeness(completeness) {}
+        m_baseline(budget.baseline), m_completeness(completeness), m_labels(labels) {}
 
   KernelResult run() {
     compare_with_baseline();
     if (!m_kernel.is_function) {
       check_hazards(m_kernel, m_policy, m_baseline, compares_hazards() ? &m_recorded.match : nullptr,
-                    m_result);
+                    m_labels, m_result);
     }
     for (const Metric& metric : metrics()) {
       if (m_policy.limits[metric.id].value && (metric.is_spill || !m_kernel.is_function)) {
@@ -34,10 +36,11 @@ public:
     report_drift();
     report_outlier();
     if (!m_kernel.is_function) {
-      check_launch();
+      m_kernel.triton ? check_triton_launch() : check_launch();
       check_advisories();
     }
     report_unknown();
+    add_triton_notes(m_kernel, m_result.findings);
     return std::move(m_result);
   }
 
@@ -117,7 +120,7 @@ private:
     }
     Demand demand = *m_assessment.demand;
     demand.registers = static_cast<std::int64_t>(*registers);
-    demand.static_shared = static_cast<std::int64_t>(*shared);
+    demand.set_shared_memory(static_cast<std::int64_t>(*shared));
     return metric.read(m_kernel, occupancy(demand)).value;
   }
 
@@ -172,7 +175,7 @@ private:
     add_holders(finding, metric);
     if (excusable && is_guess()) {
       finding.notes.push_back(sprint("it may be the baseline's {}, but a guess carries no excuse",
-                                     other_name(*m_recorded.match.row, m_kernel)));
+                                     m_labels.of(m_recorded.match.row->name)));
     }
     const BaselineRow* row = is_guess() ? nullptr : m_recorded.match.row;
     if (excusable && (m_recorded.unrecorded || (row != nullptr && row->source.empty() &&
@@ -191,13 +194,13 @@ private:
     const std::string figure = metric.show(before);
     if (is_guess()) {
       return sprint("the match is a guess, but it may be the baseline's {} with {}",
-                    other_name(*match.row, m_kernel), figure);
+                    m_labels.of(match.row->name), figure);
     }
     if (match.kind != Match::Kind::sure) {
       return sprint("the match is ambiguous, but it may be the baseline's kernel with {}", figure);
     }
     if (match.is_successor) {
-      return sprint("the baseline has {} for its forerunner {}", figure, other_name(*match.row, m_kernel));
+      return sprint("the baseline has {} for its forerunner {}", figure, m_labels.of(match.row->name));
     }
     return sprint("the baseline has {}", figure);
   }
@@ -225,7 +228,8 @@ private:
       const bool is_unnamed = !m_recorded.match.is_successor && row->name != identity(m_kernel.name);
       if (&change == &m_regressions.back() && (moved || is_unnamed)) {
         finding.notes.push_back(
-            printable(sprint("there it is {}{}", pattern_for(row->name, row->name.size() < 160),
+            printable(sprint("there it is {}{}",
+                             row->name.size() < 160 ? pattern_for(row->name, true) : m_labels.of(row->name),
                              moved ? " in " + row->source : "")));
       }
     }
@@ -301,7 +305,7 @@ private:
     Finding& finding =
         add(Kind::regression,
             sprint("{}; it is new, and no instance in the baseline has more than the {} of {}",
-                   metric.describe(reading), metric.show(most), other_name(*outlier.sibling, m_kernel)));
+                   metric.describe(reading), metric.show(most), m_labels.of(outlier.sibling->name)));
     finding.is_error = false;
     finding.metric = &metric;
     finding.value = reading.value;
@@ -335,6 +339,14 @@ private:
       if (occupancy(demand).limiter == "registers") {
         add_holders(finding, metric(MetricId::registers));
       }
+    }
+  }
+
+  void check_triton_launch() {
+    if (!m_assessment.demand) {
+      add(Kind::unmeasured, "may not launch: the limits of its architecture are not known");
+    } else if (const std::string failure = triton_launch_failure(m_kernel); !failure.empty()) {
+      add(Kind::launch, "cannot launch: " + failure);
     }
   }
 
@@ -373,6 +385,7 @@ private:
   const BaselineMatch& m_recorded;
   const BaselinePolicy& m_baseline;
   Completeness m_completeness;
+  const Labels& m_labels;
   std::vector<Change> m_regressions;
   std::vector<const Metric*> m_unknown;
   bool m_has_named_holders = false;
@@ -382,8 +395,8 @@ private:
 } // namespace
 
 KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const BaselineMatch& recorded,
-                          const Budget& budget, Completeness completeness) {
-  return KernelCheck(kernel, assessment, recorded, budget, completeness).run();
+                          const Budget& budget, Completeness completeness, const Labels& labels) {
+  return KernelCheck(kernel, assessment, recorded, budget, completeness, labels).run();
 }
 
 } // namespace kb

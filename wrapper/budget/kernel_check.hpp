@@ -29,6 +29,6 @@ struct KernelResult {
 /// Checks one kernel: its limits, its launch, its advisories, its hazards and its growth. Findings of the
 /// kind `unmeasured` have yet to get their level.
 KernelResult check_kernel(const Kernel& kernel, const Assessment& assessment, const BaselineMatch& recorded,
-                          const Budget& budget, Completeness completeness);
+                          const Budget& budget, Completeness completeness, const Labels& labels);
 
 } // namespace kb

@@ -37,7 +37,7 @@ PolicyResolver::PolicyResolver(const Budget& budget, const std::vector<Kernel>& 
   }
   std::vector<const Kernel*> runs;
   for (const Kernel& kernel : kernels) {
-    if (runs.empty() || runs.back()->symbol != kernel.symbol) {
+    if (runs.empty() || runs.back()->symbol != kernel.symbol || runs.back()->name != kernel.name) {
       runs.push_back(&kernel);
     }
     m_run_of_kernel.push_back(runs.size() - 1);
@@ -97,14 +97,13 @@ const Rule* PolicyResolver::rule_that_ignores(const std::string& path) {
   const Rule* deciding = nullptr;
   for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
     const Rule& rule = m_budget.rules[r];
-    const bool by_source_alone =
-        rule.names.empty() && rule.symbols.empty() && rule.architectures.empty() && rule.toolkits.empty();
     // A member of an archive is written "libk.a(k.o)".
     const auto covers = [&](const std::string& glob) {
       return matches_path(glob, path) ||
              (path.ends_with(')') && matches_path(glob, path.substr(0, path.rfind('('))));
     };
-    if (by_source_alone && rule.policy.ignore.value && std::ranges::any_of(rule.sources, covers)) {
+    if (!rule.picks_beyond_source() && rule.policy.ignore.value &&
+        std::ranges::any_of(rule.sources, covers)) {
       m_matched[r][0] = true;
       deciding = &rule;
     }

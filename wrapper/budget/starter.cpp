@@ -22,7 +22,7 @@ registers = "any"            # fail all growth; or "costly", "step", "occupancy"
 
 } // namespace
 
-std::string starter_budget(const Measurements& measurements, const std::string& schema, bool strict) {
+std::string starter_budget(const Measurements& measurements, bool strict) {
   const auto most = [&](MetricId id) {
     double value = 0;
     for (const Kernel& kernel : measurements.kernels) {
@@ -33,7 +33,7 @@ std::string starter_budget(const Measurements& measurements, const std::string& 
   const std::string_view version = tool_version();
   const bool all_debug = std::ranges::all_of(measurements.kernels, &Kernel::debug);
   return sprint(
-      R"({}# Limits for this project's CUDA kernels. `kernel-budget report` shows how each one stands.
+      R"(# Limits for this project's CUDA kernels. `kernel-budget report` shows how each one stands.
 requires = ">={}"
 # unmeasured = "error"       # also fail on code that has no figures, such as -rdc with no link
 {}
@@ -54,7 +54,7 @@ max_spill_bytes = 0          # new kernels must not spill
 file = "kernel-budget.lock"  # what each kernel is like today
 {}excuse = ["spills"]          # kernels in it may keep their spills, but not add to them
 )",
-      schema.empty() ? "" : "#:schema " + schema + "\n", version.substr(0, version.rfind('.')),
+      version.substr(0, version.rfind('.')),
       all_debug ? "debug_builds = \"check\"       # the build that this was made from has -G\n" : "",
       most(MetricId::registers), most(MetricId::shared_memory), strict ? k_strict_policy : k_quiet_policy);
 }

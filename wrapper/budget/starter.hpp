@@ -6,6 +6,6 @@ namespace kb {
 
 /// The text of a first budget file under which `measurements` pass, given a baseline of them. `schema` is
 /// where editors find the file's JSON Schema; it may be empty.
-std::string starter_budget(const Measurements& measurements, const std::string& schema, bool strict);
+std::string starter_budget(const Measurements& measurements, bool strict);
 
 } // namespace kb

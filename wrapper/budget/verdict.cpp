@@ -47,13 +47,15 @@ std::string Summary::text() const {
   line += warnings > 0 ? ", " + count_of(warnings, "warning") : "";
   line += ignored > 0 ? sprint(", {} ignored", ignored) : "";
   line += debug_skipped > 0 ? sprint(", {} skipped as debug builds", debug_skipped) : "";
+  line += lost_autotuning > 0 ? sprint(", {} lost the autotuning", lost_autotuning) : "";
   line += not_built > 0 ? sprint(", {} not built", count_of(not_built, "object")) : "";
   if (has_baseline) {
     line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);
     line += drifted > 0 ? sprint(", {} drifted", drifted) : "";
     line += moved > 0 ? sprint(", {} moved (accept them)", moved) : "";
   }
-  return line;
+  return enforces_nothing ? line + "; nothing is enforced, as the budget has no limits and no baseline"
+                          : line;
 }
 
 Outcome Verdict::outcome() const {

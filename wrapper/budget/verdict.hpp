@@ -3,6 +3,7 @@
 #include "baseline/scopes.hpp"
 #include "budget/budget.hpp"
 #include "hazards/hazards.hpp"
+#include "model/labels.hpp"
 
 namespace kb {
 
@@ -43,6 +44,9 @@ struct Finding {
   std::vector<Remark> remarks;
   bool excusable =
       false; ///< Over a limit that a row in the baseline would excuse, or a hazard that one would record.
+
+  std::string label;     ///< Of its kernel, without the architecture.
+  std::string predicate; ///< What the message says of its kernel: "uses 96 registers; the budget is 40".
 
   /// "budget", "no_record"
   std::string_view kind_name() const;
@@ -89,8 +93,10 @@ struct Summary {
   std::int64_t unmeasured = 0;
   std::int64_t ignored = 0;
   std::int64_t debug_skipped = 0;
+  std::int64_t lost_autotuning = 0;
   std::int64_t not_built = 0;
-  bool has_baseline = false; ///< The rest count rows of it: one for each kernel and architecture.
+  bool enforces_nothing = false; ///< There is a budget, but it has no limit and no baseline.
+  bool has_baseline = false;     ///< The rest count rows of it: one for each kernel and architecture.
   std::int64_t excused = 0;
   std::int64_t improved = 0;
   std::int64_t drifted = 0;
@@ -109,8 +115,9 @@ struct Verdict {
   std::vector<Finding> findings;
   std::vector<Drift> drifts;
   std::vector<Assessment> assessments; ///< One for each entry of Measurements::kernels.
-  std::vector<LeftOut> left_out;       ///< The input's, and the code with no figures that a rule ignores.
+  std::vector<LeftOut> left_out;       ///< The input's, then the code with no figures that a rule ignores.
   Summary summary;
+  Labels labels; ///< Of the kernels, and of the baseline rows that findings name.
   std::deque<Policy> policies;
   std::deque<BaselineRow> merged_rows;
 

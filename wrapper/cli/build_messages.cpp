@@ -1,6 +1,7 @@
 #include "cli/build_messages.hpp"
 
 #include "cli/console.hpp"
+#include "cli/pasted_paths.hpp"
 #include "report/diagnostics.hpp"
 
 #include <unistd.h>
@@ -13,9 +14,10 @@ void show_findings(const Gate& gate, const Verdict& verdict, const fs::path& inp
   if (verdict.findings.empty()) {
     return;
   }
+  const fs::path top = checkout_top(gate.roots().project);
   const Context context{.roots = gate.roots(),
                         .budget = gate.budget()->path,
-                        .inputs = inputs.empty() ? "" : shell_quote(inputs.native()),
+                        .inputs = inputs.empty() ? "" : shell_quote(path_from_top(inputs, top)),
                         .partial = !gate.is_under_module(),
                         .terminal = terminal_of(STDERR_FILENO)};
   print_error(render_diagnostics(verdict.findings, context));

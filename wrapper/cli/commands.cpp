@@ -25,7 +25,8 @@ constexpr const Command* k_commands[] = {&k_check_command,         &k_report_com
 constexpr std::string_view k_wrap_options = "budget mode variant no-lines cmake-build cmake-target";
 constexpr std::string_view k_input_help =
     "An INPUT is a build directory, a record, a JSON report, a saved build log (- for standard\n"
-    "input), or a binary (.o, .a, .so, executable, .cubin, .fatbin).\n";
+    "input), or a binary (.o, .a, .so, executable, .cubin, .fatbin).\n"
+    "It may also be the cache folder of Triton or torch.compile.\n";
 
 std::string general_help() {
   std::string list;
@@ -64,9 +65,18 @@ std::string other_formats(const Command& command) {
   return sprint("{} or {}", join(std::span(names).subspan(1, names.size() - 2), ", "), names.back());
 }
 
+/// Puts "--" before the first operand, unless it is there already.
+Argv with_options_ended(Argv words) {
+  const auto first = words.begin() + static_cast<std::ptrdiff_t>(count_leading_options(words));
+  if (first != words.end() && std::find(words.begin(), first, "--") == first) {
+    words.insert(first, "--");
+  }
+  return words;
+}
+
 int run_named(const Command& command, const Argv& words) {
   Options options;
-  parse_options(words, command.options, options);
+  parse_options(command.takes_command ? with_options_ended(words) : words, command.options, options);
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
     print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,

@@ -24,6 +24,7 @@ struct Command {
   std::string_view examples;
   int (*run)(const Options&) = nullptr;            ///< Returns the exit status, or throws an Error.
   std::vector<std::string> (*formats)() = nullptr; ///< The values of its --format, "table" first.
+  bool takes_command = false; ///< Its operands are a command line, whose options are not ours.
 };
 
 /// All of the program; `argv` starts with its own name.

@@ -24,6 +24,7 @@ struct Options {
   std::optional<std::string> bad;
   std::optional<std::string> metric;
   std::optional<std::string> build;
+  std::optional<std::string> cache;
   std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
   std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
   Figure block_size;
@@ -34,6 +35,7 @@ struct Options {
   bool no_lines = false;
   bool strict = false;
   bool hazards = false;
+  bool embed_source = false;
   bool bytes_alone = false; ///< Read a binary without its record; `diff` sets it.
   bool help = false;
   std::vector<std::string> operands;

@@ -52,7 +52,7 @@ Selection::Selection(const Options& options, const std::vector<std::string>& nam
   how.completeness = Completeness::part_of_build;
   m_verdict = m_session.verdict(m_baseline, how);
   m_kernels = group_by_kernel(m_session.inputs, m_verdict);
-  const Pattern pattern(text);
+  const Pattern pattern(m_verdict.labels.pattern(text));
   std::erase_if(m_kernels, [&](const SelectedKernel& selected) {
     return std::ranges::none_of(selected.builds,
                                 [&](const KernelBuild& build) { return pattern.matches(*build.kernel); });

@@ -3,6 +3,7 @@
 #include "baseline/lock_file.hpp"
 #include "budget/budget_file.hpp"
 #include "cli/console.hpp"
+#include "cli/pasted_paths.hpp"
 #include "cli/settings.hpp"
 #include "inputs/decoding.hpp"
 #include "model/arch.hpp"
@@ -48,6 +49,23 @@ void decode(std::vector<Record>& records) {
   }
 }
 
+/// The inputs as they were typed. An absolute path is shortened where we are at the top of the checkout, or
+/// in a step of a build, whose user is not where we are.
+std::string suggested_inputs(const Options& options, Argv words, const fs::path& project) {
+  for (const auto& [flag, value] :
+       {std::pair("--variant", options.variant), std::pair("--budget", options.budget)}) {
+    if (value && !value->empty()) {
+      words.insert(words.begin(), {flag, *value});
+    }
+  }
+  const fs::path top = checkout_top(project);
+  if (std::error_code ignored; options.cmake_build || fs::equivalent(top, ".", ignored)) {
+    std::ranges::transform(words, words.begin(),
+                           [&](const std::string& word) { return path_from_top(word, top); });
+  }
+  return command_text(words);
+}
+
 bool goes_to_file(const Options& options) {
   return options.output && options.output != "-";
 }
@@ -76,7 +94,8 @@ JudgeOptions Session::judge_options(const Options& options, const std::optional<
           .dynamic_shared_memory = options.dynamic_shared_memory,
           .gone_sources = baseline
                               ? gone_sources(*baseline, inputs.measurements, context.roots, working_tree())
-                              : SourceNames()};
+                              : SourceNames(),
+          .other_names = other_names};
 }
 
 Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
@@ -93,22 +112,35 @@ View Session::view(const Verdict& verdict) const {
 
 void Session::narrow(const std::optional<std::string>& pattern, const Options& options) {
   std::vector<Kernel>& kernels = inputs.measurements.kernels;
+  const auto keep = [&](const auto& is_wanted) {
+    return std::erase_if(kernels, [&](const Kernel& kernel) {
+      const bool drops = !is_wanted(kernel);
+      if (drops) {
+        other_names.push_back(kernel.name);
+      }
+      return drops;
+    });
+  };
+  const std::optional<Pattern> named =
+      pattern ? std::optional(Pattern(Labels(kernels).pattern(*pattern))) : std::nullopt;
   if (options.arch) {
     const auto wanted = Condition::parse(*options.arch, Condition::Kind::architecture);
     if (!wanted) {
       throw Error("--arch should be like sm_90 or '>=sm_80', not '{}'", printable(*options.arch));
     }
-    context.narrowed =
-        std::erase_if(kernels, [&](const Kernel& kernel) { return !wanted->holds(kernel.arch); }) > 0;
+    context.narrowed = keep([&](const Kernel& kernel) { return wanted->holds(kernel.arch); }) > 0;
   }
-  if (pattern) {
-    const Pattern wanted(*pattern);
-    std::erase_if(kernels, [&](const Kernel& kernel) { return !wanted.matches(kernel); });
+  if (named) {
+    keep([&](const Kernel& kernel) { return named->matches(kernel); });
   }
 }
 
-Decoding decoding_for(const Format& format) {
-  return format.name == "json" ? Decoding::always : Decoding::if_judged;
+Decoding decoding_for(const Format& format, const Options& options) {
+  if (options.embed_source && format.name != "html") {
+    throw Error("--embed-source is for the HTML report; add --format html");
+  }
+  const bool needs_facts = format.name == "json" || options.hazards || options.embed_source;
+  return needs_facts ? Decoding::always : Decoding::if_judged;
 }
 
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names) {
@@ -142,14 +174,7 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
     session.budget = read_budget(budget);
     context.budget = budget;
   }
-  Argv words = names;
-  for (const auto& [flag, value] :
-       {std::pair("--variant", options.variant), std::pair("--budget", options.budget)}) {
-    if (value && !value->empty()) {
-      words.insert(words.begin(), {flag, *value});
-    }
-  }
-  context.inputs = command_text(words);
+  context.inputs = suggested_inputs(options, names, context.roots.project);
   context.partial = options.partial;
   context.terminal = output_terminal(options);
   context.repository = repository_root(context.roots.project);
@@ -165,7 +190,10 @@ Session open_session(const Options& options, const std::vector<std::string>& nam
   named_budget(options); // A misspelt path should not cost a long read first.
   RawInputs inputs = read_named_inputs(options, names);
   const fs::path budget = budget_of(options, inputs);
-  return make_session(options, names, std::move(inputs), budget, decoding);
+  CodeFiles code_files(names, inputs);
+  Session session = make_session(options, names, std::move(inputs), budget, decoding);
+  session.code_files = std::move(code_files);
+  return session;
 }
 
 void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt) {

@@ -17,6 +17,8 @@ struct Session {
   std::optional<Budget> budget;
   Context context;
   bool only_records = false;
+  std::vector<std::string> other_names; ///< Of the kernels that narrow() has dropped.
+  std::optional<CodeFiles> code_files;  ///< Only open_session() sets it.
 
   /// An Error that says how to get a budget if there is none.
   const Budget& required_budget() const;
@@ -31,8 +33,9 @@ struct Session {
   void narrow(const std::optional<std::string>& pattern, const Options& options);
 };
 
-/// A JSON report is read back as an input, so it must have all the facts.
-Decoding decoding_for(const Format& format);
+/// A JSON report is read back as an input, so it must have all the facts. So must a page with source text;
+/// asking for that in another format is an Error.
+Decoding decoding_for(const Format& format, const Options& options);
 
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names);
 /// The option, else the environment, else what the inputs name, else the nearest; empty if there is none.

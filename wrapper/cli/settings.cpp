@@ -1,6 +1,7 @@
 #include "cli/settings.hpp"
 
 #include "budget/budget_file.hpp"
+#include "cli/pasted_paths.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -97,12 +98,8 @@ fs::path repository_root(const fs::path& project) {
   if (const std::string workspace = environment("GITHUB_WORKSPACE"); !workspace.empty()) {
     return absolute_path(workspace);
   }
-  for (fs::path folder = project; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (file_state((folder / ".git").c_str())) {
-      return folder;
-    }
-  }
-  return fs::current_path();
+  const fs::path top = checkout_top(project);
+  return file_state((top / ".git").c_str()) ? top : fs::current_path();
 }
 
 fs::path data_folder() {

@@ -74,6 +74,9 @@ std::optional<CodeFile> CodeFiles::locate(const RecordedOutput& output) const {
 }
 
 std::vector<CodeFile> CodeFiles::candidates(const KernelBuild& build) const {
+  if (const auto& triton = build.kernel->triton; triton && !triton->cubin.empty()) {
+    return {{.path = triton->cubin}};
+  }
   std::vector<CodeFile> files;
   for (const RecordedOutput& output : m_outputs) {
     const bool is_own = build.command != nullptr && output.path == build.command->output;

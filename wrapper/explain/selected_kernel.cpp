@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <tuple>
 
 namespace kb {
@@ -40,21 +39,16 @@ const SourceCommand* command_for(const Kernel& kernel, const std::vector<const S
   return commands.empty() ? nullptr : *std::ranges::max_element(commands, {}, figures_under);
 }
 
-/// The short name where that is enough; else the name with its parameters.
-void choose_patterns(std::vector<SelectedKernel>& kernels) {
-  std::map<std::string, std::set<std::string_view>> names;
+void name_selected(std::vector<SelectedKernel>& kernels, const Labels& labels) {
   std::map<std::string_view, int> sources;
-  for (SelectedKernel& selected : kernels) {
-    selected.pattern = pattern_for(selected.focus().kernel->name);
-    names[selected.pattern].insert(selected.focus().kernel->name);
+  for (const SelectedKernel& selected : kernels) {
     ++sources[selected.focus().kernel->name];
   }
   for (SelectedKernel& selected : kernels) {
-    const Kernel& kernel = *selected.focus().kernel;
-    selected.has_namesake = sources[kernel.name] > 1;
-    if (names[selected.pattern].size() > 1) {
-      selected.pattern = pattern_for(kernel.name, true);
-    }
+    const std::string& name = selected.focus().kernel->name;
+    selected.has_namesake = sources[name] > 1;
+    selected.label = labels.of(name);
+    selected.pattern = pattern_of_label(selected.label, name);
   }
 }
 
@@ -111,7 +105,7 @@ std::vector<SelectedKernel> group_by_kernel(const Inputs& inputs, const Verdict&
       kernels[places.at({finding.kernel->source, finding.kernel->name})].findings.push_back(&finding);
     }
   }
-  choose_patterns(kernels);
+  name_selected(kernels, verdict.labels);
   std::ranges::stable_sort(kernels, std::greater(),
                            [](const SelectedKernel& selected) { return urgency(selected.focus()); });
   return kernels;

@@ -18,6 +18,7 @@ struct SelectedKernel {
   std::vector<KernelBuild> builds;
   std::size_t worst = 0; ///< The build that most needs attention.
   std::vector<const Finding*> findings;
+  std::string label;
   std::string pattern;       ///< Tells it from the other kernels, unless it has a namesake.
   bool has_namesake = false; ///< Another source has a kernel of the same name.
 

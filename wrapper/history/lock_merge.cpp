@@ -64,6 +64,7 @@ MergedLock merge_locks(Baseline base, Baseline ours, Baseline theirs) {
   for (Baseline* rows : {&base, &ours, &theirs, &keys}) {
     normalise(*rows);
   }
+  const Labels labels = labels_of(keys);
   MergedLock merged;
   Baseline rows;
   std::map<std::size_t, Dispute> disputes;
@@ -78,7 +79,7 @@ MergedLock merge_locks(Baseline base, Baseline ours, Baseline theirs) {
       kept = our_row;
     } else {
       disputes[rows.size()] = {our_row, their_row};
-      merged.disputed.push_back(kernel_label(key.name, key.arch));
+      merged.disputed.push_back(labels.with_arch(key.name, key.arch));
     }
     if (kept != nullptr) {
       rows.push_back(*kept);

@@ -40,9 +40,35 @@ Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, con
   return decoded;
 }
 
+/// Each Triton kernel has a cubin to itself.
+void decode_own_cubin(Kernel& kernel, const fs::path& cubin) {
+  try {
+    for (Kernel& twin : decode_kernels(cubin, {{code_key(kernel), {}}}, {}).kernels) {
+      kernel.code = std::move(twin.code);
+    }
+  } catch (const Error& error) {
+    log_line(error.what());
+  }
+}
+
+bool add_triton_code_facts(std::vector<Kernel>& kernels, const Progress& progress) {
+  std::vector<std::pair<Kernel*, std::string_view>> wanted;
+  for (Kernel& kernel : kernels) {
+    if (kernel.triton && !kernel.triton->cubin.empty() && lacks_facts(kernel)) {
+      wanted.emplace_back(&kernel, kernel.triton->cubin);
+    }
+  }
+  parallel_for(
+      wanted.size(), [&](std::size_t i) { decode_own_cubin(*wanted[i].first, wanted[i].second); }, progress);
+  return !wanted.empty();
+}
+
 } // namespace
 
 bool add_code_facts(Record& record, const Progress& progress) {
+  if (add_triton_code_facts(record.measurements.kernels, progress)) {
+    return true;
+  }
   Undecoded wanted;
   for (Kernel& kernel : record.measurements.kernels) {
     if (kernel.binary_read && !kernel.is_function && lacks_facts(kernel)) {

@@ -2,6 +2,7 @@
 
 #include "inputs/build_directory.hpp"
 #include "inputs/reader.hpp"
+#include "inputs/triton/groups.hpp"
 #include "store/signatures.hpp"
 #include "sys/error.hpp"
 
@@ -11,12 +12,13 @@
 namespace kb {
 
 // Each is in the file of its name under readers/.
-extern const InputReader k_build_reader, k_binary_reader, k_json_reader, k_log_reader;
+extern const InputReader k_triton_reader, k_build_reader, k_binary_reader, k_json_reader, k_log_reader;
 
 namespace {
 
 /// The first that recognises an input reads it.
-constexpr const InputReader* k_readers[] = {&k_build_reader, &k_binary_reader, &k_json_reader, &k_log_reader};
+constexpr const InputReader* k_readers[] = {&k_triton_reader, &k_build_reader, &k_binary_reader,
+                                            &k_json_reader, &k_log_reader};
 
 /// Refuses the files that are often given by mistake, each in its own words.
 void refuse_known_mistakes(const Input& input) {
@@ -28,15 +30,6 @@ void refuse_known_mistakes(const Input& input) {
   if (input.head.starts_with("\x1F\x8B") || input.head.starts_with("PK\x03\x04")) {
     throw Error("{}: this is compressed; unpack it first, or pipe it in as `-`", input.label);
   }
-}
-
-/// False if it is of no kind that we know.
-bool read_input(const std::string& name, const InputOptions& options, RawInputs& inputs) {
-  Input input = open_input(name);
-  refuse_known_mistakes(input);
-  const auto* reader =
-      std::ranges::find_if(k_readers, [&](const InputReader* each) { return each->recognises(input); });
-  return reader != std::end(k_readers) && (*reader)->read(input, options, inputs);
 }
 
 std::string known_kinds() {
@@ -60,6 +53,14 @@ void read_one_of_several(const std::string& name, const InputOptions& options, R
 }
 
 } // namespace
+
+bool read_input(const std::string& name, const InputOptions& options, RawInputs& inputs) {
+  Input input = open_input(name);
+  refuse_known_mistakes(input);
+  const auto* reader =
+      std::ranges::find_if(k_readers, [&](const InputReader* each) { return each->recognises(input); });
+  return reader != std::end(k_readers) && (*reader)->read(input, options, inputs);
+}
 
 void RawInputs::add(Record record) {
   only_records = only_records && !record.output.empty();
@@ -101,6 +102,7 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
       throw Error("{}: no kernels here; an input is {}", name, known_kinds());
     }
   }
+  number_triton_groups(inputs.records);
   for (const Record& link : take_stale_links(inputs.records, {})) {
     inputs.records.push_back({{.left_out = {{link.output, k_stale_link_reason}}}});
   }

@@ -28,4 +28,7 @@ struct InputReader {
   bool (*read)(Input&, const InputOptions&, RawInputs&);
 };
 
+/// Gives an input to the first reader that recognises it. False if it is of no kind that we know.
+bool read_input(const std::string& name, const InputOptions& options, RawInputs& inputs);
+
 } // namespace kb

@@ -92,13 +92,27 @@ struct CodeFacts {
 /// Bytes by constant bank, in the order of the banks.
 using ConstantBanks = std::vector<std::pair<int, std::int64_t>>;
 
+/// What Triton's cache says of a kernel, besides its machine code.
+struct TritonFacts {
+  std::int64_t num_warps = 0;
+  std::int64_t num_stages = 0;
+  std::int64_t num_ctas = 1;
+  std::int64_t shared = 0;         ///< The dynamic shared memory of every launch.
+  std::int64_t tensor_memory = 0;  ///< In columns.
+  std::vector<std::int64_t> tiles; ///< The lengths of its tl.arange calls, rising, each once.
+  bool lost_autotuning = false;    ///< It is a candidate that does not run, as another won.
+  std::string cubin;               ///< The file that it was read from; empty in a JSON report.
+
+  bool operator==(const TritonFacts&) const = default;
+};
+
 /// One kernel as built for one architecture. An empty string is unknown.
 struct Kernel {
   std::string symbol;
-  std::string name; ///< demangle(symbol)
+  std::string name; ///< demangle(symbol); for a Triton kernel, see inputs/triton/names.hpp.
   std::string arch; ///< "sm_90a"
   std::string source;
-  std::string toolkit; ///< "13.0"
+  std::string toolkit; ///< "13.0"; see model/toolkit.hpp.
   std::string variant;
 
   Figure registers;
@@ -106,7 +120,7 @@ struct Kernel {
   Figure spill_loads;
   Figure stack_frame;
   Figure cumulative_stack;
-  Figure shared_memory; ///< Static, without the 1,024-byte reserve.
+  Figure shared_memory; ///< Static, without the 1,024-byte reserve; with TritonFacts::shared.
   Figure local_memory;  ///< "lmem", from old toolkits and nvlink.
   Figure barriers;
   Figure code_size;
@@ -119,6 +133,7 @@ struct Kernel {
   std::optional<Location> location;
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
   std::optional<CodeFacts> code;      ///< Empty unless its machine code was decoded.
+  std::optional<TritonFacts> triton;
 
   bool binary_read = false;        ///< Its machine code was read; otherwise only a report speaks of it.
   bool debug = false;              ///< Built with -G.
@@ -129,6 +144,7 @@ struct Kernel {
   bool is_function = false;        ///< A device function compiled on its own, not a kernel.
   bool called = false;             ///< A function that its callers, or a link with none, account for.
 
+  bool lost_autotuning() const { return triton && triton->lost_autotuning; }
   bool operator==(const Kernel&) const = default;
 };
 

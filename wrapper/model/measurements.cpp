@@ -123,6 +123,10 @@ void take_worst(Kernel& kept, Kernel&& other) {
     }
   }
   kept.called = kept.called || other.called;
+  if (kept.triton && other.triton) {
+    kept.triton->shared = std::max(kept.triton->shared, other.triton->shared);
+    kept.triton->lost_autotuning = kept.lost_autotuning() && other.lost_autotuning();
+  }
   merge_code(kept.code, std::move(other.code));
 }
 

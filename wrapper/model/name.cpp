@@ -178,7 +178,8 @@ std::string identity(std::string_view name) {
 std::string without_lambda_numbers(std::string_view identity) {
   std::string key;
   for (auto at = identity.find('#'); at != k_nowhere; at = identity.find('#')) {
-    key += identity.substr(0, at);
+    const bool is_group_mark = identity.substr(0, at + 1).ends_with(k_group_mark);
+    key += identity.substr(0, is_group_mark ? at + 1 - k_group_mark.size() : at);
     identity.remove_prefix(at + 1);
     consume_integer(identity);
   }

@@ -6,6 +6,9 @@
 
 namespace kb {
 
+/// Comes before a Triton kernel's number in its group, as in "scale<warps=4, stages=3, #2>".
+constexpr std::string_view k_group_mark = ", #";
+
 /// Longer symbols are kept mangled.
 constexpr std::size_t k_max_symbol = std::size_t{1} << 17;
 
@@ -28,7 +31,8 @@ Figure template_argument(std::string_view name, std::int64_t position);
 
 /// What stays of a name when the kernel is moved, rebuilt or put in an anonymous namespace.
 std::string identity(std::string_view name);
-/// An identity without the numbers of its lambdas, which shift when one is inserted.
+/// An identity without the numbers of its lambdas, or its number in a group of Triton kernels. Those shift
+/// when one is inserted.
 std::string without_lambda_numbers(std::string_view identity);
 /// An identity without any parameter list, its own or that of a function around a lambda.
 std::string without_parameters(std::string_view identity);

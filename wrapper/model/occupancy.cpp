@@ -111,13 +111,20 @@ std::optional<Demand> demand_of(const Kernel& kernel, Figure block_size, Figure 
       kernel.is_function) {
     return std::nullopt;
   }
-  return Demand{.arch = arch->number,
+  Demand demand{.arch = arch->number,
                 .registers = *kernel.registers,
                 .static_shared = *kernel.shared_memory,
                 .dynamic_shared = dynamic_shared.value_or(0),
                 .barriers = kernel.barriers.value_or(1),
                 .block_size = block_size.value_or(kernel.launch_bound.value_or(0)),
                 .launch_bound = kernel.launch_bound};
+  if (kernel.triton) {
+    demand.is_compiled_in = true;
+    demand.block_size = kernel.triton->num_warps * k_warp;
+    demand.dynamic_shared = kernel.triton->shared;
+    demand.set_shared_memory(*kernel.shared_memory);
+  }
+  return demand;
 }
 
 Occupancy occupancy(const Demand& demand) {

@@ -15,6 +15,12 @@ struct Demand {
   std::int64_t barriers = 0;
   std::int64_t block_size = 0;
   Figure launch_bound;
+  bool is_compiled_in = false; ///< The compiler chose the block size and the dynamic part, as Triton does.
+
+  /// Makes this the demand of a kernel whose shared_memory figure is `bytes`.
+  void set_shared_memory(std::int64_t bytes) {
+    static_shared = bytes - (is_compiled_in ? dynamic_shared : 0);
+  }
 };
 
 struct Occupancy {
@@ -38,7 +44,8 @@ struct Steps {
 
 /// The demand of `kernel`, with the launch bound (else zero) standing in for an unknown block size. Empty if
 /// the architecture's limits, the registers or the shared memory are unknown. The functions below need a
-/// demand from here, and all but largest_block() a block size above zero.
+/// demand from here, and all but largest_block() a block size above zero. A Triton kernel has its own block
+/// size and dynamic shared memory, whatever is given.
 std::optional<Demand> demand_of(const Kernel& kernel, Figure block_size, Figure dynamic_shared);
 
 /// Assumes that the program opts in to all the dynamic shared memory that the device allows.

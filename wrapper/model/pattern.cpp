@@ -1,5 +1,6 @@
 #include "model/pattern.hpp"
 
+#include "sys/hash.hpp"
 #include "sys/text.hpp"
 
 #include <fnmatch.h>
@@ -73,10 +74,24 @@ std::string with_const_last(std::string_view text) {
   return result;
 }
 
+/// The digits of the " #3fa2" that ends a cut label; empty if there is none.
+std::string_view label_tag(std::string_view text) {
+  const std::size_t mark = text.rfind('#');
+  const std::string_view digits = mark == std::string_view::npos ? "" : text.substr(mark + 1);
+  return digits.size() >= 4 && digits.find_first_not_of("0123456789abcdef") == std::string_view::npos ? digits
+                                                                                                      : "";
+}
+
+/// A tag settles the arguments, which may have been cut anywhere, so only the text before them is kept.
+std::string wildcard_text(std::string_view text) {
+  const std::string wild = replace_all(text, "…", "*");
+  return label_tag(text).empty() ? wild : wild.substr(0, wild.find_first_of("<(#")) + "*";
+}
+
 } // namespace
 
 MatchableName::MatchableName(std::string_view name)
-    : m_text(squeeze(identity(name))), m_parts(split_name(m_text)), m_starts{0} {
+    : m_identity(identity(name)), m_text(squeeze(m_identity)), m_parts(split_name(m_text)), m_starts{0} {
   int depth = 0;
   for (std::size_t i = 1; i < m_parts.base_end; ++i) {
     depth += m_text[i] == '<' || m_text[i] == '(' ? 1 : m_text[i] == '>' || m_text[i] == ')' ? -1 : 0;
@@ -87,10 +102,13 @@ MatchableName::MatchableName(std::string_view name)
   if (m_starts.size() > k_max_scopes) {
     m_starts.erase(m_starts.begin() + 1, m_starts.end() - k_max_scopes);
   }
+  if (contains(name, k_group_mark)) {
+    m_group = std::make_unique<MatchableName>(without_lambda_numbers(name));
+  }
 }
 
-Pattern::Pattern(std::string_view text) : m_text(text), m_pieces(1) {
-  const std::string squeezed = squeeze(with_const_last(identity(demangle(trim(text)))));
+Pattern::Pattern(std::string_view text) : m_text(text), m_pieces(1), m_tag(label_tag(trim(text))) {
+  const std::string squeezed = squeeze(with_const_last(identity(demangle(wildcard_text(trim(text))))));
   std::string_view rest = squeezed;
   consume(rest, "::");
   while (!rest.empty()) {
@@ -105,6 +123,13 @@ Pattern::Pattern(std::string_view text) : m_text(text), m_pieces(1) {
 }
 
 bool Pattern::matches(const MatchableName& name) const {
+  if (!m_tag.empty() && !hash_hex(name.m_identity).starts_with(m_tag)) {
+    return false;
+  }
+  return matches_text(name) || (name.m_group && matches_text(*name.m_group));
+}
+
+bool Pattern::matches_text(const MatchableName& name) const {
   const std::string_view text = name.m_text;
   const auto may_end = [&](const auto& test) {
     return test(name.m_parts.base_end) || test(name.m_parts.arguments_end) || test(text.size());

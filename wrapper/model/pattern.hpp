@@ -2,6 +2,8 @@
 
 #include "model/name.hpp"
 
+#include <memory>
+
 namespace kb {
 
 /// A kernel's name prepared for matching, once for any number of patterns.
@@ -12,9 +14,11 @@ public:
 private:
   friend class Pattern;
 
+  std::string m_identity;
   std::string m_text;
   NameParts m_parts;
-  std::vector<std::size_t> m_starts; ///< The start, and the place after each "::" outside brackets.
+  std::vector<std::size_t> m_starts;      ///< The start, and the place after each "::" outside brackets.
+  std::unique_ptr<MatchableName> m_group; ///< For one of a group of Triton kernels, the name that they share.
 };
 
 /// A kernel pattern, as docs/budget.md describes it. Matching takes time linear in the lengths.
@@ -28,8 +32,11 @@ public:
   bool matches(const Kernel& kernel) const;
 
 private:
+  bool matches_text(const MatchableName& name) const;
+
   std::string m_text;
   std::vector<std::string> m_pieces; ///< The literal text between the wildcards.
+  std::string m_tag;                 ///< The start of the hash of the name, if it ends like a cut label.
 };
 
 /// Matches a source path: `*` and `?` stay within one folder, `**` spans any number, and a folder's name

@@ -1,9 +1,22 @@
 kb_library(report USES kb_history kb_tune kb_explain kb_budget kb_baseline kb_store kb_model kb_sys)
 
 # The HTML report's own files become string constants.
-foreach(type html css js)
-  file(READ formats/html_page/report.${type} kb_page_${type})
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/html_page/report.${type})
+function(kb_read_page_file name variable)
+  file(READ formats/html_page/${name} text)
+  set(${variable} "${text}" PARENT_SCOPE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/html_page/${name})
+endfunction()
+kb_read_page_file(report.html kb_page_html)
+kb_read_page_file(report.css kb_page_css)
+
+# The page is one file, so its modules are joined into one. Each imports only from those before it.
+set(kb_page_modules dom words theme slices data figures search address state links columns selection cut_list
+    findings overview controls table_lines table plot occupancy listing kernel_page main)
+foreach(module IN LISTS kb_page_modules)
+  kb_read_page_file(${module}.js text)
+  string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
+  string(REPLACE "\nexport " "\n" text "${text}")
+  string(APPEND kb_page_js "${text}\n")
 endforeach()
 configure_file(formats/html_page/page_files.hpp.in generated/report/formats/page_files.hpp @ONLY)
 target_include_directories(kb_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")

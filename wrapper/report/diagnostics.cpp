@@ -2,6 +2,7 @@
 
 #include "budget/finding_text.hpp"
 #include "report/digest.hpp"
+#include "report/folding.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -20,7 +21,38 @@ class Writer {
 public:
   explicit Writer(const Context& context) : m_context(context) {}
 
-  void add(const Finding& finding, const Finding* previous, const Finding* next) {
+  void add(const FindingGroup& group) {
+    const Kernel* spills_shown = nullptr;
+    for (const auto& [finding, rest] : group.messages) {
+      add_message(finding);
+      if (is_about_spills(finding) && std::exchange(spills_shown, finding.kernel) != finding.kernel) {
+        add_spill_sites(*finding.kernel);
+      }
+      for (const std::string& text : rest) {
+        note({}, text);
+      }
+    }
+    for (const NextStep& step : next_steps(group.findings, m_context)) {
+      note({}, step.command.empty() ? step.words : sprint("{} `{}`", step.words, step.command));
+      m_lacks_lines = m_lacks_lines || (step.purpose == NextStep::Purpose::understand &&
+                                        std::ranges::any_of(group.messages, lacks_lines));
+    }
+  }
+
+  std::string finish() {
+    if (m_lacks_lines) {
+      note({}, "compile with -lineinfo to get the source lines here; it does not change the code");
+    }
+    return std::move(m_text);
+  }
+
+private:
+  static bool lacks_lines(const FoldedFinding& message) {
+    const Kernel* kernel = message.shown.kernel;
+    return kernel != nullptr && !kernel->location && kernel->binary_read;
+  }
+
+  void add_message(const Finding& finding) {
     const std::string where = place(finding.place);
     m_text += sprint("{} {} {}\n", paint(Ink::bold, where.empty() ? "kernel-budget:" : where),
                      finding.is_error ? paint(Ink::red, "error:") : paint(Ink::yellow, "warning:"),
@@ -35,35 +67,6 @@ public:
     for (const Remark& remark : finding.remarks) {
       note(remark.place, remark.text);
     }
-    if (is_spill(&finding) && !(is_spill(previous) && previous->kernel == finding.kernel)) {
-      add_spill_sites(*finding.kernel);
-    }
-    remember(m_explain, explain_command(finding, m_context));
-    remember(m_accept, accept_command(finding, m_context));
-    m_lacks_lines = m_lacks_lines || (!m_explain.empty() && finding.kernel != nullptr &&
-                                      !finding.kernel->location && finding.kernel->binary_read);
-    // One kernel's findings, for all its architectures, share their commands.
-    if (next == nullptr || next->kernel == nullptr || finding.kernel == nullptr ||
-        next->kernel->name != finding.kernel->name) {
-      suggest("see", std::exchange(m_explain, {}));
-      suggest("if this is intended, run", std::exchange(m_accept, {}));
-    }
-  }
-
-  std::string finish() {
-    if (m_lacks_lines) {
-      note({}, "compile with -lineinfo to get the source lines here; it does not change the code");
-    }
-    return std::move(m_text);
-  }
-
-private:
-  static bool is_spill(const Finding* finding) {
-    return finding != nullptr && finding->metric != nullptr && finding->metric->is_spill && finding->value;
-  }
-
-  static void remember(std::string& kept, std::string command) {
-    kept = command.empty() ? kept : std::move(command);
   }
 
   std::string paint(Ink ink, std::string_view text) const { return m_context.terminal.paint(ink, text); }
@@ -81,12 +84,6 @@ private:
                      paint(Ink::cyan, "note:"), printable(text));
   }
 
-  void suggest(std::string_view lead, const std::string& command) {
-    if (!command.empty()) {
-      note({}, sprint("{} `{}`", lead, command));
-    }
-  }
-
   void add_spill_sites(const Kernel& kernel) {
     for (const SpillSite& site :
          std::span(kernel.spill_sites).first(std::min(kernel.spill_sites.size(), k_max_spill_sites))) {
@@ -97,41 +94,11 @@ private:
 
   const Context& m_context;
   std::string m_text;
-  std::string m_explain;
-  std::string m_accept;
   bool m_lacks_lines = false;
   std::map<std::string, std::string> m_shown_paths;
 };
 
-std::string quoted_pattern(const std::string& pattern) {
-  return sprint("'{}'", replace_all(pattern, "'", "'\\''"));
-}
-
 } // namespace
-
-std::string explain_command(const Finding& finding, const Context& context) {
-  if (finding.kernel == nullptr || finding.kind == Finding::Kind::unmeasured || context.inputs.empty()) {
-    return "";
-  }
-  return sprint("kernel-budget explain {} {}", quoted_pattern(pattern_for(finding.kernel->name)),
-                context.inputs);
-}
-
-std::string accept_command(const Finding& finding, const Context& context) {
-  using enum Finding::Kind;
-  if (context.inputs.empty() || (finding.kind != regression && finding.kind != ambiguous &&
-                                 finding.kind != no_baseline && !finding.excusable)) {
-    return "";
-  }
-  // It must not accept an overload or another instantiation too, so it is shortened only if it would fill a
-  // screen.
-  const std::string name = finding.kernel == nullptr ? "" : finding.kernel->name;
-  const std::string exact = pattern_for(name, true);
-  const std::string bare = pattern_for(name.substr(0, split_name(name).arguments_end), true);
-  const std::string pattern = exact.size() <= 160 ? exact : bare.size() <= 600 ? bare : pattern_for(name);
-  return sprint("kernel-budget baseline accept {}{}{}", context.partial ? "--partial " : "",
-                name.empty() ? "" : sprint("--kernel {} ", quoted_pattern(pattern)), context.inputs);
-}
 
 std::string left_out_notes(const View& view) {
   const std::vector<LeftOut>& items = view.verdict.left_out;
@@ -154,7 +121,7 @@ std::string drift_notes(const View& view) {
     const Location place = place_of(*drift.kernel);
     const std::string where =
         place.file.empty() ? "" : place_text({view.context.roots.display(place.file), place.line}) + ": ";
-    text += sprint("{}note: {}\n", where, drift_message(drift));
+    text += sprint("{}note: {}\n", where, drift_message(drift, view.verdict.labels));
   }
   if (shown < drifts.size()) {
     text += sprint("note: {} more drifted; --verbose lists them\n", drifts.size() - shown);
@@ -162,11 +129,12 @@ std::string drift_notes(const View& view) {
   return inert_lines(text);
 }
 
-std::string render_diagnostics(const std::vector<Finding>& findings, const Context& context) {
+std::string render_diagnostics(const std::vector<Finding>& findings, const Context& context, bool verbose) {
+  std::vector<const Finding*> in_order;
+  std::ranges::transform(findings, std::back_inserter(in_order), [](const Finding& each) { return &each; });
   Writer writer(context);
-  for (std::size_t i = 0; i < findings.size(); ++i) {
-    writer.add(findings[i], i > 0 ? &findings[i - 1] : nullptr,
-               i + 1 < findings.size() ? &findings[i + 1] : nullptr);
+  for (const FindingGroup& group : fold_findings(in_order, verbose)) {
+    writer.add(group);
   }
   return inert_lines(writer.finish());
 }

@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t k_detail_spill_sites = 3;
 
-bool is_about_spills(const Finding& finding) {
-  return finding.metric != nullptr && finding.metric->is_spill && finding.value;
-}
-
 auto gravity(const Finding* finding) {
   const double limit = finding->limit.value_or(0);
   const double excess = std::abs(finding->value.value_or(limit) - limit) / std::max(limit, 1.0);
@@ -25,13 +21,23 @@ auto gravity(const Finding* finding) {
 
 } // namespace
 
+bool is_about_spills(const Finding& finding) {
+  return finding.metric != nullptr && finding.metric->is_spill && finding.value;
+}
+
+bool is_graver(const Finding& a, const Finding& b) {
+  return gravity(&a) > gravity(&b);
+}
+
 std::string_view headline(const View& view) {
   if (view.lists_hazards) {
     return "Hazards";
   }
   const Outcome outcome = view.verdict.outcome();
   if (outcome == Outcome::passes) {
-    return view.context.budget.empty() ? "No budget" : "Within budget";
+    return view.context.budget.empty()             ? "No budget"
+           : view.verdict.summary.enforces_nothing ? "Nothing enforced"
+                                                   : "Within budget";
   }
   return outcome == Outcome::violation ? "Over budget" : "Could not tell";
 }
@@ -67,8 +73,8 @@ std::vector<std::string> finding_details(const Finding& finding, const Context& 
   return lines;
 }
 
-std::string drift_message(const Drift& drift) {
-  return sprint("{} drifted: {}", kernel_label(drift.kernel->name, drift.kernel->arch), drift.text);
+std::string drift_message(const Drift& drift, const Labels& labels) {
+  return sprint("{} drifted: {}", labels.with_arch(drift.kernel->name, drift.kernel->arch), drift.text);
 }
 
 std::string place_text(const Location& place) {

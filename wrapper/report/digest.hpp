@@ -6,18 +6,22 @@
 
 namespace kb {
 
-/// "Over budget", "Within budget", "Could not tell", "No budget" or "Hazards".
+/// "Over budget", "Within budget", "Could not tell", "No budget", "Nothing enforced" or "Hazards".
 std::string_view headline(const View& view);
 
 /// Errors before warnings, what we could not tell before violations, hazards and spills before the other
 /// metrics, and then the furthest past its limit.
 std::vector<const Finding*> worst_first(const Verdict& verdict);
+/// Whether `a` comes before `b` in that order.
+bool is_graver(const Finding& a, const Finding& b);
+
+bool is_about_spills(const Finding& finding);
 
 /// The lines under a finding's message: the rule behind it, its notes and where the kernel spills.
 std::vector<std::string> finding_details(const Finding& finding, const Context& context);
 
 /// "blur [sm_86] drifted: registers 21 -> 23"
-std::string drift_message(const Drift& drift);
+std::string drift_message(const Drift& drift, const Labels& labels);
 
 /// "src/a.cu:41", or only the file if the line is unknown.
 std::string place_text(const Location& place);

@@ -2,6 +2,7 @@
 
 #include "baseline/diff.hpp"
 #include "budget/verdict.hpp"
+#include "explain/listing.hpp"
 #include "report/terminal_text.hpp"
 #include "store/roots.hpp"
 
@@ -28,6 +29,7 @@ struct View {
   bool verbose = false;           ///< List all that drifted or was left out.
   const Metric* sorted_by = nullptr; ///< Null if the order is by source.
   Context context;
+  Listings listings; ///< Only for the format that shows source lines.
 };
 
 } // namespace kb

@@ -3,6 +3,7 @@
 #include "model/metric.hpp"
 #include "model/name.hpp"
 #include "store/code_facts_json.hpp"
+#include "store/triton_json.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -112,6 +113,7 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
     site.in_loop ? json.boolean(*site.in_loop) : json.null();
   });
   write_code_facts(json, kernel.code);
+  write_triton_facts(json, kernel.triton);
 }
 
 /// For whoever reads the list, provisional figures are unmeasured too.
@@ -197,12 +199,28 @@ void read_kernel(JsonValue value, Kernel& kernel) {
   }
   read_details(value, kernel);
   kernel.code = read_code_facts(value);
+  kernel.triton = read_triton_facts(value);
+}
+
+void write_left_out(JsonWriter& json, std::span<const LeftOut> own, std::span<const LeftOut> ignored) {
+  json.key("left_out").begin_array();
+  for (const bool by_budget : {false, true}) {
+    for (const LeftOut& item : by_budget ? ignored : own) {
+      json.begin_object().key("path").text(item.path).key("reason").text(item.reason);
+      if (by_budget) {
+        json.key("by_budget").boolean(true);
+      }
+      json.end_object();
+    }
+  }
+  json.end_array();
 }
 
 } // namespace
 
 void write_measurements(JsonWriter& json, const Measurements& measurements,
-                        const std::vector<std::size_t>& order, const KernelExtras& extras) {
+                        const std::vector<std::size_t>& order, const KernelExtras& extras,
+                        std::span<const LeftOut> ignored) {
   json.key("schema").number(k_schema);
   for (const bool functions : {false, true}) {
     json.key(functions ? "functions" : "kernels").begin_array();
@@ -231,8 +249,7 @@ void write_measurements(JsonWriter& json, const Measurements& measurements,
     json.key("source").text_or_null(remark.source).key("arch").text_or_null(remark.arch);
     write_advisory(json, remark.advisory);
   });
-  write_list(json, "left_out", measurements.left_out,
-             [&](const LeftOut& item) { json.key("path").text(item.path).key("reason").text(item.reason); });
+  write_left_out(json, measurements.left_out, ignored);
   json.key("sources").begin_array();
   for (const std::string& source : measurements.sources) {
     json.text(source);
@@ -266,7 +283,9 @@ Measurements read_measurements(JsonValue root) {
   // The kernels themselves say which are provisional.
   std::erase_if(result.unmeasured, [](const Unmeasured& gap) { return gap.kind == Gap::provisional; });
   root["left_out"].for_each([&](JsonValue item) {
-    result.left_out.push_back({std::string(item["path"].text()), std::string(item["reason"].text())});
+    if (!item["by_budget"].flag()) {
+      result.left_out.push_back({std::string(item["path"].text()), std::string(item["reason"].text())});
+    }
   });
   root["sources"].for_each([&](JsonValue source) { result.sources.emplace_back(source.text()); });
   root["advisories"].for_each([&](JsonValue remark) {

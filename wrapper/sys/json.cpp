@@ -157,6 +157,11 @@ std::optional<std::int64_t> JsonValue::count(std::int64_t most) const {
   return static_cast<std::int64_t>(number);
 }
 
+std::optional<double> JsonValue::number() const {
+  return !is_null() && value_of(m_value).IsNumber() ? std::optional(value_of(m_value).GetDouble())
+                                                    : std::nullopt;
+}
+
 bool JsonValue::flag() const {
   if (!is_null() && !value_of(m_value).IsBool()) {
     throw Error("\"{}\" should hold true or false", m_name);
@@ -193,8 +198,10 @@ struct JsonDocument::State {
 JsonDocument::JsonDocument(std::string text, std::string_view name) : m_state(std::make_unique<State>()) {
   std::string& kept = m_state->text = std::move(text);
   char* start = kept.data() + (kept.size() - without_bom(kept).size());
-  // The iterative parser keeps its stack on the heap, so no depth of nesting can crash it.
-  if (m_state->document.ParseInsitu<rapidjson::kParseIterativeFlag>(start).HasParseError()) {
+  // The iterative parser keeps its stack on the heap, so no depth of nesting can crash it. Python writes
+  // Infinity, which JSON lacks.
+  constexpr unsigned k_flags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag;
+  if (m_state->document.ParseInsitu<k_flags>(start).HasParseError()) {
     throw Error("{}:{}: damaged JSON ({}); build it again or fetch another copy", name,
                 1 + std::count(start, start + m_state->document.GetErrorOffset(), '\n'),
                 rapidjson::GetParseError_En(m_state->document.GetParseError()));

@@ -49,6 +49,8 @@ public:
   std::string_view text() const;
   /// From zero to `most`; empty for null.
   std::optional<std::int64_t> count(std::int64_t most) const;
+  /// Empty for anything but a number.
+  std::optional<double> number() const;
   /// False for null.
   bool flag() const;
   std::size_t size() const;

@@ -1,6 +1,7 @@
 #include "baseline/lock_file.hpp"
 #include "baseline/ratchet.hpp"
 #include "cli/commands.hpp"
+#include "cli/pasted_paths.hpp"
 #include "cli/session.hpp"
 #include "report/diagnostics.hpp"
 #include "sys/error.hpp"
@@ -25,7 +26,7 @@ std::optional<Pattern> selection(const Options& options, const std::vector<Kerne
   if (!options.kernel) {
     return std::nullopt;
   }
-  Pattern pattern(*options.kernel);
+  Pattern pattern(Labels(kernels).pattern(*options.kernel));
   if (action != Ratchet::prune &&
       std::ranges::none_of(kernels, [&](const Kernel& kernel) { return pattern.matches(kernel); })) {
     throw Error("'{}' matches no kernel; `kernel-budget report` lists their names",
@@ -93,7 +94,8 @@ std::string uncured(const Session& session, const std::optional<Baseline>& rows,
                       render_diagnostics(verdict.findings, session.context));
 }
 
-int run_baseline(const Options& options) {
+int run_baseline(const Options& given) {
+  const Options options = with_pasted_inputs(given);
   const Ratchet action = action_named(options.operands[0]);
   if (options.source && action != Ratchet::accept) {
     throw Error("--source is only for `baseline accept`; narrow `baseline {}` with --kernel",

@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/listings.hpp"
 #include "cli/session.hpp"
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
@@ -12,7 +13,7 @@ namespace {
 
 int run_check(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
-  const Session session = open_session(options, options.operands, decoding_for(format));
+  const Session session = open_session(options, options.operands, decoding_for(format, options));
   // With nothing to check, that is the more useful thing to hear.
   if (!session.inputs.measurements.kernels.empty()) {
     session.required_budget();
@@ -22,6 +23,7 @@ int run_check(const Options& options) {
   View view = session.view(verdict);
   view.is_check = true;
   view.verbose = options.verbose;
+  view.listings = listings_for(format, session, verdict, options);
   emit(options, format.render(view));
   // Whoever reads a CI log should see the verdict there, wherever the result went.
   if (options.output || format.name != "table") {
@@ -38,7 +40,7 @@ extern const Command k_check_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant format output partial verbose",
+    .options = "budget variant format output partial verbose embed-source no-lines",
     .summary = "check kernels against the budget and the baseline",
     .examples = "  kernel-budget check build\n"
                 "  kernel-budget check --format json -o kernels.json build\n"

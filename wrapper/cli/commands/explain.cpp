@@ -2,6 +2,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/listings.hpp"
+#include "cli/pasted_paths.hpp"
 #include "cli/selection.hpp"
 #include "cli/settings.hpp"
 #include "explain/code_finder.hpp"
@@ -9,12 +11,6 @@
 namespace kb {
 
 namespace {
-
-void announce_side_compile(const fs::path& source, const std::string& arch) {
-  print_error(printable(sprint("kernel-budget: compiling {} for {} to find its lines (--no-lines skips this)",
-                               display_path(source), arch)) +
-              "\n");
-}
 
 CodeFinder finder_for(const Selection& selection, const Options& options) {
   return {selection.code_files(),
@@ -55,7 +51,8 @@ std::string explain_against(const Selection& selection, const Selection& earlier
   return render_changes(selection.kernels(), pairs, options.against.value_or(""), selection.context());
 }
 
-int run_explain(const Options& options) {
+int run_explain(const Options& given) {
+  const Options options = with_pasted_inputs(given);
   const Selection selection(options);
   emit(options, options.against ? explain_against(selection, Selection(options, {*options.against}), options)
                                 : explain_alone(selection, options));

@@ -6,6 +6,7 @@
 #include "sys/error.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace kb {
 
@@ -37,9 +38,19 @@ const HistoryFormat& find_history_format(const std::string& name) {
   return *found;
 }
 
+std::set<std::string> names_in(const LockHistory& history) {
+  std::set<std::string> names;
+  for (const RowTrack& track : history.tracks) {
+    for (const RowEvent& event : track.events) {
+      names.insert(event.row.name);
+    }
+  }
+  return names;
+}
+
 /// A kernel is found by any name that it has had.
-void keep_named_tracks(LockHistory& history, const std::string& text) {
-  const Pattern pattern(text);
+void keep_named_tracks(LockHistory& history, const std::string& text, const Labels& labels) {
+  const Pattern pattern(labels.pattern(text));
   const auto is_named = [&](const RowEvent& event) { return pattern.matches(MatchableName(event.row.name)); };
   std::erase_if(history.tracks,
                 [&](const RowTrack& track) { return std::ranges::none_of(track.events, is_named); });
@@ -62,13 +73,19 @@ int run_history(const Options& options) {
   const fs::path lock = nearest_lock(options);
   const Repository repository(lock.parent_path());
   LockHistory history = read_lock_history(repository, repository.commit_named("HEAD"), lock);
+  const std::set<std::string> names = names_in(history);
+  Labels labels;
+  for (const std::string& name : names) {
+    labels.add(name);
+  }
   if (options.arch) {
     keep_arch_tracks(history, *options.arch);
   }
   if (!options.operands.empty()) {
-    keep_named_tracks(history, options.operands[0]);
+    keep_named_tracks(history, options.operands[0], labels);
   }
   emit(options, format.render({.history = history,
+                               .labels = labels,
                                .is_narrowed = !options.operands.empty(),
                                .verbose = options.verbose,
                                .terminal = output_terminal(options)}));

@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
+#include "doctor/wiring.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -13,18 +14,8 @@ namespace kb {
 
 namespace {
 
-constexpr std::string_view k_wiring = R"(
-Commit both, and wire the check in. In the top CMakeLists.txt, after project():
-
-  option(CHECK_KERNEL_BUDGET "Fail the build on a kernel over its budget" OFF)
-  if(CHECK_KERNEL_BUDGET)
-    find_package(KernelBudget REQUIRED)
-    kernel_budget_enable()
-  endif()
-
-and have CI pass -DCHECK_KERNEL_BUDGET=ON. With Make: make NVCC="kernel-budget nvcc"
-To have git merge the lock file row by row, see `kernel-budget merge --help`.
-)";
+constexpr std::string_view k_merging =
+    "To have git merge the lock file row by row, see `kernel-budget merge --help`.\n";
 
 constexpr std::string_view k_unwatched =
     "The objects are older than the budget, so their build does not watch it yet. Rebuild them once;\n"
@@ -60,8 +51,7 @@ int run_init(const Options& options) {
     throw Error("no kernels in the input; give a build that ran through kernel-budget, a binary, or a log of "
                 "a build with -Xptxas -v");
   }
-  const std::string text = starter_budget(
-      measurements, printable((data_folder() / "kernel-budget.schema.json").native()), options.strict);
+  const std::string text = starter_budget(measurements, options.strict);
   const Budget budget = parse_budget(text, path);
   const JudgeOptions how = session.judge_options(options, {});
   const Baseline rows =
@@ -74,10 +64,12 @@ int run_init(const Options& options) {
     remove_file(lock); // Or the next attempt would be refused.
     throw;
   }
-  emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}{}", display_path(path),
-                       display_path(lock), count_of(summary.kernels, "kernel"),
+  const std::string wiring =
+      wiring_advice(session.inputs, options.operands, path.parent_path(), session.context.inputs);
+  emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}\nCommit both. {}{}",
+                       display_path(path), display_path(lock), count_of(summary.kernels, "kernel"),
                        count_of(summary.architectures, "architecture"), count_of(summary.excused, "row"),
-                       unwatched ? k_unwatched : "", k_wiring));
+                       unwatched ? k_unwatched : "", wiring, k_merging));
   return k_within_budget;
 }
 

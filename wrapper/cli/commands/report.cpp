@@ -1,6 +1,7 @@
 #include "budget/hazard_list.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/listings.hpp"
 #include "cli/session.hpp"
 #include "report/formats.hpp"
 #include "sys/error.hpp"
@@ -40,8 +41,7 @@ void sort_by(const Metric& metric, View& view) {
 int run_report(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
   const Metric* sorted_by = sort_metric(options.sort);
-  Session session =
-      open_session(options, options.operands, options.hazards ? Decoding::always : decoding_for(format));
+  Session session = open_session(options, options.operands, decoding_for(format, options));
   session.narrow(options.kernel, options);
   const bool narrowed = options.kernel || options.arch;
   if (narrowed && session.inputs.measurements.kernels.empty()) {
@@ -63,6 +63,7 @@ int run_report(const Options& options) {
   if (sorted_by != nullptr) {
     sort_by(*sorted_by, view);
   }
+  view.listings = listings_for(format, session, verdict, options);
   emit(options, format.render(view));
   return k_within_budget;
 }
@@ -74,7 +75,8 @@ extern const Command k_report_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant format output kernel arch sort hazards block-size dynamic-shared-memory",
+    .options = "budget variant format output kernel arch sort hazards block-size dynamic-shared-memory "
+               "embed-source no-lines",
     .summary = "list each kernel's figures and its headroom",
     .examples = "  kernel-budget report build\n"
                 "  kernel-budget report --hazards build\n"

@@ -112,7 +112,7 @@ int run_tune(const Options& options) {
   try {
     text = tune(selected, selection.context(), how, render);
   } catch (const Error& error) {
-    throw Error("cannot tune {}: {}", printable(short_name(selected.focus().kernel->name)), error.what());
+    throw Error("cannot tune {}: {}", selected.label, error.what());
   }
   emit(options, std::move(text));
   return k_within_budget;

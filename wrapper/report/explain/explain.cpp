@@ -1,5 +1,6 @@
 #include "report/explain/explain.hpp"
 
+#include "model/toolkit.hpp"
 #include "report/explain/changes.hpp"
 
 #include <algorithm>
@@ -14,7 +15,7 @@ constexpr std::size_t k_most_listed = 10;
 std::string_view status_phrase(const KernelBuild& build, const Context& context) {
   switch (build.assessment->status) {
   case Assessment::Status::skipped:
-    return "is not checked";
+    return build.kernel->lost_autotuning() ? "lost the autotuning, so it does not run" : "is not checked";
   case Assessment::Status::ignored:
     return "is ignored by the budget";
   case Assessment::Status::excused:
@@ -36,9 +37,9 @@ void explain_title(Page& page, const SelectedKernel& selected, const Context& co
     facts.push_back(context.roots.display(place.file) + (place.line > 0 ? sprint(":{}", place.line) : ""));
   }
   if (!kernel.toolkit.empty()) {
-    facts.push_back("CUDA " + kernel.toolkit);
+    facts.push_back(toolkit_text(kernel.toolkit));
   }
-  page.heading(sprint("{}{} {}{}", kernel.is_function ? "The device function " : "", short_name(kernel.name),
+  page.heading(sprint("{}{} {}{}", kernel.is_function ? "The device function " : "", selected.label,
                       status_phrase(selected.focus(), context),
                       facts.empty() ? "" : sprint(" ({})", join(facts, ", "))));
 }
@@ -61,14 +62,14 @@ std::string with_other_matches(Page& page, const std::vector<SelectedKernel>& ke
 /// What else than the source sets the earlier build apart, in brackets.
 std::string other_circumstances(const Kernel& before, const Kernel& after) {
   std::vector<std::string> facts;
-  if (short_name(before.name) != short_name(after.name)) {
-    facts.push_back(short_name(before.name));
+  if (identity(before.name) != identity(after.name)) {
+    facts.push_back(label_beside(before.name, after.name));
   }
   if (before.arch != after.arch) {
     facts.push_back(before.arch);
   }
   if (before.toolkit != after.toolkit && !before.toolkit.empty()) {
-    facts.push_back("CUDA " + before.toolkit);
+    facts.push_back(toolkit_text(before.toolkit));
   }
   return facts.empty() ? "" : sprint(" ({})", join(facts, ", "));
 }
@@ -127,11 +128,12 @@ std::string render_explanation(const std::vector<SelectedKernel>& kernels,
 std::string render_changes(const std::vector<SelectedKernel>& kernels, const std::vector<StudyPair>& pairs,
                            std::string_view earlier, const Context& context) {
   Page page(context.terminal);
-  for (const auto& [before, after] : pairs) {
-    if (&after != &pairs.front().after) {
+  for (std::size_t i = 0; i < pairs.size(); ++i) {
+    const auto& [before, after] = pairs[i];
+    if (i > 0) {
       separate_screens(page);
     }
-    const std::string name = sprint("{} on {}", short_name(after.kernel.name), after.kernel.arch);
+    const std::string name = sprint("{} on {}", kernels[i].label, after.kernel.arch);
     if (before) {
       page.heading(
           sprint("{}, against {}{}", name, earlier, other_circumstances(before->kernel, after.kernel)));

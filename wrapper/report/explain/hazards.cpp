@@ -1,5 +1,6 @@
 #include "hazards/hazards.hpp"
 
+#include "budget/triton_cures.hpp"
 #include "report/explain/explain.hpp"
 #include "report/explain/source_text.hpp"
 
@@ -59,7 +60,7 @@ void explain_hazards(Page& page, const KernelStudy& study, const Context& contex
   for (const hazards::Weighed& each : heavy) {
     if (const Hazard* hazard = all.find(each.cause->key)) {
       page.bullet(sprint("Hazard: {}.", hazard_text(*each.cause, *hazard, context)));
-      page.hanging("    ", sprint("Cure: {}.", each.cause->cure));
+      page.hanging("    ", sprint("Cure: {}.", cure_for(study.kernel, *each.cause)));
     }
   }
   write_routines(page, study, false, context);

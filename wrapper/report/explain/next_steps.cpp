@@ -1,7 +1,8 @@
+#include "budget/triton_cures.hpp"
 #include "explain/register_bands.hpp"
-#include "report/diagnostics.hpp"
 #include "report/explain/explain.hpp"
 #include "report/explain/source_text.hpp"
+#include "report/next_step.hpp"
 #include "sys/process.hpp"
 
 #include <algorithm>
@@ -23,11 +24,11 @@ public:
 
   void write(const RegisterCap& cap, const LocalMemory& memory) {
     m_page.heading("Next");
-    if (m_launch) {
-      for_launch(m_launch->demand);
+    if (m_kernel.triton) {
+      for_triton(memory);
+    } else {
+      for_cuda(cap, memory);
     }
-    memory.has_true_spills() ? for_spills(cap, memory) : for_registers(cap);
-    for_stack(memory);
     for_hazards();
     for_findings();
     if (!m_any) {
@@ -39,6 +40,29 @@ private:
   void step(std::string_view text) {
     m_page.bullet(text);
     m_any = true;
+  }
+
+  void for_cuda(const RegisterCap& cap, const LocalMemory& memory) {
+    if (m_launch) {
+      for_launch(m_launch->demand);
+    }
+    memory.has_true_spills() ? for_spills(cap, memory) : for_registers(cap);
+    for_stack(memory);
+  }
+
+  void for_triton(const LocalMemory& memory) {
+    const std::optional<Occupancy>& now = m_build.assessment->occupancy;
+    const bool wants_blocks =
+        fails(MetricId::occupancy) || fails(MetricId::blocks_per_sm) || (now && now->blocks_per_sm == 0);
+    const auto is_limit = [&](std::string_view limiter) {
+      return wants_blocks && now && now->limiter == limiter;
+    };
+    if (fails(MetricId::shared_memory) || is_limit("shared_memory")) {
+      step(sprint("To need less shared memory, {}.", k_triton_shared_cure));
+    }
+    if (memory.has_true_spills() || fails(MetricId::registers) || is_limit("registers")) {
+      step(sprint("To need fewer registers, {}.{}", k_triton_register_cure, where_to_start()));
+    }
   }
 
   bool fails(MetricId id) const {

@@ -61,6 +61,12 @@ std::string bounds_text(const Kernel& kernel, const RegisterCap& cap) {
                 cap.flag ? sprint(" Launch bounds silently override -maxrregcount={}.", *cap.flag) : "");
 }
 
+std::string triton_cap_text(const TritonFacts& facts, const RegisterCap& cap) {
+  return sprint("num_warps={} sets the block size, and each thread may have {} registers. Triton asks for {} "
+                "bytes of dynamic shared memory, which the figure above includes.",
+                facts.num_warps, cap.registers.value_or(k_most_registers), facts.shared);
+}
+
 std::string cap_text(const Kernel& kernel, const RegisterCap& cap) {
   const std::int64_t registers = cap.registers.value_or(0);
   switch (cap.source) {
@@ -101,7 +107,7 @@ void explain_registers(Page& page, const SelectedKernel& selected, const Registe
     page.heading("Registers on " + label);
     page.paragraph("The limits of this architecture are not known, so neither is the occupancy.");
   }
-  page.paragraph(cap_text(kernel, cap));
+  page.paragraph(kernel.triton ? triton_cap_text(*kernel.triton, cap) : cap_text(kernel, cap));
   if (cap.set_by != nullptr) {
     page.paragraph(sprint("The count is that of {}, which is compiled separately: a kernel needs as many "
                           "registers as its widest callee.",

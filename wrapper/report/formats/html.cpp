@@ -6,14 +6,23 @@
 
 namespace kb {
 
+namespace {
+
+/// Where nothing was enforced, "0 violations" would read as a pass.
+std::string page_summary(const View& view) {
+  const std::string counts = view.verdict.summary.text();
+  const bool is_judged = !view.context.budget.empty() && !view.lists_hazards;
+  return is_judged ? counts : replace_all(counts, ", 0 violations", "");
+}
+
+} // namespace
+
 std::string render_html(const View& view) {
   const std::string_view verdict = headline(view);
   return fmt::format(fmt::runtime(k_page_html), fmt::arg("style", k_page_css), fmt::arg("script", k_page_js),
                      fmt::arg("verdict", verdict),
                      fmt::arg("tone", replace_all(lowercase(verdict), " ", "-")),
-                     fmt::arg("summary", markup_text(view.verdict.summary.text())),
-                     // With no "<" in it, nothing in the data can end its script element.
-                     fmt::arg("data", replace_all(html_data(view), "<", "\\u003c")));
+                     fmt::arg("summary", markup_text(page_summary(view))), fmt::arg("data", html_data(view)));
 }
 
 } // namespace kb

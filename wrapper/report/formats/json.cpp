@@ -84,6 +84,7 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
                                    {"unmeasured", &Summary::unmeasured},
                                    {"ignored", &Summary::ignored},
                                    {"debug_skipped", &Summary::debug_skipped},
+                                   {"lost_autotuning", &Summary::lost_autotuning},
                                    {"not_built", &Summary::not_built},
                                    {"excused", &Summary::excused},
                                    {"improved", &Summary::improved},
@@ -126,10 +127,12 @@ void write_row(JsonWriter& json, std::string_view key, const BaselineRow* row) {
 
 std::string render_json(const View& view) {
   JsonWriter json;
-  write_measurements(json.begin_object(), view.measurements, view.order,
-                     [&](JsonWriter& writer, std::size_t i) {
-                       write_launch(writer, view.measurements.kernels[i], view.verdict.assessments[i]);
-                     });
+  write_measurements(
+      json.begin_object(), view.measurements, view.order,
+      [&](JsonWriter& writer, std::size_t i) {
+        write_launch(writer, view.measurements.kernels[i], view.verdict.assessments[i]);
+      },
+      std::span(view.verdict.left_out).subspan(view.measurements.left_out.size()));
   if (view.is_check) {
     write_findings(json, view.verdict);
   }
@@ -146,7 +149,7 @@ std::string render_json_diff(const Diff& diff, const Context&) {
         .text(entry.kind_name())
         .key("ambiguous")
         .boolean(entry.ambiguous);
-    json.key("message").text(entry.detail());
+    json.key("message").text(entry.detail(diff.labels));
     json.key("hazards").begin_array();
     for (const hazards::Change& change : entry.hazards.worse) {
       json.text(change.cause->key);

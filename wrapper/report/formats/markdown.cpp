@@ -1,8 +1,9 @@
 #include "budget/finding_text.hpp"
-#include "report/diagnostics.hpp"
 #include "report/digest.hpp"
+#include "report/folding.hpp"
 #include "report/formats.hpp"
 #include "report/formats/markdown_text.hpp"
+#include "report/next_step.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -57,37 +58,44 @@ std::string prose_lines(const std::vector<std::string>& lines) {
          (lines.size() > k_most_lines ? sprint("<br>and {} more", lines.size() - k_most_lines) : "");
 }
 
-std::string kernel_cell(std::string_view name, std::string_view arch, std::string_view place) {
-  return sprint("{}{}{}", markdown_code(kernel_label(name, arch)), place.empty() ? "" : "<br>",
-                markdown_code(place));
+std::string kernel_cell(std::string_view label, std::string_view place) {
+  return sprint("{}{}{}", markdown_code(label), place.empty() ? "" : "<br>", markdown_code(place));
 }
 
-std::vector<std::string> finding_cells(const Finding& finding, const Context& context) {
-  std::string_view message = finding.message;
-  std::string subject = markdown_code(place_text(finding.place));
-  if (finding.kernel != nullptr) {
-    consume(message, kernel_label(finding.kernel->name, finding.kernel->arch) + " ");
-    subject = kernel_cell(finding.kernel->name, finding.kernel->arch, place_text(finding.place));
+std::vector<std::string> finding_cells(const FoldedFinding& message, const View& view) {
+  const Finding& finding = message.shown;
+  const Kernel* kernel = finding.kernel;
+  const std::string place = place_text(finding.place);
+  std::string details;
+  for (const std::string& lines :
+       {prose_lines(finding_details(finding, view.context)), prose_lines(message.rest)}) {
+    details += lines.empty() ? "" : sprint("<br><sub>{}</sub>", lines);
   }
-  const std::string details = prose_lines(finding_details(finding, context));
-  return {finding.is_error ? "**error**" : "warning", subject,
-          markdown_prose(message) + (details.empty() ? "" : "<br><sub>" + details + "</sub>")};
+  return {finding.is_error ? "**error**" : "warning",
+          kernel == nullptr ? markdown_code(place)
+                            : kernel_cell(view.verdict.labels.with_arch(kernel->name, kernel->arch), place),
+          markdown_prose(kernel == nullptr || kernel->is_function ? finding.message : finding.predicate) +
+              details};
 }
 
-/// The commands for the worst findings that have any.
-std::string next_steps(const std::vector<const Finding*>& findings, const Context& context) {
-  std::string commands;
-  for (const auto& [purpose, command_for] :
-       {std::pair("to see why", &explain_command), std::pair("if it is intended", &accept_command)}) {
-    for (const Finding* finding : findings) {
-      if (const std::string command = command_for(*finding, context);
-          !command.empty() && command.size() < 2000) {
-        commands += sprint("# {}\n{}\n", purpose, printable(command));
-        break;
+/// How to see the worst cause, and how to allow what the first rows show.
+std::string steps_block(const std::vector<FindingGroup>& groups, const Context& context) {
+  std::string lines;
+  std::string last_comment;
+  bool has_explained = false;
+  for (const FindingGroup& group : std::span(groups).first(std::min(groups.size(), k_open_rows))) {
+    for (const NextStep& step : next_steps(group.findings, context)) {
+      const bool explains = step.purpose == NextStep::Purpose::understand;
+      if (step.words.size() + step.command.size() > 2000 ||
+          (explains && std::exchange(has_explained, true))) {
+        continue;
       }
+      const std::string comment = sprint("# {}\n", explains ? "to see why" : step.words);
+      lines += std::exchange(last_comment, comment) == comment ? "" : comment;
+      lines += step.command.empty() ? "" : printable(step.command) + "\n";
     }
   }
-  return commands.empty() ? "" : sprint("\n```sh\n{}```\n", commands);
+  return lines.empty() ? "" : sprint("\n```sh\n{}```\n", lines);
 }
 
 std::string figure_cell(const Metric& metric, const Kernel& kernel, const Assessment& assessment) {
@@ -126,7 +134,7 @@ void add_drifts(std::string& page, const View& view) {
   const std::vector<Drift>& drifts = view.verdict.drifts;
   const auto cells = [&](std::size_t row) {
     const Kernel& kernel = *drifts[row].kernel;
-    return std::vector{kernel_cell(kernel.name, kernel.arch, kernel.source),
+    return std::vector{kernel_cell(view.verdict.labels.with_arch(kernel.name, kernel.arch), kernel.source),
                        markdown_prose(drifts[row].text)};
   };
   add_table(page, {"drift", "| Kernel | Drift, with no consequence yet |\n|---|---|\n", drifts.size(), cells},
@@ -138,7 +146,8 @@ void add_kernels(std::string& page, const View& view) {
   const auto cells = [&](std::size_t row) {
     const Kernel& kernel = view.measurements.kernels[rows[row]];
     const Assessment& assessment = view.verdict.assessments[rows[row]];
-    std::vector<std::string> texts{kernel_cell(kernel.name, kernel.arch, kernel.source)};
+    std::vector<std::string> texts{
+        kernel_cell(view.verdict.labels.with_arch(kernel.name, kernel.arch), kernel.source)};
     for (const MetricId id : {MetricId::registers, MetricId::spill_bytes, MetricId::stack,
                               MetricId::shared_memory, MetricId::occupancy}) {
       texts.push_back(figure_cell(metric(id), kernel, assessment));
@@ -157,13 +166,14 @@ void add_kernels(std::string& page, const View& view) {
 } // namespace
 
 std::string render_markdown(const View& view) {
-  const std::vector<const Finding*> findings = worst_first(view.verdict);
-  const std::string steps = next_steps(findings, view.context);
+  const std::vector<FindingGroup> groups = fold_findings(worst_first(view.verdict), view.verbose);
+  const std::vector<const FoldedFinding*> findings = messages_worst_first(groups);
+  const std::string steps = steps_block(groups, view.context);
   std::string page =
       sprint("### kernel-budget: {}\n\n{}\n", lowercase(headline(view)), view.verdict.summary.text());
   add_table(page,
             {"finding", "| | Where | Finding |\n|---|---|---|\n", findings.size(),
-             [&](std::size_t row) { return finding_cells(*findings[row], view.context); }},
+             [&](std::size_t row) { return finding_cells(*findings[row], view); }},
             (view.is_check ? k_comment_bytes : k_comment_bytes / 2) - steps.size());
   page += steps;
   add_drifts(page, view);
@@ -180,9 +190,10 @@ std::string render_markdown_diff(const Diff& diff, const Context&) {
   page += diff.notes.empty() ? "" : sprint("\nNote: {}\n", prose_lines(diff.notes));
   const auto cells = [&](std::size_t row) {
     const DiffEntry& entry = diff.entries[row];
-    return std::vector{entry.kind == DiffEntry::Kind::worse ? "**worse**" : std::string(entry.kind_name()),
-                       kernel_cell(entry.row().name, entry.row().arch, entry.row().source),
-                       markdown_prose(entry.detail())};
+    return std::vector{
+        entry.kind == DiffEntry::Kind::worse ? "**worse**" : std::string(entry.kind_name()),
+        kernel_cell(diff.labels.with_arch(entry.row().name, entry.row().arch), entry.row().source),
+        markdown_prose(entry.detail(diff.labels))};
   };
   add_table(page, {"change", "| | Kernel | Change |\n|---|---|---|\n", diff.entries.size(), cells},
             k_comment_bytes);

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
+#include <unordered_map>
 
 namespace kb {
 
@@ -76,7 +76,7 @@ std::string headroom_cell(const Kernel& kernel, const Assessment& assessment) {
 
 std::string status_cell(const Kernel& kernel, const Assessment& assessment) {
   if (assessment.status == Status::skipped) {
-    return "debug";
+    return kernel.lost_autotuning() ? "lost" : "debug";
   }
   return std::string(assessment.status == Status::ok && kernel.provisional ? "provisional"
                                                                            : assessment.status_name());
@@ -158,26 +158,38 @@ std::string padded(std::string_view text, std::size_t width, bool left_aligned) 
   return left_aligned ? sprint("{}{}", text, blanks) : sprint("{}{}", blanks, text);
 }
 
-/// Overloads keep their parameters, as nothing else tells them apart.
-std::vector<std::string> row_names(const View& view, const std::vector<std::size_t>& rows,
-                                   std::size_t width) {
+/// What must follow each row's label to tell it from its namesakes: the source, unless a heading gives it, or
+/// else a number. A library can hold many kernels of one name.
+std::vector<std::string> row_suffixes(const View& view, const std::vector<std::size_t>& rows, bool grouped) {
   const auto& kernels = view.measurements.kernels;
-  std::map<std::string_view, std::string_view> first_overload;
-  std::set<std::string_view> overloaded;
-  const auto stem = [&](std::size_t i) {
-    return std::string_view(kernels[i].name).substr(0, split_name(kernels[i].name).arguments_end);
-  };
-  for (const std::size_t i : rows) {
-    if (first_overload.emplace(stem(i), kernels[i].name).first->second != kernels[i].name) {
-      overloaded.insert(stem(i));
+  std::unordered_map<std::string, std::vector<std::size_t>> namesakes;
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    namesakes[identity(kernels[rows[r]].name)].push_back(r);
+  }
+  std::vector<std::string> suffixes(rows.size());
+  for (const auto& [name, places] : namesakes) {
+    const std::string& first_source = kernels[rows[places[0]]].source;
+    const auto is_elsewhere = [&](std::size_t r) { return kernels[rows[r]].source != first_source; };
+    const bool names_sources = !grouped && std::ranges::any_of(places, is_elsewhere);
+    std::map<std::array<std::string_view, 4>, int> copies;
+    for (const std::size_t r : places) {
+      const Kernel& kernel = kernels[rows[r]];
+      const int copy = ++copies[{kernel.source, kernel.arch, kernel.variant, kernel.toolkit}];
+      suffixes[r] = sprint("{}{}{}", kernel.is_function ? " (function)" : "",
+                           copy > 1 ? sprint(" (copy {})", copy) : "",
+                           names_sources && !kernel.source.empty() ? " in " + printable(kernel.source) : "");
     }
   }
-  std::vector<std::string> names;
-  for (const std::size_t i : rows) {
-    const std::string_view suffix = kernels[i].is_function ? " (function)" : "";
-    const bool whole = overloaded.contains(stem(i)) && kernels[i].name.size() <= width;
-    names.push_back(last_columns(
-        printable(whole ? kernels[i].name : short_name(kernels[i].name, width)) += suffix, width));
+  return suffixes;
+}
+
+std::vector<std::string> row_names(const View& view, const std::vector<std::size_t>& rows, bool grouped,
+                                   std::size_t width) {
+  std::vector<std::string> names = row_suffixes(view, rows, grouped);
+  for (std::size_t r = 0; r < rows.size(); ++r) {
+    const std::size_t room =
+        width - std::min(columns_of(names[r]), width - std::min(width, k_least_name_width / 2));
+    names[r].insert(0, view.verdict.labels.of(view.measurements.kernels[rows[r]].name, room));
   }
   return names;
 }
@@ -201,7 +213,7 @@ std::string kernel_table(const View& view) {
   const bool grouped = view.sorted_by == nullptr && !kernels[rows.back()].source.empty();
   const std::string indent = grouped ? "  " : "";
   const std::vector<std::string> names =
-      row_names(view, rows, fit_columns(columns, view, rows) - indent.size());
+      row_names(view, rows, grouped, fit_columns(columns, view, rows) - indent.size());
   const std::size_t name_width =
       std::max<std::size_t>(columns_of(std::ranges::max(names, {}, columns_of)) + indent.size(), 6);
   const auto line = [&](const std::string& name, const std::function<std::string(const Column&)>& cell) {
@@ -242,8 +254,8 @@ std::string render_table(const View& view) {
   const std::string summary = view.verdict.summary.text();
   if (view.is_check) {
     const Ink ink = view.verdict.outcome() == Outcome::passes ? Ink::green : Ink::red;
-    return render_diagnostics(view.verdict.findings, context) + drift_notes(view) + left_out_notes(view) +
-           context.terminal.paint(ink, summary) + "\n";
+    return render_diagnostics(view.verdict.findings, context, view.verbose) + drift_notes(view) +
+           left_out_notes(view) + context.terminal.paint(ink, summary) + "\n";
   }
   std::string text = kernel_table(view);
   for (const Unmeasured& gap : view.measurements.unmeasured) {
@@ -267,8 +279,8 @@ std::string render_table_diff(const Diff& diff, const Context& context) {
                     : entry.kind == DiffEntry::Kind::better ? Ink::green
                                                             : Ink::plain;
     text += sprint("{} {}{}: {}\n", context.terminal.paint(ink, padded(entry.kind_name(), 7, true)),
-                   kernel_label(row.name, row.arch), row.source.empty() ? "" : " in " + printable(row.source),
-                   entry.detail());
+                   diff.labels.with_arch(row.name, row.arch),
+                   row.source.empty() ? "" : " in " + printable(row.source), entry.detail(diff.labels));
   }
   return inert_lines(text) + diff.summary() + "\n";
 }

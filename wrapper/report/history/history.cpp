@@ -1,6 +1,7 @@
 #include "report/history/history.hpp"
 
 #include "model/name.hpp"
+#include "model/toolkit.hpp"
 
 #include <algorithm>
 
@@ -21,13 +22,12 @@ std::vector<std::string> first_figures(const BaselineRow& row) {
 
 } // namespace
 
-std::string TrackEvent::detail() const {
+std::string TrackEvent::detail(const Labels& labels) const {
   std::vector<std::string> parts = event->changes.texts();
   if (event->kind == RowEvent::Kind::renamed) {
     const BaselineRow& was = *earlier();
     const std::string place = was.source == event->row.source ? "" : " in " + was.source;
-    const bool looks_alike = place.empty() && short_name(was.name) == short_name(event->row.name);
-    parts.insert(parts.begin(), sprint("was {}{}", looks_alike ? was.name : short_name(was.name), place));
+    parts.insert(parts.begin(), sprint("was {}{}", labels.of(was.name), place));
   } else if (event->kind != RowEvent::Kind::changed) {
     parts = earlier() == nullptr ? first_figures(event->row) : parts;
     parts.emplace(parts.begin(), event->kind_name());
@@ -53,15 +53,15 @@ std::vector<CommitEvents> events_by_commit(const LockHistory& history) {
   return commits;
 }
 
-std::string history_label(const BaselineRow& row) {
+std::string history_label(const BaselineRow& row, const Labels& labels) {
   std::vector<std::string> build;
   if (!row.variant.empty() && row.variant != k_any_variant) {
     build.push_back(row.variant);
   }
   if (!row.toolkit.empty()) {
-    build.push_back("CUDA " + row.toolkit);
+    build.push_back(toolkit_text(row.toolkit));
   }
-  return sprint("{}{}{}", kernel_label(row.name, row.arch), row.source.empty() ? "" : " in " + row.source,
+  return sprint("{}{}{}", labels.with_arch(row.name, row.arch), row.source.empty() ? "" : " in " + row.source,
                 build.empty() ? "" : sprint(" ({})", join(build, ", ")));
 }
 

@@ -8,6 +8,7 @@ namespace kb {
 /// What `history` shows.
 struct HistoryView {
   const LockHistory& history;
+  const Labels& labels;     ///< Of every name that any row has had.
   bool is_narrowed = false; ///< To some kernels, so each of their events is wanted.
   bool verbose = false;
   Terminal terminal;
@@ -21,7 +22,7 @@ struct TrackEvent {
   /// The row before it; null for the track's first event.
   const BaselineRow* earlier() const { return event == track->events.data() ? nullptr : &(event - 1)->row; }
   /// "was old::name in a.cu, registers 40 -> 48", or the figures of a new row.
-  std::string detail() const;
+  std::string detail(const Labels& labels) const;
 };
 
 struct CommitEvents {
@@ -32,7 +33,7 @@ struct CommitEvents {
 /// The commits that have any events, newest first.
 std::vector<CommitEvents> events_by_commit(const LockHistory& history);
 /// "blur [sm_80] in src/blur.cu (Release, CUDA 13.0)"
-std::string history_label(const BaselineRow& row);
+std::string history_label(const BaselineRow& row, const Labels& labels);
 /// "kernel-budget.lock: 12 commits from 2025-01-02 to 2025-03-14, 40 rows"
 std::string history_summary(const LockHistory& history);
 

@@ -109,7 +109,7 @@ std::string charts_section(const HistoryView& view) {
   std::string html =
       tracks.empty() ? "<p>No figure has changed.</p>\n" : "<h2>Kernels, most drifted first</h2>\n";
   for (const RowTrack* track : std::span(tracks).first(shown)) {
-    html += sprint("<h3>{}</h3>\n<p>{}</p>\n", markup_text(history_label(track->row())),
+    html += sprint("<h3>{}</h3>\n<p>{}</p>\n", markup_text(history_label(track->row(), view.labels)),
                    markup_text(join(track->drift().texts(), ", ")));
     for (const Metric& metric : metrics()) {
       html += is_worth_a_chart(*track, metric) ? chart_of(view.history, *track, metric) : "";
@@ -128,8 +128,9 @@ std::string commits_section(const HistoryView& view) {
                    markup_text(sprint("{} {} ({})", commit->date, commit->label(), commit->author)));
     const std::size_t shown = view.verbose ? events.size() : std::min(events.size(), k_most_listed_events);
     for (const TrackEvent& entry : std::span(events).first(shown)) {
-      html += sprint("<tr><td>{}</td><td>{}</td></tr>\n", markup_text(history_label(entry.event->row)),
-                     markup_text(entry.detail()));
+      html += sprint("<tr><td>{}</td><td>{}</td></tr>\n",
+                     markup_text(history_label(entry.event->row, view.labels)),
+                     markup_text(entry.detail(view.labels)));
     }
     if (shown < events.size()) {
       html += sprint("<tr><td colspan=\"2\">And {} more; --verbose lists all.</td></tr>\n",

@@ -38,12 +38,13 @@ std::string render_history_table(const HistoryView& view) {
     page.paragraph("No kernel is worse than in its first row.");
   }
   write_first(page, drifted, most_lines, "more row", [&](const RowTrack* track) {
-    page.line(sprint("  {}: {}", history_label(track->row()), join(track->drift().texts(), ", ")));
+    page.line(
+        sprint("  {}: {}", history_label(track->row(), view.labels), join(track->drift().texts(), ", ")));
   });
   const auto write_commit = [&](const CommitEvents& each) {
     page.heading(sprint("{} {} ({})", each.commit->date, each.commit->label(), each.commit->author));
     write_first(page, each.events, most_lines, "more row", [&](const TrackEvent& entry) {
-      page.line(sprint("  {}: {}", history_label(entry.event->row), entry.detail()));
+      page.line(sprint("  {}: {}", history_label(entry.event->row, view.labels), entry.detail(view.labels)));
     });
   };
   write_first(page, events_by_commit(view.history), lists_all ? SIZE_MAX : k_most_history_commits,

@@ -29,7 +29,7 @@ public:
         m_page(view.context.terminal), m_best(m_sweep.best ? &m_sweep.points[*m_sweep.best] : nullptr) {}
 
   std::string write() {
-    m_page.heading(sprint("{} on {}, at {} threads a block{}", short_name(m_kernel.name),
+    m_page.heading(sprint("{} on {}, at {} threads a block{}", m_view.selected.label,
                           build_label(m_view.selected, m_view.selected.focus()),
                           m_sweep.launch.demand.block_size,
                           m_sweep.launch.guessed ? " (a guess: give --block-size)" : ""));

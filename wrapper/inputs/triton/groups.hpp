@@ -1,0 +1,9 @@
+#pragma once
+
+#include "store/record.hpp"
+
+namespace kb {
+
+inline void number_triton_groups(std::vector<Record>& /*records*/) {}
+
+} // namespace kb

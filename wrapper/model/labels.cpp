@@ -1,0 +1,294 @@
+#include "model/labels.hpp"
+
+#include "model/elision.hpp"
+#include "sys/hash.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+#include <utility>
+
+namespace kb {
+
+namespace {
+
+constexpr std::size_t k_least_tag_digits = 4;
+
+bool starts_column(char c) {
+  return (c & 0xC0) != 0x80;
+}
+
+bool fits_in(std::string_view text, std::size_t width) {
+  return text.size() <= width ||
+         static_cast<std::size_t>(std::ranges::count_if(text, starts_column)) <= width;
+}
+
+std::string_view first_columns(std::string_view text, std::size_t width) {
+  std::size_t end = 0;
+  for (std::size_t columns = 0; end < text.size(); ++end) {
+    columns += starts_column(text[end]) ? 1 : 0;
+    if (columns > width) {
+      break;
+    }
+  }
+  return text.substr(0, end);
+}
+
+std::string_view stem_of(std::string_view name) {
+  return name.substr(0, split_name(name).arguments_end);
+}
+
+/// "gemm" for "ns::gemm<float>(float*)". A label may drop the namespaces, so they do not part families.
+std::string_view family_name(std::string_view name) {
+  const std::string_view base = name.substr(0, split_name(name).base_end);
+  const std::size_t scope = base.rfind("::");
+  return scope == std::string_view::npos ? base : base.substr(scope + 2);
+}
+
+/// `text` in `width` columns, with an ellipsis for what is cut. It keeps the start of the arguments if there
+/// is room; else both ends of the name, since generated names tend to differ in their last words.
+std::string cut_to(std::string_view text, std::size_t width) {
+  if (fits_in(text, width)) {
+    return std::string(text);
+  }
+  const std::string_view base = text.substr(0, text.find_first_of("<("));
+  if (base.size() + 1 < width) {
+    const std::string_view kept = first_columns(text, width - 1);
+    return sprint("{}{}", kept, kept.ends_with("…") ? "" : "…");
+  }
+  std::string_view tail = base.substr(base.size() - std::min(base.size(), (width - 1) / 2));
+  while (!tail.empty() && !starts_column(tail[0])) {
+    tail.remove_prefix(1);
+  }
+  return sprint("{}…{}", first_columns(base, width - 1 - tail.size()), tail);
+}
+
+/// `text` up to the " [sm_80]", " in a.cu", " (function)" or " (copy 2)" after a label.
+std::string_view without_circumstances(std::string_view text) {
+  int depth = 0;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    depth += text[i] == '<' || text[i] == '(' ? 1 : text[i] == '>' || text[i] == ')' ? -1 : 0;
+    const std::string_view rest = text.substr(i);
+    const auto is_next = [&](std::string_view start) { return rest.starts_with(start); };
+    if (depth == 0 && std::ranges::any_of(std::array{" [", " in ", " (function)", " (copy "}, is_next)) {
+      return text.substr(0, i);
+    }
+  }
+  return text;
+}
+
+/// The instances and overloads that go by one name.
+class Family {
+public:
+  struct Member {
+    std::string_view whole;           ///< With its parameters only if it is overloaded.
+    std::vector<std::string> shorter; ///< Longest first, and none that another member has too.
+    std::string shortest;             ///< Whether or not another has it.
+  };
+
+  explicit Family(const std::vector<std::string_view>& names) {
+    for (const std::string_view name : names) {
+      m_members.try_emplace(identity(name));
+    }
+    for (const auto& [name, member] : m_members) {
+      m_overloads[stem_of(name)].push_back(name);
+    }
+    for (auto& [name, member] : m_members) {
+      member.whole = m_overloads.at(stem_of(name)).size() > 1 ? name : stem_of(name);
+    }
+  }
+
+  Family(const Family&) = delete;
+  Family& operator=(const Family&) = delete;
+
+  const std::unordered_map<std::string, Member>& members() const { return m_members; }
+
+  /// Gives each member its shorter forms.
+  void shorten() {
+    if (std::exchange(m_is_shortened, true)) {
+      return;
+    }
+    for (const Elision elision : {Elision::shared, Elision::qualifiers, Elision::implied}) {
+      add_forms(elision);
+    }
+    drop_shared_forms();
+  }
+
+private:
+  void add_forms(Elision elision) {
+    std::vector<std::string_view> stems;
+    for (const auto& [stem, overloads] : m_overloads) {
+      stems.push_back(stem);
+    }
+    const std::vector<std::string> short_stems = elide(stems, elision);
+    for (std::size_t i = 0; i < stems.size(); ++i) {
+      const std::vector<std::string_view>& overloads = m_overloads.at(stems[i]);
+      std::vector<std::string_view> parameters;
+      for (const std::string_view name : overloads) {
+        parameters.push_back(overloads.size() > 1 ? name.substr(stems[i].size()) : "");
+      }
+      const std::vector<std::string> short_parameters = elide(parameters, elision);
+      for (std::size_t k = 0; k < overloads.size(); ++k) {
+        Member& member = m_members.at(std::string(overloads[k]));
+        member.shortest = short_stems[i] + short_parameters[k];
+        member.shorter.push_back(member.shortest);
+      }
+    }
+  }
+
+  void drop_shared_forms() {
+    std::unordered_map<std::string, const Member*> owners; // Null for a form that several have.
+    const auto claim = [&](std::string_view form, const Member& member) {
+      const Member*& owner = owners.try_emplace(std::string(form), &member).first->second;
+      owner = owner == &member ? owner : nullptr;
+    };
+    for (const auto& [name, member] : m_members) {
+      claim(member.whole, member);
+      for (const std::string& form : member.shorter) {
+        claim(form, member);
+      }
+    }
+    for (auto& [name, member] : m_members) {
+      std::erase_if(member.shorter, [&](const std::string& form) { return owners.at(form) == nullptr; });
+    }
+  }
+
+  std::unordered_map<std::string, Member> m_members;                               ///< By identity.
+  std::unordered_map<std::string_view, std::vector<std::string_view>> m_overloads; ///< By stem.
+  bool m_is_shortened = false;
+};
+
+} // namespace
+
+class Labels::Index {
+public:
+  explicit Index(const std::vector<std::string_view>& names) {
+    std::string_view previous; // A kernel's architectures lie next to each other.
+    for (const std::string_view name : names) {
+      if (name != std::exchange(previous, name)) {
+        m_names[family_name(name)].push_back(name);
+      }
+    }
+  }
+
+  /// Null if no name of that family was added.
+  Family* family_of(std::string_view name) const {
+    const auto names = m_names.find(family_name(name));
+    return names == m_names.end() ? nullptr
+                                  : &m_families.try_emplace(names->first, names->second).first->second;
+  }
+
+  /// As much of the identity's hash as no other name shares.
+  std::string tag_of(const std::string& name) const {
+    if (m_hashes.empty()) {
+      hash_all();
+    }
+    const std::string hash = hash_hex(name);
+    const auto [first, last] = std::ranges::equal_range(m_hashes, hash);
+    const auto digits_against = [&](const std::string& other) {
+      return static_cast<std::size_t>(std::ranges::mismatch(hash, other).in1 - hash.begin()) + 1;
+    };
+    const std::size_t below = first == m_hashes.begin() ? 0 : digits_against(*std::prev(first));
+    const std::size_t above = last == m_hashes.end() ? 0 : digits_against(*last);
+    return hash.substr(0, std::max({k_least_tag_digits, below, above}));
+  }
+
+private:
+  void hash_all() const {
+    for (const auto& [family, names] : m_names) {
+      for (const std::string_view name : names) {
+        m_hashes.push_back(hash_hex(identity(name)));
+      }
+    }
+    std::ranges::sort(m_hashes);
+  }
+
+  std::unordered_map<std::string_view, std::vector<std::string_view>> m_names; ///< By family.
+  mutable std::unordered_map<std::string_view, Family> m_families;
+  mutable std::vector<std::string> m_hashes;
+};
+
+Labels::Labels() = default;
+Labels::Labels(Labels&&) noexcept = default;
+Labels& Labels::operator=(Labels&&) noexcept = default;
+Labels::~Labels() = default;
+
+Labels::Labels(const std::vector<Kernel>& kernels) {
+  m_names.reserve(kernels.size());
+  for (const Kernel& kernel : kernels) {
+    add(kernel.name);
+  }
+}
+
+void Labels::add(std::string_view name) {
+  m_names.push_back(name);
+  m_index.reset();
+}
+
+const Labels::Index& Labels::index() const {
+  if (!m_index) {
+    m_index = std::make_unique<Index>(m_names);
+  }
+  return *m_index;
+}
+
+std::string Labels::of(std::string_view name, std::size_t width) const {
+  const std::string key = identity(name);
+  Family* family = index().family_of(name);
+  if (family == nullptr || !family->members().contains(key)) {
+    return printable(short_name(name, width));
+  }
+  const Family::Member& member = family->members().at(key);
+  if (fits_in(member.whole, width)) {
+    return printable(member.whole);
+  }
+  // With no sibling to differ from, the outer arguments say the most.
+  if (family->members().size() == 1 && split_name(key).base_end + 8 <= width) {
+    return printable(short_name(name, width));
+  }
+  family->shorten();
+  for (const std::string& form : member.shorter) {
+    if (fits_in(form, width)) {
+      return printable(form);
+    }
+  }
+  const std::string tag = " #" + index().tag_of(key);
+  return printable(cut_to(member.shortest, std::max(width, tag.size() + 2) - tag.size())) + tag;
+}
+
+std::string Labels::with_arch(std::string_view name, std::string_view arch) const {
+  return arch.empty() ? of(name) : sprint("{} [{}]", of(name), printable(arch));
+}
+
+std::string Labels::pattern(std::string_view text) const {
+  std::string label(without_circumstances(trim(text)));
+  Family* family = contains(label, "…") ? index().family_of(label) : nullptr;
+  if (family == nullptr) {
+    return label;
+  }
+  family->shorten();
+  for (const auto& [name, member] : family->members()) {
+    if (std::ranges::count(member.shorter, label) > 0) {
+      return sprint("{} #{}", label, hash_hex(name));
+    }
+  }
+  return label;
+}
+
+std::string pattern_of_label(std::string_view label, std::string_view name) {
+  return contains(label, "…") ? tagged_label(label, name) : replace_all(label, "*", "\\*");
+}
+
+std::string tagged_label(std::string_view label, std::string_view name) {
+  return sprint("{} #{}", label.substr(0, label.rfind(" #")), hash_hex(identity(name)).substr(0, 8));
+}
+
+std::string label_beside(std::string_view name, std::string_view other) {
+  Labels labels;
+  labels.add(name);
+  labels.add(other);
+  return labels.of(name);
+}
+
+} // namespace kb

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "model/name.hpp"
+
+#include <memory>
+
+namespace kb {
+
+/// The short names of the kernels of one output. Different names never share a label, at any width, and each
+/// label is a pattern that matches its kernel.
+///
+/// A name that fits is shown whole, with its parameters only if it is overloaded. A longer one keeps what
+/// tells it from the other instances of its template: "gemm<…, 128, …>". If even that is too long, it is cut
+/// and ends in a tag, the start of a hash of the name: "gemm<float,12…> #3fa2".
+///
+/// The work is done on demand, a template at a time, so it is for one thread.
+class Labels {
+public:
+  Labels();
+  explicit Labels(const std::vector<Kernel>& kernels);
+  Labels(Labels&&) noexcept;
+  Labels& operator=(Labels&&) noexcept;
+  ~Labels();
+
+  /// The name must outlive the labels. Add all names before asking for any label.
+  void add(std::string_view name);
+
+  /// The label of a name that was added, in at most `width` columns unless that leaves no room for a tag.
+  std::string of(std::string_view name, std::size_t width = 100) const;
+  /// "attention::fwd<float, 128> [sm_90]"
+  std::string with_arch(std::string_view name, std::string_view arch) const;
+
+  /// The pattern for text from a command line, which may be a label. It drops the architecture and the source
+  /// that follow a label in messages. A label with "…" then matches its own kernel alone.
+  std::string pattern(std::string_view text) const;
+
+private:
+  class Index;
+  const Index& index() const;
+
+  std::vector<std::string_view> m_names;
+  mutable std::unique_ptr<Index> m_index;
+};
+
+/// A label as a pattern that fits no other kernel by a wildcard, among whichever names it is used.
+std::string pattern_of_label(std::string_view label, std::string_view name);
+/// The same, always with a tag, so that it fits no overload either.
+std::string tagged_label(std::string_view label, std::string_view name);
+
+/// The label of `name` in a text whose only other name is `other`.
+std::string label_beside(std::string_view name, std::string_view other);
+
+} // namespace kb

@@ -1,0 +1,115 @@
+#include "report/formats/html_evidence.hpp"
+
+#include "baseline/hazard_changes.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+
+namespace kb {
+
+namespace {
+
+/// A hazard or an asset that is worth a mention.
+struct ShownCause {
+  std::string change; ///< "gained double-precision arithmetic"; empty if it is as in the baseline.
+  bool is_worse = false;
+  bool is_present = true;
+};
+
+/// In the order of the table of causes: hazards, then assets.
+using ShownCauses = std::map<const hazards::Cause*, ShownCause>;
+
+ShownCauses shown_causes(const HazardTexts& texts, const BaselineRow* before) {
+  ShownCauses shown;
+  for (const HazardSummary& summary : current_summaries(texts)) {
+    for (const hazards::Weighed& hazard : hazards::significant(summary)) {
+      shown[hazard.cause];
+    }
+    for (const hazards::Cause& cause : hazards::causes()) {
+      if (cause.kind == hazards::Kind::asset && hazards::has_asset(summary, cause.key)) {
+        shown[&cause];
+      }
+    }
+  }
+  const hazards::Changes changes = hazard_changes(before == nullptr ? HazardTexts() : before->hazards, texts);
+  for (const hazards::Change& change : changes.better) {
+    shown[change.cause] = {.change = change_text(change), .is_present = change.after > 0};
+  }
+  for (const hazards::Change& change : changes.worse) {
+    shown[change.cause] = {.change = change_text(change), .is_worse = true, .is_present = change.after > 0};
+  }
+  return shown;
+}
+
+void write_line_registers(JsonWriter& json, const Kernel& kernel, const AnnotatedLine& line) {
+  if (line.live) {
+    json.key("live").number(*line.live).key("isPeak").boolean(line.is_peak);
+  }
+  if (line.held == 0) {
+    return;
+  }
+  json.key("held").number(line.held);
+  if (kernel.code) {
+    const auto holder = std::ranges::find(kernel.code->holders, line.place, &Holder::place);
+    json.key("heldAs").text(holder == kernel.code->holders.end() ? "" : holder->text);
+  }
+}
+
+void write_line_spills(JsonWriter& json, const Kernel& kernel, const AnnotatedLine& line) {
+  if (line.spill_stores + line.spill_loads == 0) {
+    return;
+  }
+  const bool in_loop = std::ranges::any_of(kernel.spill_sites, [&](const SpillSite& site) {
+    return site.in_loop == true && Location{site.file, site.line} == line.place;
+  });
+  json.key("spills").begin_object().key("stores").number(line.spill_stores);
+  json.key("loads").number(line.spill_loads).key("inLoop").boolean(in_loop).end_object();
+}
+
+} // namespace
+
+void write_html_code(JsonWriter& json, const Kernel& kernel, const BaselineRow* before) {
+  if (!kernel.code || current_summaries(kernel.code->hazards).empty()) {
+    json.null();
+    return;
+  }
+  json.begin_object().key("live").number(kernel.code->live_registers).key("causes").begin_array();
+  for (const auto& [cause, shown] : shown_causes(kernel.code->hazards, before)) {
+    const HazardSite* site = kernel.code->site_of(cause->key);
+    json.begin_object().key("key").text(cause->key).key("detail").text(site == nullptr ? "" : site->detail);
+    json.key("change").text(shown.change).key("isWorse").boolean(shown.is_worse);
+    json.key("isPresent").boolean(shown.is_present).end_object();
+  }
+  json.end_array().end_object();
+}
+
+void write_html_listing(JsonWriter& json, HtmlParts& parts, const Kernel& kernel, const Listing& listing) {
+  json.begin_object().key("remarks").begin_array();
+  for (const std::string& remark : listing.remarks) {
+    json.text(remark);
+  }
+  json.end_array().key("lines").begin_array();
+  for (const AnnotatedLine& line : listing.lines) {
+    json.begin_object()
+        .key("file")
+        .number(parts.add_text(line.place.file))
+        .key("line")
+        .number(line.place.line);
+    if (line.text) {
+      json.key("text").number(parts.add_text(*line.text));
+    }
+    write_line_registers(json, kernel, line);
+    write_line_spills(json, kernel, line);
+    if (!line.causes.empty()) {
+      json.key("causes").begin_array();
+      for (const std::string& cause : line.causes) {
+        json.text(cause);
+      }
+      json.end_array();
+    }
+    json.end_object();
+  }
+  json.end_array().end_object();
+}
+
+} // namespace kb

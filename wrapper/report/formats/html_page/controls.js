@@ -1,0 +1,37 @@
+// The search box and the menus above the table.
+import {architectures} from "./columns.js";
+import {about} from "./data.js";
+import {$, html} from "./dom.js";
+import {change, state, watch} from "./state.js";
+
+const MENUS = ["arch", "show", "group"];
+
+function drawControls() {
+  if ($("#filter").value !== state.filter) $("#filter").value = state.filter;
+  for (const name of MENUS) {
+    const menu = $(`#${name}`);
+    menu.value = state[name];
+    // An address may name a choice that this report lacks. The table then ignores it too.
+    menu.selectedIndex = Math.max(menu.selectedIndex, 0);
+  }
+}
+
+function focusFilterOnSlash(event) {
+  if (event.key === "/" && event.target !== $("#filter") && !$("#detail").open) {
+    event.preventDefault();
+    $("#filter").focus();
+    $("#filter").select();
+  }
+}
+
+export function startControls() {
+  $("#arch").append(...architectures.map((arch) => html("option", {}, arch)));
+  $("#show [value=changed]").disabled = !about.hasBaseline;
+  $("#show [value=excused]").disabled = !about.hasBaseline;
+  $("#filter").addEventListener("input", () => change({filter: $("#filter").value, page: 1}, "filter"));
+  for (const name of MENUS) {
+    $(`#${name}`).addEventListener("change", (event) => change({[name]: event.target.value, page: 1}));
+  }
+  document.addEventListener("keydown", focusFilterOnSlash);
+  watch(drawControls);
+}

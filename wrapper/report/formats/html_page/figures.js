@@ -1,0 +1,62 @@
+// A row's figures: their values, their marks, and why one may be unknown. `m` is the number of a metric.
+import {metrics} from "./data.js";
+import {html} from "./dom.js";
+import {numberText} from "./words.js";
+
+export const metricNumber = (name) => metrics.findIndex((metric) => metric.name === name);
+
+/** A reading is a number, null if it is unknown, or a list of one number if that is only a lower bound. */
+export const isLowerBound = Array.isArray;
+export const valueOf = (reading) => (isLowerBound(reading) ? reading[0] : reading);
+
+export function readingText(reading, m) {
+  if (reading === null) return "?";
+  return `${isLowerBound(reading) ? "≥ " : ""}${numberText(valueOf(reading))}${metrics[m].unit}`;
+}
+
+/** Why a figure is "?" or has a "≥"; empty if it is exact. The table and the kernel's page both say this. */
+export function doubtAbout(row, m) {
+  const metric = metrics[m];
+  if (typeof row.values[m] === "number") return "";
+  if (metric.isSpill) return "this input does not record all spills; a build directory or a log does";
+  if (metric.name === "stack") return "this input does not give the whole stack, as with recursion or unlinked calls";
+  if (!["occupancy", "blocks_per_sm"].includes(metric.name)) return "this input does not give it";
+  return row.launch ? "nothing declares a block size; set block_size in the budget, or give report --block-size"
+    : "it needs a kernel's registers and shared memory, and a known architecture";
+}
+
+/** The growth since the baseline; zero unless both figures are exact. */
+export function growth(row, m) {
+  const [before, now] = [row.before?.[m], row.values[m]];
+  return typeof before === "number" && typeof now === "number" ? now - before : 0;
+}
+
+export function changeMark(row, m) {
+  const change = growth(row, m);
+  return change !== 0 && html("span",
+    {class: `change ${change > 0 ? "worse" : "better"}`, title: "Against the baseline"},
+    `${change > 0 ? "+" : "−"}${numberText(Math.abs(change))}`);
+}
+
+export function figure(row, m) {
+  const [value, limit] = [valueOf(row.values[m]), row.limits[m]];
+  const isOver = value !== null && limit !== null && (metrics[m].isMinimum ? value < limit : value > limit);
+  const tone = isOver && row.findings.length > 0 ? "over" : !value && "faint";
+  return html("span", {class: tone, title: doubtAbout(row, m) || false}, readingText(row.values[m], m));
+}
+
+function headroomTone({status, tightest}) {
+  if (!["violation", "warning", "ok"].includes(status)) return status;
+  if (tightest.used > 1) return "worse";
+  return tightest.used >= 0.9 ? "near" : "ok";
+}
+
+export function headroom(row) {
+  if (!row.tightest) return null;
+  const {metric, left, used} = row.tightest;
+  const past = metrics[metric].isMinimum ? "under" : "over";
+  const text = `${metrics[metric].label}: ${readingText(Math.abs(left), metric)} ${left >= 0 ? "to spare" : past}`;
+  return html("span", {class: `headroom ${headroomTone(row)}`},
+    html("span", {class: "bar"}, html("span", {style: `width: ${Math.min(used, 1) * 100}%`})),
+    html("small", {}, text));
+}

@@ -1,0 +1,106 @@
+// A kernel's page: a dialog that is open while the state names a kernel.
+import {about, buildsById, buildText, isNew, metrics} from "./data.js";
+import {$, badge, html, note, setChildren} from "./dom.js";
+import {changeMark, doubtAbout, figure, growth, readingText} from "./figures.js";
+import {findingItem} from "./findings.js";
+import {kernelLink, rowWithKey} from "./links.js";
+import {causeTone, listingSection} from "./listing.js";
+import {occupancySection} from "./occupancy.js";
+import {closeKernel, state, watch} from "./state.js";
+import {capitalised} from "./words.js";
+
+const STATUS_MEANINGS = {
+  excused: "It is over a limit, but no worse than its row in the baseline, so it passes.",
+  ignored: "A rule of the budget ignores it.",
+  skipped: "It is not judged: it is a debug build, or a function that is judged with its callers.",
+};
+
+const section = (id, title, content) => content && html("section", {id}, html("h3", {}, title), content);
+
+function kernelFacts(row) {
+  const {build} = row;
+  const facts = [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
+    build.toolkit && `CUDA ${build.toolkit}`, build.provisional && "provisional: no device link has settled its figures"];
+  return [
+    row.kernel.name !== row.kernel.label && html("code", {id: "full-name"}, row.kernel.name),
+    note(facts.filter(Boolean).join(" · ")),
+    html("nav", {"aria-label": "Builds of this kernel"}, buildsById.get(row.kernel.id).map((other) =>
+      kernelLink(other, {"aria-current": other === row && "page"}, buildText(other.build)))),
+    about.hasBudget && STATUS_MEANINGS[row.status] && html("p", {id: "meaning"}, STATUS_MEANINGS[row.status]),
+  ];
+}
+
+function baselineChanges(row) {
+  if (!row.before) return isNew(row) && note("It is new: the baseline has no row for it.");
+  const figures = metrics.map((metric, m) => growth(row, m) !== 0 && html("li", {},
+    `${metric.label} ${readingText(row.before[m], m)} → ${readingText(row.values[m], m)} `, changeMark(row, m)));
+  const causes = (row.code?.causes ?? []).map((cause) =>
+    cause.change && html("li", {}, cause.change, " ", badge(causeTone(cause), cause.key)));
+  const changes = [...figures, ...causes].filter(Boolean);
+  return changes.length > 0 ? html("ul", {}, changes) : note("No change is known.");
+}
+
+function causeList(row) {
+  if (!row.code) return note("Unknown: its machine code was not read, or not understood. report --hazards says more.");
+  const items = row.code.causes.filter((cause) => cause.isPresent).map((cause) => {
+    const {title, cure, isAsset} = about.causes[cause.key];
+    return html("li", {}, badge(causeTone(cause), cause.key), html("div", {},
+      capitalised(title), cause.detail && `: ${cause.detail}`,
+      html("small", {class: "detail"}, isAsset ? "worth keeping" : `the usual cure: ${cure}`)));
+  });
+  return items.length > 0 ? html("ol", {}, items) : note("None that is significant.");
+}
+
+function figuresTable(row) {
+  const optional = (reading, m) => reading !== null && reading !== undefined && readingText(reading, m);
+  const shown = [
+    {heading: "Metric", cell: (m) => [html("span", {title: metrics[m].help}, metrics[m].label),
+      doubtAbout(row, m) && html("small", {class: "detail"}, doubtAbout(row, m))]},
+    {heading: "Now", cell: (m) => [changeMark(row, m), figure(row, m)]},
+    row.before && {heading: "Baseline", cell: (m) => optional(row.before[m], m)},
+    row.limits.some((limit) => limit !== null) && {heading: "Limit", cell: (m) => optional(row.limits[m], m)},
+  ].filter(Boolean);
+  const line = (tag, content) => html("tr", {}, shown.map((column, i) => html(tag, {class: i > 0 && "number"}, content(column))));
+  return html("table", {}, html("thead", {}, line("th", (column) => column.heading)),
+    html("tbody", {}, metrics.map((_, m) => line("td", (column) => column.cell(m)))));
+}
+
+const kernelContent = (row) => [
+  kernelFacts(row),
+  row.findings.length > 0 && html("ol", {}, row.findings.map((finding) => findingItem(finding, false))),
+  section("changes", "Against the baseline", baselineChanges(row)),
+  section("source", "Source", listingSection(row)),
+  section("causes", "Hazards and assets", causeList(row)),
+  section("occupancy", "Occupancy", occupancySection(row)),
+  section("figures", "Figures", figuresTable(row)),
+];
+
+const reportTitle = document.title;
+
+function drawKernelPage() {
+  const dialog = $("#detail");
+  const row = rowWithKey(state.kernel);
+  document.title = row ? `${row.kernel.label} · ${reportTitle}` : reportTitle;
+  if (!state.kernel) {
+    dialog.close();
+    return;
+  }
+  setChildren($("#detail-name"), row ? html("code", {}, row.kernel.label) : "No such kernel");
+  setChildren($("#detail-status"), row && about.hasBudget && badge(row.status));
+  setChildren($("#detail-body"), row ? kernelContent(row)
+    : note("The link names a kernel that is not in this report. It may have been renamed, moved or removed."));
+  if (dialog.open) $("#detail [aria-current]")?.focus();
+  else dialog.showModal();
+  $("#detail-body").scrollTop = 0;
+}
+
+export function startKernelPage() {
+  const dialog = $("#detail");
+  // The backdrop's events go to the dialog itself. A selection that is dragged out of it is no click outside.
+  let pressedOutside = false;
+  dialog.addEventListener("pointerdown", (event) => { pressedOutside = event.target === dialog; });
+  dialog.addEventListener("click", (event) => pressedOutside && event.target === dialog && dialog.close());
+  $("#close").addEventListener("click", () => dialog.close());
+  dialog.addEventListener("close", () => state.kernel && !dialog.open && closeKernel());
+  watch(drawKernelPage);
+}

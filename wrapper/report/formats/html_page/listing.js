@@ -1,0 +1,73 @@
+// A kernel's source lines, with live registers, spills and hazards in the margin.
+import {cutList} from "./cut_list.js";
+import {about, addTo, parts} from "./data.js";
+import {badge, html, note} from "./dom.js";
+import {capitalised, numberText} from "./words.js";
+
+const FIRST_LINES = 120;
+
+export function causeTone(cause) {
+  if (cause.change) return cause.isWorse ? "worse" : "better";
+  return about.causes[cause.key].isAsset ? "ok" : "near";
+}
+
+/** What the margin says of a line. Hazards too light for the kernel's own list are left out here too. */
+function marksOf(row, line) {
+  const causes = row.code?.causes.filter((cause) => line.causes?.includes(cause.key)) ?? [];
+  const {spills} = line;
+  return [
+    ...causes.map((cause) => ({tone: causeTone(cause), name: cause.key, text: cause.detail})),
+    spills && {tone: "worse", name: "spills",
+      text: `${numberText(spills.stores)} B stored, ${numberText(spills.loads)} B loaded${spills.inLoop ? ", in a loop" : ""}`},
+    line.held > 1 && {tone: "new", name: `holds ${line.held}`, text: line.heldAs},
+    line.isPeak && {tone: "new", name: "peak"},
+  ].filter(Boolean);
+}
+
+function listingLine({line, marks, followsGap}, peak) {
+  const share = `--share: ${Math.min((100 * (line.live ?? 0)) / peak, 100)}%`;
+  return html("li", {class: [marks.length > 0 && `marked ${marks[0].tone}`, followsGap && "gap"].filter(Boolean).join(" ")},
+    html("span", {class: "line-number"}, line.line), html("span", {class: "live", style: share}, line.live),
+    html("span", {class: "marks"}, marks.map((mark) => badge(mark.tone, mark.name))),
+    html("div", {}, line.text !== undefined && html("code", {}, parts[line.text]),
+      marks.map(({text}) => text && html("small", {}, text))));
+}
+
+function fileListing(file, items, peak) {
+  const hasText = items.some(({line}) => line.text !== undefined);
+  items.forEach((item, i) => { item.followsGap = hasText && i > 0 && item.line.line > items[i - 1].line.line + 1; });
+  // A long listing is cut, but its marked lines must not be.
+  const marked = items.filter((item) => item.marks.length > 0);
+  const draw = (item) => listingLine(item, peak);
+  const whole = cutList(items, FIRST_LINES, draw);
+  const isCut = items.length > FIRST_LINES && marked.length > 0;
+  return html("div", {class: "listing"},
+    html("div", {class: "heads"}, html("span", {}, "line"), html("span", {title: "Registers that are live"}, "live"),
+      html("span", {}), html("code", {}, file)),
+    isCut ? [cutList(marked, FIRST_LINES, draw),
+      html("details", {}, html("summary", {}, `All ${numberText(items.length)} lines`), whole)] : whole);
+}
+
+function whyLinesLack(row, lines) {
+  if (lines.length === 0) return row.place || !row.code
+    ? "no line has a known spill or hazard. --embed-source reads the machine code and adds the source text."
+    : "no lines are known. Compile with -lineinfo, which does not change the code, or add --embed-source.";
+  return lines.every((line) => line.text === undefined) && "the source text is not in this report; --embed-source adds it.";
+}
+
+export function listingSection(row) {
+  const {lines, remarks} = row.listing ?? {lines: [], remarks: []};
+  const byFile = new Map();
+  for (const line of lines) {
+    const marks = marksOf(row, line);
+    if (marks.length > 0 || line.live !== undefined || line.text !== undefined) addTo(byFile, parts[line.file], {line, marks});
+  }
+  const peak = row.code?.live || 1;
+  const ownFirst = [...byFile].sort(([a], [b]) => (b === row.file) - (a === row.file));
+  const lack = remarks.length === 0 && whyLinesLack(row, ownFirst.flatMap(([, items]) => items.map(({line}) => line)));
+  return [
+    row.code?.live && html("p", {}, `${row.code.live} registers are live at the peak.`),
+    ownFirst.map(([file, items]) => fileListing(file, items, peak)),
+    remarks.map((remark) => note(remark)), lack && note(capitalised(lack)),
+  ];
+}

@@ -1,0 +1,121 @@
+// The table: its headings, one page of its lines, and the notes under it.
+import {addressOf} from "./address.js";
+import {columns, emptyMetricColumns, sortColumn} from "./columns.js";
+import {rows} from "./data.js";
+import {$, button, html, setChildren} from "./dom.js";
+import {doubtAbout, isLowerBound} from "./figures.js";
+import {isAscending, selectLines} from "./selection.js";
+import {pause} from "./slices.js";
+import {change, state, watch} from "./state.js";
+import {cellClass, tableLine, wideLine} from "./table_lines.js";
+import {countOf, numberText} from "./words.js";
+
+const PAGE_LINES = 50;
+
+/** The address of what the table shows, or is working out. */
+let tableAddress = null;
+let shownPage = 1;
+
+function headingCell(column) {
+  const sort = () => change({sort: column.name, reversed: sortColumn(state.sort) === column && !state.reversed, page: 1});
+  return html("th", {scope: "col", class: cellClass(column), title: column.help ?? false},
+    button({class: "plain", click: sort}, column.label));
+}
+
+function markSortedColumn() {
+  const order = isAscending(state) ? "ascending" : "descending";
+  [...$("#kernels thead tr").cells].forEach((cell, i) => {
+    if (columns[i] === sortColumn(state.sort)) cell.setAttribute("aria-sort", order);
+    else cell.removeAttribute("aria-sort");
+  });
+}
+
+function nothingLine() {
+  const clear = () => {
+    change({filter: "", arch: "", show: "", page: 1});
+    $("#filter").focus();
+  };
+  return wideLine("nothing", `No kernel matches ${state.filter.trim() ? `“${state.filter.trim()}”` : "these choices"}. `,
+    button({class: "link", click: clear}, "Show all"));
+}
+
+/** The keyboard's focus stays on the line where it was. */
+function drawLines(lines) {
+  const body = $("#kernels tbody");
+  const focused = [...body.rows].findIndex((line) => line.contains(document.activeElement));
+  const startsInGroup = lines[0]?.group && lines[0].kind !== "heading";
+  setChildren(body, startsInGroup && tableLine({kind: "heading", group: lines[0].group}),
+    lines.length > 0 ? lines.map(tableLine) : nothingLine());
+  body.rows[focused]?.querySelector("a, button").focus({preventScroll: true});
+}
+
+/** Explains each "?" and "≥" among the lines, and the columns that are left out. */
+function drawLegend(lines) {
+  const notes = new Set();
+  for (const {row} of lines.filter((line) => line.row)) {
+    for (const {metric, label} of columns.filter((column) => column.metric !== undefined)) {
+      const mark = isLowerBound(row.values[metric]) ? "≥ is a lower bound" : "? is unknown, not zero";
+      if (doubtAbout(row, metric)) notes.add(`${label}: ${mark}: ${doubtAbout(row, metric)}.`);
+    }
+  }
+  if (emptyMetricColumns.length > 0) {
+    const labels = emptyMetricColumns.map((column) => column.label.toLowerCase());
+    notes.add(`Left out, as zero or unknown for every kernel: ${labels.join(", ")}.`);
+  }
+  setChildren($("#legend"), [...notes].map((text) => html("small", {}, text)));
+}
+
+function drawPager(first, total) {
+  const last = Math.min(first + PAGE_LINES, total);
+  const rest = last < total ? `; ${numberText(total - last)} more` : "";
+  $("#pager").hidden = total <= PAGE_LINES;
+  $("#pager span").textContent = `Lines ${numberText(first + 1)} to ${numberText(last)}${rest}`;
+  $("#previous").disabled = first === 0;
+  $("#next").disabled = last === total;
+}
+
+async function drawTable() {
+  const address = addressOf({...state, kernel: ""});
+  if (address === tableAddress) return;
+  tableAddress = address;
+  $("#kernels").setAttribute("aria-busy", true);
+  markSortedColumn();
+  const {lines, count, isGrouped} = await selectLines(state);
+  await pause();
+  if (address !== tableAddress) return;
+
+  shownPage = Math.max(Math.min(state.page, Math.ceil(lines.length / PAGE_LINES)), 1);
+  const first = (shownPage - 1) * PAGE_LINES;
+  const shown = lines.slice(first, first + PAGE_LINES);
+  drawLines(shown);
+  drawLegend(shown);
+  drawPager(first, lines.length);
+  $("#count").textContent = `${numberText(count)} of ${countOf(rows.length, "entry", "entries")}`;
+  $("#kernels").classList.toggle("grouped", isGrouped);
+  $("#kernels").setAttribute("aria-busy", false);
+}
+
+function moveInTable(event) {
+  const line = event.target.closest("tr");
+  const target = {ArrowDown: line.nextSibling, ArrowUp: line.previousSibling,
+    Home: line.parentNode.firstChild, End: line.parentNode.lastChild}[event.key];
+  if (target) {
+    event.preventDefault();
+    target.querySelector("a, button").focus();
+  }
+}
+
+function turnPage(by) {
+  change({page: shownPage + by});
+  $("#kernels tbody :is(a, button)").focus({preventScroll: true});
+  $("#all").scrollIntoView();
+}
+
+export function startTable() {
+  $("#all").hidden = rows.length === 0;
+  $("#kernels thead").append(html("tr", {}, columns.map(headingCell)));
+  $("#kernels tbody").addEventListener("keydown", moveInTable);
+  $("#previous").addEventListener("click", () => turnPage(-1));
+  $("#next").addEventListener("click", () => turnPage(1));
+  watch(drawTable);
+}

@@ -1,0 +1,120 @@
+#include "report/next_step.hpp"
+
+#include "report/folding.hpp"
+#include "sys/text.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace kb {
+
+namespace {
+
+using FindingSpan = std::span<const Finding* const>;
+
+std::string quoted_pattern(const std::string& pattern) {
+  return sprint("'{}'", replace_all(pattern, "'", "'\\''"));
+}
+
+bool is_acceptable(const Finding* finding) {
+  using enum Finding::Kind;
+  return finding->kind == regression || finding->kind == ambiguous || finding->kind == no_baseline ||
+         finding->excusable;
+}
+
+bool is_explainable(const Finding* finding) {
+  return finding->kernel != nullptr && finding->kind != Finding::Kind::unmeasured;
+}
+
+/// The options that pick the kernels of `findings`. For one kernel they must not pick an overload or another
+/// instance too; for several instances they pick their template.
+std::string kernel_options(FindingSpan findings) {
+  constexpr std::size_t k_longest_pattern = 160;
+  const Kernel* first = findings[0]->kernel;
+  if (first == nullptr) {
+    return "";
+  }
+  if (std::ranges::all_of(findings, [&](const Finding* each) { return each->kernel->name == first->name; })) {
+    const std::string exact = pattern_for(first->name, true);
+    return sprint("--kernel {} ", quoted_pattern(exact.size() <= k_longest_pattern
+                                                     ? exact
+                                                     : tagged_label(findings[0]->label, first->name)));
+  }
+  const std::string base = pattern_for(first->name.substr(0, split_name(first->name).base_end), true);
+  const bool by_source = runs_code_of_its_source(*first) && !first->source.empty();
+  return sprint("{}--kernel {} ", by_source ? sprint("--source {} ", shell_quote(first->source)) : "",
+                quoted_pattern(base + "<*>"));
+}
+
+std::string command_that_accepts(FindingSpan findings, const Context& context) {
+  std::vector<const Finding*> acceptable;
+  std::ranges::copy_if(findings, std::back_inserter(acceptable), is_acceptable);
+  if (acceptable.empty() || context.inputs.empty()) {
+    return "";
+  }
+  return sprint("kernel-budget baseline accept {}{}{}", context.partial ? "--partial " : "",
+                kernel_options(acceptable), context.inputs);
+}
+
+std::string edit_for(const Finding& finding, const Context& context) {
+  const std::string place = printable(sprint("{}:{}", context.budget.filename().native(), finding.rule_line));
+  if (finding.kind != Finding::Kind::budget || finding.metric == nullptr || !finding.value) {
+    return "change the rule at " + place;
+  }
+  const Metric& metric = *finding.metric;
+  return sprint("{} {} to {} at {}", metric.is_minimum() ? "lower" : "raise", metric.key,
+                metric.show(*finding.value), place);
+}
+
+/// What must change in the budget, for the findings that no baseline can cure. The worst under each rule
+/// decides.
+std::vector<std::string> budget_edits(FindingSpan findings, const Context& context) {
+  std::map<std::pair<std::int64_t, const Metric*>, const Finding*> worst;
+  for (const Finding* finding : findings) {
+    if (finding->rule_line != 0 && is_explainable(finding) && !is_acceptable(finding)) {
+      const Finding*& kept = worst.try_emplace({finding->rule_line, finding->metric}, finding).first->second;
+      const bool is_worse = finding->metric != nullptr && finding->value && kept->value &&
+                            finding->metric->breaks(*finding->value, *kept->value);
+      kept = is_worse ? finding : kept;
+    }
+  }
+  std::vector<std::string> edits;
+  edits.reserve(worst.size());
+  for (const auto& [rule, finding] : worst) {
+    edits.push_back(edit_for(*finding, context));
+  }
+  return edits;
+}
+
+} // namespace
+
+std::vector<NextStep> next_steps(FindingSpan findings, const Context& context) {
+  std::vector<NextStep> steps;
+  if (const auto worst = std::ranges::find_if(findings, is_explainable);
+      worst != findings.end() && !context.inputs.empty()) {
+    const std::string pattern = pattern_of_label((*worst)->label, (*worst)->kernel->name);
+    steps.push_back({NextStep::Purpose::understand, "see",
+                     sprint("kernel-budget explain {} {}", quoted_pattern(pattern), context.inputs)});
+  }
+  const std::string accept = command_that_accepts(findings, context);
+  // A lone finding has its figure and its rule in plain sight.
+  std::vector<std::string> actions =
+      findings.size() > 1 ? budget_edits(findings, context) : std::vector<std::string>();
+  if (!accept.empty()) {
+    actions.emplace_back(actions.empty() ? "run" : "and run");
+  }
+  if (!actions.empty()) {
+    steps.push_back({NextStep::Purpose::allow, "if this is intended, " + join(actions, ", "), accept});
+  }
+  return steps;
+}
+
+std::vector<NextStep> next_steps(const Finding& finding, const Context& context) {
+  return next_steps(std::array{&finding}, context);
+}
+
+std::string accept_command(const Finding& finding, const Context& context) {
+  return command_that_accepts(std::array{&finding}, context);
+}
+
+} // namespace kb
