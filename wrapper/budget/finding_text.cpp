@@ -94,9 +94,8 @@ void write_messages(Verdict& verdict) {
   for (Finding& finding : verdict.findings) {
     if (const Kernel* kernel = finding.kernel) {
       finding.label = verdict.labels.of(kernel->name);
-      finding.message =
-          sprint("{}{}{} {}", kernel->is_function ? "the device function " : "", finding.label,
-                 kernel->arch.empty() ? "" : sprint(" [{}]", printable(kernel->arch)), finding.predicate);
+      finding.message = sprint("{}{} {}", kernel->is_function ? "the device function " : "",
+                               label_with_arch(finding.label, kernel->arch), finding.predicate);
     }
   }
 }

@@ -17,7 +17,7 @@ void show_findings(const Gate& gate, const Verdict& verdict, const fs::path& inp
   const fs::path top = checkout_top(gate.roots().project);
   const Context context{.roots = gate.roots(),
                         .budget = gate.budget()->path,
-                        .inputs = inputs.empty() ? "" : shell_quote(path_from_top(inputs, top)),
+                        .inputs = inputs.empty() ? "" : shell_quote(short_operand(inputs, top)),
                         .partial = !gate.is_under_module(),
                         .terminal = terminal_of(STDERR_FILENO)};
   print_error(render_diagnostics(verdict.findings, context));

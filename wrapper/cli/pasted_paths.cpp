@@ -16,27 +16,30 @@ fs::path checkout_top(const fs::path& project) {
   return project;
 }
 
-std::string path_from_top(const fs::path& path, const fs::path& top) {
+std::string short_operand(const fs::path& path, const fs::path& folder) {
   if (!path.is_absolute()) {
     return path;
   }
   // The working directory has its links resolved and CMake's paths do not.
   const fs::path real_path = working_tree().without_links(path);
-  const fs::path real_top = working_tree().without_links(top);
-  if (!is_inside(path, top) && !is_inside(real_path, real_top)) {
-    return path;
-  }
-  const std::string relative =
-      is_inside(path, top) ? path.lexically_relative(top) : real_path.lexically_relative(real_top);
-  return relative.starts_with('-') ? "./" + relative : relative;
+  const fs::path real_folder = working_tree().without_links(folder);
+  // "../build" also holds in that build, where its user may well be. A longer way round would not.
+  const bool is_near =
+      is_inside(real_path, real_folder) || real_path.parent_path() == real_folder.parent_path();
+  const std::string operand = is_inside(path, folder) ? path.lexically_relative(folder)
+                              : is_near               ? real_path.lexically_relative(real_folder)
+                                                      : path;
+  return operand.starts_with('-') ? "./" + operand : operand;
 }
 
 Options with_pasted_inputs(Options options) {
   const fs::path budget = nearest_budget({}).value;
-  const fs::path top = checkout_top(budget.empty() ? fs::current_path() : budget.parent_path());
+  const fs::path project = budget.empty() ? fs::current_path() : budget.parent_path();
   for (std::string& name : std::span(options.operands).subspan(1)) {
-    if (name != "-" && !name.empty() && !file_state(name.c_str()) && file_state((top / name).c_str())) {
-      name = (top / name).lexically_relative(fs::current_path());
+    for (const fs::path& folder : {checkout_top(project), project}) {
+      if (name != "-" && !name.empty() && !file_state(name.c_str()) && file_state((folder / name).c_str())) {
+        name = (folder / name).lexically_normal().lexically_relative(fs::current_path());
+      }
     }
   }
   return options;

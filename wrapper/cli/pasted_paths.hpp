@@ -12,11 +12,11 @@ namespace kb {
 /// The nearest folder with a .git in or above `project`, else `project` itself.
 fs::path checkout_top(const fs::path& project);
 
-/// The absolute `path` as an operand that counts from `top`; unchanged if it is not below it.
-std::string path_from_top(const fs::path& path, const fs::path& top);
+/// The absolute `path` as an operand that counts from `folder`; unchanged unless it is below or beside it.
+std::string short_operand(const fs::path& path, const fs::path& folder);
 
 /// For a command whose first operand is no input: `options` with each input that is not in the working
-/// directory, but is at the top of its checkout, named there.
+/// directory, but is at the top of its checkout or beside its budget, named there.
 Options with_pasted_inputs(Options options);
 
 } // namespace kb

@@ -49,8 +49,8 @@ void decode(std::vector<Record>& records) {
   }
 }
 
-/// The inputs as they were typed. An absolute path is shortened where we are at the top of the checkout, or
-/// in a step of a build, whose user is not where we are.
+/// The inputs as they were typed, but with absolute paths shortened. The user of a build's step is not where
+/// we are.
 std::string suggested_inputs(const Options& options, Argv words, const fs::path& project) {
   for (const auto& [flag, value] :
        {std::pair("--variant", options.variant), std::pair("--budget", options.budget)}) {
@@ -58,11 +58,9 @@ std::string suggested_inputs(const Options& options, Argv words, const fs::path&
       words.insert(words.begin(), {flag, *value});
     }
   }
-  const fs::path top = checkout_top(project);
-  if (std::error_code ignored; options.cmake_build || fs::equivalent(top, ".", ignored)) {
-    std::ranges::transform(words, words.begin(),
-                           [&](const std::string& word) { return path_from_top(word, top); });
-  }
+  const fs::path folder = options.cmake_build ? checkout_top(project) : fs::current_path();
+  std::ranges::transform(words, words.begin(),
+                         [&](const std::string& word) { return short_operand(word, folder); });
   return command_text(words);
 }
 

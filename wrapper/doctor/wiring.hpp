@@ -1,13 +1,19 @@
 #pragma once
 
-#include "inputs/inputs.hpp"
+#include "store/record.hpp"
 
 namespace kb {
 
-/// How to have the build that made `inputs` checked from now on, as lines of text. For inputs that are no
-/// build, such as a library, it is to run `check` on `operands`. `names` are the inputs as they were given,
-/// and `project` is the budget's folder.
-std::string wiring_advice(const Inputs& inputs, const std::vector<std::string>& names,
-                          const fs::path& project, std::string_view operands);
+/// What `init` made its budget from.
+struct Adoption {
+  std::vector<std::string> names;           ///< The inputs as they were given.
+  std::string operands;                     ///< The same as shell words.
+  fs::path project;                         ///< The budget's folder.
+  const RecordedCommand* command = nullptr; ///< One of the build's compiles, if it ran through the wrapper.
+  bool compiles_at_run_time = false;        ///< The kernels are from a cache of Triton's or CuPy's.
+};
+
+/// How to have those kernels checked from now on, as lines of text.
+std::string wiring_advice(const Adoption& adoption);
 
 } // namespace kb

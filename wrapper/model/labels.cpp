@@ -163,13 +163,15 @@ private:
 
 class Labels::Index {
 public:
-  explicit Index(const std::vector<std::string_view>& names) {
+  Index(std::span<const Kernel> kernels, const std::vector<std::string_view>& names) {
     std::string_view previous; // A kernel's architectures lie next to each other.
-    for (const std::string_view name : names) {
+    const auto add = [&](std::string_view name) {
       if (name != std::exchange(previous, name)) {
         m_names[family_name(name)].push_back(name);
       }
-    }
+    };
+    std::ranges::for_each(kernels, add, &Kernel::name);
+    std::ranges::for_each(names, add);
   }
 
   /// Null if no name of that family was added.
@@ -214,12 +216,7 @@ Labels::Labels(Labels&&) noexcept = default;
 Labels& Labels::operator=(Labels&&) noexcept = default;
 Labels::~Labels() = default;
 
-Labels::Labels(const std::vector<Kernel>& kernels) {
-  m_names.reserve(kernels.size());
-  for (const Kernel& kernel : kernels) {
-    add(kernel.name);
-  }
-}
+Labels::Labels(const std::vector<Kernel>& kernels) : m_kernels(kernels) {}
 
 void Labels::add(std::string_view name) {
   m_names.push_back(name);
@@ -228,7 +225,7 @@ void Labels::add(std::string_view name) {
 
 const Labels::Index& Labels::index() const {
   if (!m_index) {
-    m_index = std::make_unique<Index>(m_names);
+    m_index = std::make_unique<Index>(m_kernels, m_names);
   }
   return *m_index;
 }
@@ -258,22 +255,27 @@ std::string Labels::of(std::string_view name, std::size_t width) const {
 }
 
 std::string Labels::with_arch(std::string_view name, std::string_view arch) const {
-  return arch.empty() ? of(name) : sprint("{} [{}]", of(name), printable(arch));
+  return label_with_arch(of(name), arch);
 }
 
 std::string Labels::pattern(std::string_view text) const {
   std::string label(without_circumstances(trim(text)));
-  Family* family = contains(label, "…") ? index().family_of(label) : nullptr;
+  const bool has_wildcard = contains(label, "…") || contains(label, "*");
+  Family* family = has_wildcard ? index().family_of(label) : nullptr;
   if (family == nullptr) {
     return label;
   }
   family->shorten();
   for (const auto& [name, member] : family->members()) {
-    if (std::ranges::count(member.shorter, label) > 0) {
+    if (member.whole == label || std::ranges::count(member.shorter, label) > 0) {
       return sprint("{} #{}", label, hash_hex(name));
     }
   }
   return label;
+}
+
+std::string label_with_arch(std::string_view label, std::string_view arch) {
+  return arch.empty() ? std::string(label) : sprint("{} [{}]", label, printable(arch));
 }
 
 std::string pattern_of_label(std::string_view label, std::string_view name) {

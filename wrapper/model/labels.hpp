@@ -3,6 +3,7 @@
 #include "model/name.hpp"
 
 #include <memory>
+#include <span>
 
 namespace kb {
 
@@ -13,10 +14,11 @@ namespace kb {
 /// tells it from the other instances of its template: "gemm<…, 128, …>". If even that is too long, it is cut
 /// and ends in a tag, the start of a hash of the name: "gemm<float,12…> #3fa2".
 ///
-/// The work is done on demand, a template at a time, so it is for one thread.
+/// Nothing is done until a label is asked for, and then a template at a time, so it is for one thread.
 class Labels {
 public:
   Labels();
+  /// The kernels must outlive the labels, and stay where they are.
   explicit Labels(const std::vector<Kernel>& kernels);
   Labels(Labels&&) noexcept;
   Labels& operator=(Labels&&) noexcept;
@@ -31,16 +33,20 @@ public:
   std::string with_arch(std::string_view name, std::string_view arch) const;
 
   /// The pattern for text from a command line, which may be a label. It drops the architecture and the source
-  /// that follow a label in messages. A label with "…" then matches its own kernel alone.
+  /// that follow a label in messages. A label with "…" or a pointer's star then matches its own kernel alone.
   std::string pattern(std::string_view text) const;
 
 private:
   class Index;
   const Index& index() const;
 
+  std::span<const Kernel> m_kernels;
   std::vector<std::string_view> m_names;
   mutable std::unique_ptr<Index> m_index;
 };
+
+/// "attention::fwd [sm_90]", or the label alone if the architecture is unknown.
+std::string label_with_arch(std::string_view label, std::string_view arch);
 
 /// A label as a pattern that fits no other kernel by a wildcard, among whichever names it is used.
 std::string pattern_of_label(std::string_view label, std::string_view name);

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <set>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace kb {
 
@@ -49,8 +48,31 @@ bool compares_a_figure(const Finding& finding) {
   return finding.metric != nullptr && finding.kind != Finding::Kind::unmeasured;
 }
 
-/// `spilling` has the kernels with a finding on their spills, which are what makes their stack grow.
-std::string cause_key(const Finding& finding, const std::unordered_set<const Kernel*>& spilling) {
+/// "spills" for all their figures, else the metric's name.
+std::string_view figure_of(const Finding& finding) {
+  return finding.metric->is_spill ? "spills" : finding.metric->name;
+}
+
+/// Each kernel with each figure of it that has a finding.
+using FiguresAtFault = std::set<std::pair<const Kernel*, std::string_view>>;
+
+/// Spills make the stack grow, and registers or shared memory cost resident blocks.
+std::string_view figure_behind(const Finding& finding, const FiguresAtFault& at_fault) {
+  const auto is_at_fault = [&](std::string_view figure) {
+    return at_fault.contains({finding.kernel, figure});
+  };
+  if (finding.metric->id == MetricId::stack && is_at_fault("spills")) {
+    return "spills";
+  }
+  for (const MetricId resource : {MetricId::registers, MetricId::shared_memory}) {
+    if (finding.metric->is_minimum() && is_at_fault(metric(resource).name)) {
+      return metric(resource).name;
+    }
+  }
+  return figure_of(finding);
+}
+
+std::string cause_key(const Finding& finding, const FiguresAtFault& at_fault) {
   if (finding.kernel == nullptr) {
     const std::string& arch = finding.arch;
     return sprint("{}\n{}", finding.place.file,
@@ -60,9 +82,7 @@ std::string cause_key(const Finding& finding, const std::unordered_set<const Ker
     return sprint("{}\n{}", finding.cause->key, finding.place.line > 0 ? place_text(finding.place) : "");
   }
   if (compares_a_figure(finding)) {
-    const bool by_spills = finding.metric->is_spill ||
-                           (finding.metric->id == MetricId::stack && spilling.contains(finding.kernel));
-    return sprint("{}\n{}", by_spills ? "spills" : finding.metric->name,
+    return sprint("{}\n{}", figure_behind(finding, at_fault),
                   finding.place.line > 0 ? finding.place.file : "");
   }
   return finding.kind == Finding::Kind::launch ? "launch" : finding.predicate;
@@ -82,13 +102,16 @@ void sort_worst_first(FindingList& findings) {
 /// Adds what `other` says of the same kernel in the same build.
 void absorb(Finding& shown, const Finding& other) {
   const std::size_t comparison = other.predicate.find("; ");
-  const bool is_same_figure = other.metric == shown.metric && comparison != std::string::npos;
+  const bool is_same_figure =
+      compares_a_figure(other) && other.metric == shown.metric && comparison != std::string::npos;
   if (is_same_figure) {
     const std::string clause = ", and " + other.predicate.substr(comparison + 2);
     shown.predicate += clause;
     shown.message += clause;
   } else {
-    shown.notes.push_back("it also " + other.predicate);
+    const bool has_own_reason = !other.reason.empty() && other.reason != shown.reason;
+    shown.notes.push_back(
+        sprint("it also {}{}", other.predicate, has_own_reason ? sprint(" ({})", other.reason) : ""));
   }
   // Two notes on the cost of one figure would differ only in what they compare it with.
   if (!is_same_figure || shown.notes.empty()) {
@@ -129,18 +152,20 @@ std::string other_instances_note(const std::vector<FindingList>& instances) {
                            is_elsewhere ? " in " + printable(worst.kernel->source) : "",
                            has_figure ? sprint(" ({})", worst.metric->show(*worst.value)) : ""));
   }
-  return sprint("{} {}", names.size() == 1 ? "the other is" : "the others are",
-                short_list(names, k_most_named));
+  return sprint("{} {}{}", names.size() == 1 ? "the other is" : "the others are",
+                short_list(names, k_most_named),
+                names.size() > k_most_named ? ", which `check --verbose` lists" : "");
 }
 
 std::vector<std::string> notes_on_the_rest(const FindingList& findings) {
   const std::vector<FindingList> instances = findings_by(findings, [](const Finding& finding) {
     return finding.kernel == nullptr ? "" : sprint("{}\n{}", finding.kernel->name, finding.kernel->source);
   });
-  std::vector<std::string> notes{
-      sprint("that is the worst of {} findings{}{}", findings.size(),
-             instances.size() > 1 ? sprint(" in {} instances", instances.size()) : "",
-             architectures_phrase(findings))};
+  const auto is_as_first = [&](const Finding* finding) { return finding->value == findings[0]->value; };
+  std::vector<std::string> notes{sprint(
+      "that is {} of {} findings{}{}", std::ranges::all_of(findings, is_as_first) ? "one" : "the worst",
+      findings.size(), instances.size() > 1 ? sprint(" in {} instances", instances.size()) : "",
+      architectures_phrase(findings))};
   if (instances.size() > 1) {
     notes.push_back(other_instances_note(instances));
   }
@@ -165,15 +190,15 @@ FoldedFinding fold_cause(FindingList findings) {
 }
 
 std::vector<FoldedFinding> fold_subject(const FindingList& findings) {
-  std::unordered_set<const Kernel*> spilling;
+  FiguresAtFault at_fault;
   for (const Finding* finding : findings) {
-    if (is_about_spills(*finding)) {
-      spilling.insert(finding->kernel);
+    if (compares_a_figure(*finding)) {
+      at_fault.emplace(finding->kernel, figure_of(*finding));
     }
   }
   std::vector<FoldedFinding> messages;
   for (FindingList& cause :
-       findings_by(findings, [&](const Finding& each) { return cause_key(each, spilling); })) {
+       findings_by(findings, [&](const Finding& each) { return cause_key(each, at_fault); })) {
     messages.push_back(fold_cause(std::move(cause)));
   }
   return messages;

@@ -29,13 +29,13 @@ const Metric* blamed_metric(const Options& options) {
 }
 
 /// The one kernel that matches, or else the most urgent of those that fail.
-const KernelBuild& blamed_build(const Selection& selection, const std::string& pattern) {
+const SelectedKernel& blamed_kernel(const Selection& selection, const std::string& pattern) {
   const std::vector<SelectedKernel>& kernels = selection.kernels();
   if (kernels.size() > 1 && kernels[0].focus().assessment->status < Assessment::Status::warning) {
     throw Error("'{}' matches {} kernels, and the gate objects to none; name one, such as {}",
                 printable(pattern), kernels.size(), printable(shell_quote(kernels[0].pattern)));
   }
-  return kernels[0].focus();
+  return kernels[0];
 }
 
 Suspect suspect_in(const Session& session, const Kernel& kernel) {
@@ -49,7 +49,7 @@ Suspect suspect_in(const Session& session, const Kernel& kernel) {
 }
 
 Commit last_change_of_row(const Repository& repository, const Commit& bad, const Session& session,
-                          const KernelBuild& build) {
+                          const KernelBuild& build, const std::string& label) {
   if (const BaselineRow* row = build.assessment->baseline) {
     const LockHistory history = read_lock_history(repository, bad, session.required_budget().baseline.file);
     for (const RowTrack& track : history.tracks) {
@@ -58,8 +58,7 @@ Commit last_change_of_row(const Repository& repository, const Commit& bad, const
       }
     }
   }
-  throw Error("{} has no committed row in the lock file to start from; give --good REV",
-              printable(kernel_label(build.kernel->name, build.kernel->arch)));
+  throw Error("{} has no committed row in the lock file to start from; give --good REV", label);
 }
 
 void announce_trial(const Commit& commit, std::size_t left) {
@@ -71,7 +70,9 @@ int run_blame(const Options& options) {
   const Metric* metric = blamed_metric(options);
   const Selection selection(options);
   const Session& session = selection.session();
-  const KernelBuild& build = blamed_build(selection, options.operands[0]);
+  const SelectedKernel& selected = blamed_kernel(selection, options.operands[0]);
+  const KernelBuild& build = selected.focus();
+  const std::string label = label_with_arch(selected.label, build.kernel->arch);
   const Suspect suspect = suspect_in(session, *build.kernel);
   const Repository repository(suspect.roots.project);
   BlameSearch search{
@@ -80,7 +81,7 @@ int run_blame(const Options& options) {
       .on_trial = announce_trial};
   search.criterion.options.completeness = Completeness::part_of_build;
   search.good = options.good ? repository.commit_named(*options.good)
-                             : last_change_of_row(repository, search.bad, session, build);
+                             : last_change_of_row(repository, search.bad, session, build, label);
 
   const ExportedTree tree(repository);
   std::vector<std::string> caveats;
@@ -99,12 +100,11 @@ int run_blame(const Options& options) {
   if (!blame) {
     caveats.insert(caveats.begin(),
                    "Try an earlier --good, or another --metric. Edits that are not committed are not seen.");
-    throw Error("{} is no worse at {} than at {}, by {}.\n{}",
-                printable(kernel_label(suspect.kernel.name, suspect.kernel.arch)), search.bad.short_id(),
+    throw Error("{} is no worse at {} than at {}, by {}.\n{}", label, search.bad.short_id(),
                 search.good.short_id(), metric == nullptr ? "the gate's judgement" : metric->name,
                 join(caveats, "\n"));
   }
-  emit(options, render_blame(*blame, suspect.kernel, caveats, session.context));
+  emit(options, render_blame(*blame, suspect.kernel, label, caveats, session.context));
   return blame->also_possible.empty() ? k_within_budget : k_could_not_tell;
 }
 

@@ -100,8 +100,12 @@ private:
     const Session session{.budget = read_budget(budget.value)};
     const fs::path& lock = session.required_budget().baseline.file;
     const auto rows = session.read_baseline();
+    const bool enforces_nothing = !rows && !session.required_budget().has_limits();
+    const std::string absence =
+        sprint("no {}{}", display_path(lock),
+               enforces_nothing ? "; the budget has no limits either, so nothing is enforced" : "");
     fact("baseline", is_file(lock) ? display_path(lock) : "none",
-         rows && is_file(lock) ? count_of(std::ssize(*rows), "row") : "no " + display_path(lock));
+         rows && is_file(lock) ? count_of(std::ssize(*rows), "row") : absence);
   }
 
   void describe_build() {

@@ -64,8 +64,14 @@ int run_init(const Options& options) {
     remove_file(lock); // Or the next attempt would be refused.
     throw;
   }
+  const std::vector<SourceCommand>& commands = session.inputs.commands;
+  const auto is_tritons = [](const Kernel& kernel) { return kernel.triton.has_value(); };
   const std::string wiring =
-      wiring_advice(session.inputs, options.operands, path.parent_path(), session.context.inputs);
+      wiring_advice({.names = options.operands,
+                     .operands = session.context.inputs,
+                     .project = path.parent_path(),
+                     .command = commands.empty() ? nullptr : &commands[0].command,
+                     .compiles_at_run_time = std::ranges::any_of(measurements.kernels, is_tritons)});
   emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}\nCommit both. {}{}",
                        display_path(path), display_path(lock), count_of(summary.kernels, "kernel"),
                        count_of(summary.architectures, "architecture"), count_of(summary.excused, "row"),

@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/pasted_paths.hpp"
 #include "cli/selection.hpp"
 #include "report/explain/explain.hpp"
 #include "sys/error.hpp"
@@ -103,7 +104,8 @@ std::string tune(const SelectedKernel& selected, const Context& context, SweepOp
   return render({selected, workbench, sweep, context});
 }
 
-int run_tune(const Options& options) {
+int run_tune(const Options& given) {
+  const Options options = with_pasted_inputs(given);
   const TuneRenderer render = tune_renderer(lowercase(options.format.value_or("table")));
   const SweepOptions how{.caps = given_caps(options.caps), .quick = options.quick};
   const Selection selection(options);

@@ -253,7 +253,9 @@ std::string render_table(const View& view) {
   const Context& context = view.context;
   const std::string summary = view.verdict.summary.text();
   if (view.is_check) {
-    const Ink ink = view.verdict.outcome() == Outcome::passes ? Ink::green : Ink::red;
+    const Ink ink = view.verdict.outcome() != Outcome::passes ? Ink::red
+                    : view.verdict.summary.enforces_nothing   ? Ink::yellow
+                                                              : Ink::green;
     return render_diagnostics(view.verdict.findings, context, view.verbose) + drift_notes(view) +
            left_out_notes(view) + context.terminal.paint(ink, summary) + "\n";
   }

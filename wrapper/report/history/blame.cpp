@@ -10,8 +10,7 @@ namespace {
 
 constexpr std::size_t k_most_borrowed_files = 5;
 
-void write_culprit(Page& page, const Blame& blame, const Kernel& today) {
-  const std::string label = kernel_label(today.name, today.arch);
+void write_culprit(Page& page, const Blame& blame, const Kernel& today, std::string_view label) {
   const Commit& commit = blame.first_bad;
   page.heading(blame.also_possible.empty()
                    ? sprint("{} got worse in {}", label, commit.label())
@@ -59,10 +58,10 @@ void write_search(Page& page, const Blame& blame, const std::vector<std::string>
 
 } // namespace
 
-std::string render_blame(const Blame& blame, const Kernel& today, const std::vector<std::string>& caveats,
-                         const Context& context) {
+std::string render_blame(const Blame& blame, const Kernel& today, std::string_view label,
+                         const std::vector<std::string>& caveats, const Context& context) {
   Page page(context.terminal);
-  write_culprit(page, blame, today);
+  write_culprit(page, blame, today, label);
   page.heading(sprint("From {} to {}", blame.last_good.short_id(), blame.first_bad.short_id()));
   explain_changes(page, blame.before, blame.after, context);
   write_search(page, blame, caveats);
