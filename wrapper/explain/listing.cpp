@@ -80,8 +80,10 @@ public:
     Listing listing;
     const KernelStudy study = study_if_due(build);
     LinesByPlace lines = study.has_lines() ? studied_lines(study, m_options.roots) : recorded_lines(kernel);
-    if (m_options.with_text) {
+    if (m_options.with_text || m_studied > k_most_studied) {
       listing.remarks = study.remarks;
+    }
+    if (m_options.with_text) {
       if (kernel.location) {
         line_at(lines, *kernel.location);
       }

@@ -10,8 +10,8 @@ kb_read_page_file(report.html kb_page_html)
 kb_read_page_file(report.css kb_page_css)
 
 # The page is one file, so its modules are joined into one. Each imports only from those before it.
-set(kb_page_modules dom words theme slices data figures search address state links columns selection cut_list
-    findings overview controls table_lines table plot occupancy listing kernel_page main)
+set(kb_page_modules dom words theme slices data figures patterns search address state links columns selection
+    cut_list findings overview controls table_lines legend table plot occupancy listing kernel_page main)
 foreach(module IN LISTS kb_page_modules)
   kb_read_page_file(${module}.js text)
   string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")

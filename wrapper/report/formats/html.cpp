@@ -11,7 +11,8 @@ namespace {
 /// Where nothing was enforced, "0 violations" would read as a pass.
 std::string page_summary(const View& view) {
   const std::string counts = view.verdict.summary.text();
-  const bool is_judged = !view.context.budget.empty() && !view.lists_hazards;
+  const bool is_judged =
+      !view.context.budget.empty() && !view.verdict.summary.enforces_nothing && !view.lists_hazards;
   return is_judged ? counts : replace_all(counts, ", 0 violations", "");
 }
 

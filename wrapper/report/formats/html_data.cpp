@@ -1,11 +1,11 @@
 #include "report/formats/html_data.hpp"
 
-#include "model/name.hpp"
-#include "report/diagnostics.hpp"
+#include "model/toolkit.hpp"
 #include "report/digest.hpp"
 #include "report/formats/html_evidence.hpp"
+#include "report/formats/html_findings.hpp"
 #include "report/formats/html_launch.hpp"
-#include "report/next_step.hpp"
+#include "report/formats/html_names.hpp"
 #include "sys/text.hpp"
 
 #include <fmt/ranges.h>
@@ -19,8 +19,8 @@ namespace kb {
 namespace {
 
 /// What the page calls the parts of a row, in their order.
-constexpr std::array k_row_fields{"kernel", "source",   "build",  "status", "values", "limits",
-                                  "before", "tightest", "launch", "place",  "code",   "listing"};
+constexpr std::array k_row_fields{"kernel",   "source", "build", "status", "values",  "limits", "before",
+                                  "tightest", "launch", "place", "code",   "listing", "triton", "findings"};
 
 /// A value for each metric; a lower bound is a list of one.
 void write_readings(JsonWriter& json, const std::function<Reading(const Metric&)>& read) {
@@ -33,7 +33,11 @@ void write_readings(JsonWriter& json, const std::function<Reading(const Metric&)
 }
 
 void write_build(JsonWriter& json, const Kernel& kernel) {
-  json.begin_object().key("arch").text(kernel.arch).key("toolkit").text(kernel.toolkit);
+  json.begin_object()
+      .key("arch")
+      .text(kernel.arch)
+      .key("toolkit")
+      .text(kernel.toolkit.empty() ? "" : toolkit_text(kernel.toolkit));
   json.key("variant").text(kernel.variant).key("provisional").boolean(kernel.provisional).end_object();
 }
 
@@ -46,32 +50,27 @@ void write_tightest(JsonWriter& json, const std::optional<Headroom>& room) {
   json.key("left").number(std::round(room->amount * 10) / 10).key("used").number(room->used).end_object();
 }
 
-/// Text that sorts as people expect: without regard to case, and "k<9>" before "k<10>".
-std::string natural_key(std::string_view name) {
-  std::string key;
-  while (!name.empty()) {
-    const std::size_t digits = std::min(name.find_first_not_of("0123456789"), name.size());
-    const std::size_t taken = std::max<std::size_t>(digits, 1);
-    key += digits > 0 ? sprint("{:0>20}", name.substr(0, digits)) : name.substr(0, 1);
-    name.remove_prefix(taken);
+void write_page_triton(JsonWriter& json, const Kernel& kernel) {
+  if (!kernel.triton) {
+    json.null();
+    return;
   }
-  return lowercase(key);
+  json.begin_object()
+      .key("warps")
+      .number(kernel.triton->num_warps)
+      .key("stages")
+      .number(kernel.triton->num_stages);
+  json.key("tiles").begin_array();
+  for (const std::int64_t length : kernel.triton->tiles) {
+    json.number(length);
+  }
+  json.end_array().end_object();
 }
 
-/// The place of each name in the natural order. A browser takes too long to find it for a large library.
-std::unordered_map<std::string_view, std::size_t> name_ranks(const std::vector<Kernel>& kernels) {
-  std::unordered_map<std::string_view, std::size_t> ranks;
-  std::vector<std::pair<std::string, std::string_view>> keyed;
-  for (const Kernel& kernel : kernels) {
-    if (ranks.try_emplace(kernel.name).second) {
-      keyed.emplace_back(natural_key(kernel.name), kernel.name);
-    }
-  }
-  std::ranges::sort(keyed);
-  for (std::size_t rank = 0; rank < keyed.size(); ++rank) {
-    ranks[keyed[rank].second] = rank;
-  }
-  return ranks;
+/// A candidate that lost Triton's autotuning is skipped for a reason of its own.
+std::string_view page_status(const Kernel& kernel, const Assessment& assessment) {
+  const bool has_lost = assessment.status == Assessment::Status::skipped && kernel.lost_autotuning();
+  return has_lost ? "lost" : assessment.status_name();
 }
 
 void write_page_metrics(JsonWriter& json) {
@@ -88,7 +87,7 @@ void write_page_metrics(JsonWriter& json) {
 void write_page_causes(JsonWriter& json) {
   json.begin_object();
   for (const hazards::Cause& cause : hazards::causes()) {
-    json.key(cause.key).begin_object().key("title").text(cause.title).key("cure").text(cause.cure);
+    json.key(cause.key).begin_object().key("title").text(cause.title);
     json.key("isAsset").boolean(cause.kind == hazards::Kind::asset).end_object();
   }
   json.end_object();
@@ -96,7 +95,9 @@ void write_page_causes(JsonWriter& json) {
 
 class PageData {
 public:
-  explicit PageData(const View& view) : m_view(view), m_ranks(name_ranks(view.measurements.kernels)) {}
+  explicit PageData(const View& view)
+      : m_view(view), m_names(view.measurements.kernels, view.verdict.labels),
+        m_findings(view, m_parts, m_row_numbers) {}
 
   std::string write() {
     std::vector<std::string> rows;
@@ -106,13 +107,10 @@ public:
         rows.push_back(row(kernel, m_view.verdict.assessments[i]));
       }
     }
-    std::vector<std::string> findings;
-    for (const Finding* finding : worst_first(m_view.verdict)) {
-      findings.push_back(json_of([&](JsonWriter& json) { write_finding(json, *finding); }));
-    }
+    const std::vector<std::string> subjects = m_findings.of_all_subjects();
     const std::array about{json_of([&](JsonWriter& json) { write_about(json); })};
     return data_elements("about", about) + data_elements("parts", m_parts.values()) +
-           data_elements("rows", rows) + data_elements("findings", findings);
+           data_elements("rows", rows) + data_elements("subjects", subjects);
   }
 
 private:
@@ -125,7 +123,7 @@ private:
         kernel_part(kernel),
         m_parts.add_text(kernel.source),
         m_parts.add([&](JsonWriter& json) { write_build(json, kernel); }),
-        m_parts.add_text(assessment.status_name()),
+        m_parts.add_text(page_status(kernel, assessment)),
         readings_part([&](const Metric& metric) { return metric.read(kernel, assessment.occupancy); }),
         readings_part(
             [&](const Metric& metric) { return Reading{assessment.policy->limits[metric.id].value}; }),
@@ -135,7 +133,9 @@ private:
         assessment.demand ? launch_part(*assessment.demand) : m_parts.add_null(),
         m_parts.add_text(kernel.location ? place_text(*kernel.location) : ""),
         m_parts.add([&](JsonWriter& json) { write_html_code(json, kernel, before); }),
-        listing_part(kernel)};
+        listing_part(kernel),
+        m_parts.add([&](JsonWriter& json) { write_page_triton(json, kernel); }),
+        m_parts.add([&](JsonWriter& json) { m_findings.write_of(json, kernel); })};
     return fmt::format("[{}]", fmt::join(parts, ","));
   }
 
@@ -147,16 +147,9 @@ private:
   std::size_t kernel_part(const Kernel& kernel) {
     const auto [entry, is_new] = m_kernels.try_emplace({kernel.source, kernel.name});
     if (is_new) {
-      entry->second = m_parts.add([&](JsonWriter& json) { write_kernel(json, kernel); });
+      entry->second = m_parts.add([&](JsonWriter& json) { m_names.write(json, kernel); });
     }
     return entry->second;
-  }
-
-  void write_kernel(JsonWriter& json, const Kernel& kernel) const {
-    json.begin_object().key("id").text(kernel_id(kernel)).key("name").text(kernel.name);
-    json.key("label").text(short_name(kernel.name, 72)).key("rank").number(m_ranks.at(kernel.name));
-    json.key("template").text(kernel.name.substr(0, split_name(kernel.name).base_end));
-    json.key("isFunction").boolean(kernel.is_function).end_object();
   }
 
   std::size_t launch_part(const Demand& demand) {
@@ -179,8 +172,10 @@ private:
 
   void write_about(JsonWriter& json) const {
     json.begin_object().key("hasBudget").boolean(!m_view.context.budget.empty());
+    json.key("isJudged").boolean(!m_view.context.budget.empty() && !m_view.verdict.summary.enforces_nothing);
     json.key("hasBaseline").boolean(m_view.verdict.summary.has_baseline);
     json.key("sortedBy").text_or_null(m_view.sorted_by == nullptr ? "" : m_view.sorted_by->name);
+    json.key("findingCount").number(m_view.verdict.findings.size());
     json.key("inputs").text(m_view.context.inputs);
     write_page_metrics(json.key("metrics"));
     write_page_causes(json.key("causes"));
@@ -191,28 +186,13 @@ private:
     json.end_array().end_object();
   }
 
-  void write_finding(JsonWriter& json, const Finding& finding) const {
-    const auto row_number = m_row_numbers.find(finding.kernel);
-    json.begin_object().key("severity").text(finding.is_error ? "error" : "warning");
-    json.key("message").text(finding.message).key("place").text(place_text(finding.place));
-    json.key("row").number(row_number == m_row_numbers.end() ? Amount() : row_number->second);
-    json.key("topic").text(finding.topic()).key("details").begin_array();
-    for (const std::string& line : finding_details(finding, m_view.context)) {
-      json.text(line);
-    }
-    json.end_array().key("steps").begin_array();
-    for (const NextStep& step : next_steps(finding, m_view.context)) {
-      json.begin_object().key("text").text(step.words).key("command").text(step.command).end_object();
-    }
-    json.end_array().end_object();
-  }
-
   const View& m_view;
-  const std::unordered_map<std::string_view, std::size_t> m_ranks;
+  const HtmlNames m_names;
   HtmlParts m_parts;
   std::map<std::pair<std::string_view, std::string_view>, std::size_t> m_kernels;
   std::map<std::array<std::int64_t, 6>, std::size_t> m_launches;
   std::unordered_map<const Kernel*, std::size_t> m_row_numbers;
+  HtmlFindings m_findings;
 };
 
 } // namespace

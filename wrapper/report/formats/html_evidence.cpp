@@ -1,6 +1,7 @@
 #include "report/formats/html_evidence.hpp"
 
 #include "baseline/hazard_changes.hpp"
+#include "budget/triton_cures.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -78,7 +79,7 @@ void write_html_code(JsonWriter& json, const Kernel& kernel, const BaselineRow* 
     const HazardSite* site = kernel.code->site_of(cause->key);
     json.begin_object().key("key").text(cause->key).key("detail").text(site == nullptr ? "" : site->detail);
     json.key("change").text(shown.change).key("isWorse").boolean(shown.is_worse);
-    json.key("isPresent").boolean(shown.is_present).end_object();
+    json.key("isPresent").boolean(shown.is_present).key("cure").text(cure_for(kernel, *cause)).end_object();
   }
   json.end_array().end_object();
 }

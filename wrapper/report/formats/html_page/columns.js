@@ -1,12 +1,12 @@
 // The table's columns. Each has a `key` to sort by, a number or null, and a `cell`. Empty columns are left out.
-import {about, buildText, hazardsOf, isNew, metrics, rows} from "./data.js";
+import {about, buildText, buildTitle, hazardsOf, isNew, metrics, rows, titleOf} from "./data.js";
 import {badge, html} from "./dom.js";
 import {changeMark, figure, growth, headroom, valueOf} from "./figures.js";
 import {kernelLink} from "./links.js";
 import {inSlices} from "./slices.js";
 import {capitalised, naturalOrder} from "./words.js";
 
-const STATUSES = ["skipped", "ignored", "ok", "excused", "warning", "violation"];
+const STATUSES = ["skipped", "lost", "ignored", "ok", "excused", "warning", "violation"];
 const USUAL_METRICS = ["registers", "spill_bytes", "stack", "shared_memory", "occupancy", about.sortedBy];
 
 const allBuilds = new Set();
@@ -22,7 +22,7 @@ export const architectures = [...new Set(sortedBuilds.map((build) => build.arch)
 const kernelColumn = {
   name: "kernel", label: "Kernel", ascending: true, hasContent: () => true, key: (row) => row.kernel.rank,
   cell: (row) => [
-    kernelLink(row, {class: "name"}, row.kernel.label), " ", isNew(row) && [badge("new"), " "],
+    kernelLink(row, {class: "name"}, titleOf(row)), " ", isNew(row) && [badge("new"), " "],
     row.kernel.isFunction && [badge("skipped", "function"), " "], html("small", {class: "place"}, row.place || row.source),
   ],
 };
@@ -30,12 +30,12 @@ const kernelColumn = {
 const buildColumn = {
   name: "built_for", label: "Built for", ascending: true, key: (row) => sortedBuilds.indexOf(row.build),
   hasContent: ({build}) => build.arch || build.variant || build.provisional,
-  cell: ({build}) => [buildText(build), build.provisional && html("small", {}, " provisional")],
+  cell: (row) => [buildTitle(row), row.build.provisional && html("small", {}, " provisional")],
 };
 
 const metricColumns = metrics.map((metric, m) => ({
   name: metric.name, label: capitalised(metric.label), help: metric.help, metric: m, ascending: metric.isMinimum,
-  hasContent: (row) => row.values[m] !== null && (metric.isMinimum || row.values[m] !== 0 || growth(row, m) !== 0),
+  hasContent: (row) => row.values[m] !== null && (metric.isMinimum || valueOf(row.values[m]) !== 0 || growth(row, m) !== 0),
   key: (row) => valueOf(row.values[m]), cell: (row) => [changeMark(row, m), figure(row, m)],
 })).filter(({name, metric}) => USUAL_METRICS.includes(name) || [...allLimits].some((set) => set[metric] !== null));
 
@@ -61,7 +61,7 @@ const headroomColumn = {
 };
 
 const statusColumn = {
-  name: "status", label: "Status", hasContent: () => about.hasBudget, cell: (row) => badge(row.status),
+  name: "status", label: "Status", hasContent: () => about.isJudged, cell: (row) => badge(row.status),
   key: (row) => STATUSES.indexOf(row.status) + Math.min(row.tightest?.used ?? 0, 9) / 10,
 };
 

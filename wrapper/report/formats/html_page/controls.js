@@ -2,7 +2,7 @@
 import {architectures} from "./columns.js";
 import {about} from "./data.js";
 import {$, html} from "./dom.js";
-import {change, state, watch} from "./state.js";
+import {change, endStep, state, watch} from "./state.js";
 
 const MENUS = ["arch", "show", "group"];
 
@@ -29,6 +29,7 @@ export function startControls() {
   $("#show [value=changed]").disabled = !about.hasBaseline;
   $("#show [value=excused]").disabled = !about.hasBaseline;
   $("#filter").addEventListener("input", () => change({filter: $("#filter").value, page: 1}, "filter"));
+  $("#filter").addEventListener("change", () => endStep("filter"));
   for (const name of MENUS) {
     $(`#${name}`).addEventListener("change", (event) => change({[name]: event.target.value, page: 1}));
   }

@@ -18,9 +18,11 @@ export function readingText(reading, m) {
 export function doubtAbout(row, m) {
   const metric = metrics[m];
   if (typeof row.values[m] === "number") return "";
+  if (metric.isSpill && row.triton) return "Triton's cache does not record all spills";
   if (metric.isSpill) return "this input does not record all spills; a build directory or a log does";
   if (metric.name === "stack") return "this input does not give the whole stack, as with recursion or unlinked calls";
   if (!["occupancy", "blocks_per_sm"].includes(metric.name)) return "this input does not give it";
+  if (row.kernel.isFunction) return "a device function is not launched";
   return row.launch ? "nothing declares a block size; set block_size in the budget, or give report --block-size"
     : "it needs a kernel's registers and shared memory, and a known architecture";
 }

@@ -1,8 +1,11 @@
-// A finding, with what to do next.
-import {rows} from "./data.js";
+// What was found in one kernel or template, with what to do next.
+import {cutList} from "./cut_list.js";
+import {parts, rows} from "./data.js";
 import {badge, button, html} from "./dom.js";
 import {kernelLink} from "./links.js";
-import {capitalised} from "./words.js";
+import {capitalised, numberText} from "./words.js";
+
+const FIRST_MESSAGES = 4;
 
 export function commandBox(command) {
   const code = html("code", {}, command);
@@ -17,12 +20,23 @@ export function commandBox(command) {
 const stepLine = ({text, command}) =>
   html("p", {class: "step"}, html("span", {}, capitalised(text)), command && commandBox(command));
 
-/** With `isLinked`, the message opens the page of its kernel. `extra` goes at the end. */
-export function findingItem(finding, isLinked, extra = null) {
-  const row = isLinked && rows[finding.row];
-  return html("li", {class: "finding"}, badge(finding.severity), html("div", {},
-    html("p", {class: "message"}, row ? kernelLink(row, {}, finding.message) : finding.message, " ",
-      html("small", {class: "place"}, finding.place)),
-    finding.details.map((line) => html("small", {class: "detail"}, line)),
-    finding.steps.map(stepLine), extra));
+function messageItem(message, isLinked) {
+  const row = isLinked && rows[message.row];
+  return html("li", {class: "finding"}, badge(message.severity), html("div", {},
+    html("p", {class: "message"}, row ? kernelLink(row, {}, message.text) : message.text, " ",
+      html("small", {class: "place"}, message.place)),
+    message.details.map((line) => html("small", {class: "detail"}, parts[line]))));
 }
+
+/** The findings of each entry that a subject's messages stand for. They are drawn when they are first asked for. */
+function entriesFold(numbers) {
+  const fold = html("details", {}, html("summary", {}, `Each of the ${numberText(numbers.length)} entries`));
+  const entryItem = (number) => subjectItem(rows[number].findings[0], true);
+  fold.addEventListener("toggle", () => fold.append(...cutList(numbers, FIRST_MESSAGES, entryItem)), {once: true});
+  return fold;
+}
+
+/** With `isLinked`, each message opens the page of its kernel. */
+export const subjectItem = (subject, isLinked) => html("li", {class: "subject"},
+  cutList(subject.messages, FIRST_MESSAGES, (number) => messageItem(parts[number], isLinked)),
+  html("div", {class: "next"}, parts[subject.steps].map(stepLine), subject.rows.length > 1 && entriesFold(subject.rows)));

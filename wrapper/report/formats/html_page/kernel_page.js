@@ -1,8 +1,8 @@
 // A kernel's page: a dialog that is open while the state names a kernel.
-import {about, buildsById, buildText, isNew, metrics} from "./data.js";
+import {about, buildsById, buildTitle, isNew, metrics, titleOf} from "./data.js";
 import {$, badge, html, note, setChildren} from "./dom.js";
 import {changeMark, doubtAbout, figure, growth, readingText} from "./figures.js";
-import {findingItem} from "./findings.js";
+import {subjectItem} from "./findings.js";
 import {kernelLink, rowWithKey} from "./links.js";
 import {causeTone, listingSection} from "./listing.js";
 import {occupancySection} from "./occupancy.js";
@@ -12,21 +12,26 @@ import {capitalised} from "./words.js";
 const STATUS_MEANINGS = {
   excused: "It is over a limit, but no worse than its row in the baseline, so it passes.",
   ignored: "A rule of the budget ignores it.",
+  lost: "It lost Triton's autotuning, so it does not run and cannot fail the check.",
   skipped: "It is not judged: it is a debug build, or a function that is judged with its callers.",
 };
 
 const section = (id, title, content) => content && html("section", {id}, html("h3", {}, title), content);
 
+const tritonFacts = ({warps, stages, tiles}) =>
+  `num_warps=${warps}, num_stages=${stages}${tiles.length > 0 ? `, tl.arange of ${tiles.join(", ")}` : ""}`;
+
 function kernelFacts(row) {
   const {build} = row;
   const facts = [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
-    build.toolkit && `CUDA ${build.toolkit}`, build.provisional && "provisional: no device link has settled its figures"];
+    build.toolkit, row.triton && tritonFacts(row.triton),
+    build.provisional && "provisional: no device link has settled its figures"];
   return [
     row.kernel.name !== row.kernel.label && html("code", {id: "full-name"}, row.kernel.name),
     note(facts.filter(Boolean).join(" · ")),
     html("nav", {"aria-label": "Builds of this kernel"}, buildsById.get(row.kernel.id).map((other) =>
-      kernelLink(other, {"aria-current": other === row && "page"}, buildText(other.build)))),
-    about.hasBudget && STATUS_MEANINGS[row.status] && html("p", {id: "meaning"}, STATUS_MEANINGS[row.status]),
+      kernelLink(other, {"aria-current": other === row && "page"}, buildTitle(other)))),
+    about.isJudged && STATUS_MEANINGS[row.status] && html("p", {id: "meaning"}, STATUS_MEANINGS[row.status]),
   ];
 }
 
@@ -43,10 +48,10 @@ function baselineChanges(row) {
 function causeList(row) {
   if (!row.code) return note("Unknown: its machine code was not read, or not understood. report --hazards says more.");
   const items = row.code.causes.filter((cause) => cause.isPresent).map((cause) => {
-    const {title, cure, isAsset} = about.causes[cause.key];
+    const {title, isAsset} = about.causes[cause.key];
     return html("li", {}, badge(causeTone(cause), cause.key), html("div", {},
       capitalised(title), cause.detail && `: ${cause.detail}`,
-      html("small", {class: "detail"}, isAsset ? "worth keeping" : `the usual cure: ${cure}`)));
+      html("small", {class: "detail"}, isAsset ? "worth keeping" : `the usual cure: ${cause.cure}`)));
   });
   return items.length > 0 ? html("ol", {}, items) : note("None that is significant.");
 }
@@ -67,7 +72,7 @@ function figuresTable(row) {
 
 const kernelContent = (row) => [
   kernelFacts(row),
-  row.findings.length > 0 && html("ol", {}, row.findings.map((finding) => findingItem(finding, false))),
+  row.findings.length > 0 && html("ol", {}, row.findings.map((subject) => subjectItem(subject, false))),
   section("changes", "Against the baseline", baselineChanges(row)),
   section("source", "Source", listingSection(row)),
   section("causes", "Hazards and assets", causeList(row)),
@@ -80,13 +85,13 @@ const reportTitle = document.title;
 function drawKernelPage() {
   const dialog = $("#detail");
   const row = rowWithKey(state.kernel);
-  document.title = row ? `${row.kernel.label} · ${reportTitle}` : reportTitle;
+  document.title = row ? `${titleOf(row)} · ${reportTitle}` : reportTitle;
   if (!state.kernel) {
     dialog.close();
     return;
   }
-  setChildren($("#detail-name"), row ? html("code", {}, row.kernel.label) : "No such kernel");
-  setChildren($("#detail-status"), row && about.hasBudget && badge(row.status));
+  setChildren($("#detail-name"), row ? html("code", {}, titleOf(row)) : "No such kernel");
+  setChildren($("#detail-status"), row && about.isJudged && badge(row.status));
   setChildren($("#detail-body"), row ? kernelContent(row)
     : note("The link names a kernel that is not in this report. It may have been renamed, moved or removed."));
   if (dialog.open) $("#detail [aria-current]")?.focus();

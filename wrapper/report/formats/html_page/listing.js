@@ -49,9 +49,10 @@ function fileListing(file, items, peak) {
 }
 
 function whyLinesLack(row, lines) {
-  if (lines.length === 0) return row.place || !row.code
-    ? "no line has a known spill or hazard. --embed-source reads the machine code and adds the source text."
-    : "no lines are known. Compile with -lineinfo, which does not change the code, or add --embed-source.";
+  if (lines.length === 0 && (row.place || row.triton || !row.code)) {
+    return "no line has a known spill or hazard. --embed-source reads the machine code and adds the source text.";
+  }
+  if (lines.length === 0) return "no lines are known. Compile with -lineinfo, which does not change the code, or add --embed-source.";
   return lines.every((line) => line.text === undefined) && "the source text is not in this report; --embed-source adds it.";
 }
 

@@ -28,11 +28,12 @@ function occupancyPlots(row) {
   return [
     stairsPlot(row, "registers", {title: "registers per thread", unit: "registers", points: parts[launch.byRegisters],
       at: launch.registers, most: 256, tick: 64}),
-    plot({title: "threads per block", unit: "threads", points: parts[launch.byBlockSize], at: threads, percent,
+    // A Triton kernel with other warps is other code, of which nothing is known.
+    !row.triton && plot({title: "threads per block", unit: "threads", points: parts[launch.byBlockSize], at: threads, percent,
       most: 1024, tick: 256, caption: `The largest block that launches has ${launch.largestBlock} threads.`}),
     stairsPlot(row, "shared_memory", {title: "shared memory per block, KiB", unit: "bytes", points: parts[launch.byShared],
       at: launch.shared, most: mostShared, tick: (mostShared > 128 * 1024 ? 32 : 16) * 1024, scale: 1024}),
-  ];
+  ].filter(Boolean);
 }
 
 export function occupancySection(row) {

@@ -1,43 +1,24 @@
 // The two cards above the table: the findings, and the kernels that are closest to a limit.
 import {cutList} from "./cut_list.js";
-import {about, addTo, buildText, findings, rows} from "./data.js";
+import {about, buildTitle, rows, subjects, titleOf} from "./data.js";
 import {$, html, note} from "./dom.js";
 import {headroom} from "./figures.js";
-import {commandBox, findingItem} from "./findings.js";
+import {commandBox, subjectItem} from "./findings.js";
 import {followFirstLink, kernelLink} from "./links.js";
 import {inSlices} from "./slices.js";
-import {countOf, numberText} from "./words.js";
+import {numberText} from "./words.js";
 
-const FIRST_FINDINGS = 4;
+const FIRST_SUBJECTS = 3;
 const CLOSEST_SHOWN = 5;
 
-/** Findings share a cause if they are about one figure or hazard of one template, in any instance or architecture. */
-function causeOf(finding) {
-  const row = rows[finding.row];
-  return row && finding.topic ? [finding.severity, finding.topic, row.file, row.kernel.template].join("\n") : finding;
-}
-
-/** The worst finding of a cause. The others are drawn when they are first asked for. */
-function causeItem([worst, ...others]) {
-  const folded = others.length > 0 && html("details", {}, html("summary", {}, `${numberText(others.length)} more like it`));
-  if (folded) {
-    const draw = () => folded.append(...cutList(others, FIRST_FINDINGS, (other) => findingItem(other, true)));
-    folded.addEventListener("toggle", draw, {once: true});
-  }
-  return findingItem(worst, true, folded);
-}
-
-async function drawFindings() {
-  const byCause = new Map();
-  await inSlices(findings, (finding) => addTo(byCause, causeOf(finding), finding));
-  const causes = byCause.size < findings.length ? `, from ${countOf(byCause.size, "cause")}` : "";
-  $("#findings h2").append(" ", html("small", {}, numberText(findings.length) + causes));
-  $("#findings").append(...cutList([...byCause.values()], FIRST_FINDINGS, causeItem));
-  $("#findings").hidden = findings.length === 0;
+function drawFindings() {
+  $("#findings h2").append(" ", html("small", {}, numberText(about.findingCount)));
+  $("#findings").append(...cutList(subjects, FIRST_SUBJECTS, (subject) => subjectItem(subject, true)));
+  $("#findings").hidden = subjects.length === 0;
 }
 
 const closeItem = (row) => html("li", {class: "opens", click: followFirstLink},
-  html("div", {}, kernelLink(row, {class: "name"}, row.kernel.label), " ", html("small", {}, buildText(row.build))),
+  html("div", {}, kernelLink(row, {class: "name"}, titleOf(row)), " ", html("small", {}, buildTitle(row))),
   headroom(row));
 
 async function drawClosest() {
@@ -51,7 +32,7 @@ async function drawClosest() {
   });
   $("#closest").append(html("ol", {}, closest.map(closeItem)));
   if (count > closest.length) {
-    $("#closest").append(note(`${numberText(count - closest.length)} more within their limits are in the table.`));
+    $("#closest").append(note(`The table has ${numberText(count - closest.length)} more within the limits.`));
   }
   $("#closest").hidden = count === 0;
 }
@@ -61,6 +42,6 @@ export async function drawOverview() {
     $("#summary").after(html("p", {class: "step"}, html("span", {}, "Nothing is enforced. To start, run"),
       commandBox(`kernel-budget init ${about.inputs}`)));
   }
-  await drawFindings();
+  drawFindings();
   await drawClosest();
 }

@@ -1,9 +1,9 @@
-// Turns the text of the search box into a test for rows. docs/ci.md says what can be typed.
+// Turns the text of the search box into a test for rows. docs/html-report.md says what can be typed.
 import {hazardsOf} from "./data.js";
+import {squeezed, textTest} from "./patterns.js";
 
-/** Drops what people and demanglers write differently: case, blanks, "const", and casts and suffixes of integers. */
-const squeezed = (text) =>
-  text.toLowerCase().replace(/\bconst\b|\((?:unsigned )?(?:int|long)\)(?=\d)|\s/g, "").replace(/\b(\d+)[ul]+\b/g, "$1");
+/** The " #3fa2" that ends a label which is cut: the start of the hash of its kernel's name. */
+const TAGGED_LABEL = /(?:^|\s)#([0-9a-f]{4,16})(?=\s|$)(.*)$/;
 
 /** Splits at the blanks that are outside a name's brackets. The "<" of "<sm_90" is no bracket. */
 function termsOf(query) {
@@ -18,32 +18,11 @@ function termsOf(query) {
   return terms.filter(Boolean);
 }
 
-/** Whether `pieces` come in their order, from the start of a scope or folder to the end of a name or its arguments. */
-function matchesPieces(text, pieces) {
-  let at = -1;
-  do at = text.indexOf(pieces[0], at + 1);
-  while (at > 0 && !":/".includes(text[at - 1]));
-  if (at < 0) return false;
-  at += pieces[0].length;
-  for (const piece of pieces.slice(1, -1)) {
-    at = text.indexOf(piece, at);
-    if (at < 0) return false;
-    at += piece.length;
-  }
-  const last = pieces.at(-1);
-  return ["<", "("].some((next) => `${text}(`.includes(last + next, at));
-}
-
-/** A test for text. "*" and the "…" of a shortened name stand for anything, and "\*" for a pointer's star. */
-function textTest(term) {
-  const wanted = squeezed(term);
-  const pieces = wanted.split(/(?<!\\)\*|…/).map((piece) => piece.replaceAll("\\*", "*"));
-  if (pieces.length === 1) return (text) => text.includes(pieces[0]);
-  return (text) => text.includes(wanted) || matchesPieces(text, pieces);
-}
+/** A kernel's label on this page, and those that it has in narrower or wider terminals. */
+const labelsOf = (kernel) => (kernel.labels ??= [kernel.label, ...kernel.otherLabels].map(squeezed));
 
 function termTest(term) {
-  const matches = textTest(term);
+  const matches = textTest(term.replace(/:$/, ""));
   return (row) => {
     row.kernel.searched ??= [row.kernel.name, row.kernel.label].map(squeezed);
     row.searched ??= [row.place, row.file, row.source, row.build.arch, row.build.variant,
@@ -69,21 +48,32 @@ function architectureTest(term) {
   return {isChoice: relation === "", test: (row) => test(row) || inName(row)};
 }
 
+/** Drops the quotes of a suggested command, and the words that follow a label in the terminal. */
+const withoutTrimmings = (query) => query.trim().replace(/^(['"`])(.*)\1$/, "$2")
+  .replace(/\s\((?:function|copy \d+)\)/g, "").replace(/\sin\s+(?=\S)/, " ").replace(/(?<==)\s+(?=sm_?\d)/gi, "");
+
+/** A test for being the very kernel that `term` is the label of. A plain name may be the start of another. */
+function labelTest(term) {
+  if (/^[\w:]*$/.test(term)) return () => false;
+  const wanted = squeezed(term).replaceAll("\\*", "*");
+  return (row) => labelsOf(row.kernel).includes(wanted);
+}
+
 /**
  * `matches` holds if all terms do; of several plain architectures, one is enough.
- * `isLabelled` holds if the query is the very label of the row's kernel, with more than a plain name in it.
+ * `isLabelled` holds if the first term is a label of the row's kernel.
  */
 export function parseQuery(query) {
-  const [choices, tests, rest] = [[], [], []];
-  for (const term of termsOf(query.trim().replace(/^(['"`])(.*)\1$/, "$2"))) {
-    const architecture = architectureTest(term);
-    if (architecture) (architecture.isChoice ? choices : tests).push(architecture.test);
-    else rest.push(term);
-  }
-  const textTests = rest.map(termTest);
-  const label = rest.join(" ");
-  const isLabelled = /^[\w:]*$/.test(label) ? () => false : (row) => row.kernel.label === label;
-  const matches = (row) => (choices.length === 0 || choices.some((test) => test(row))) &&
-    tests.every((test) => test(row)) && (isLabelled(row) || textTests.every((test) => test(row)));
+  const text = withoutTrimmings(query);
+  // A tag settles the kernel, and the label before it may have been cut anywhere.
+  const [, tag = "", rest = text] = TAGGED_LABEL.exec(text) ?? [];
+  const terms = termsOf(rest);
+  const isLabelled = labelTest(terms[0] ?? "");
+  const [choices, tests] = [[], [(row) => row.kernel.hash.startsWith(tag)]];
+  terms.forEach((term, i) => {
+    const {isChoice, test} = architectureTest(term) ?? {test: termTest(term)};
+    (isChoice ? choices : tests).push(i === 0 ? (row) => isLabelled(row) || test(row) : test);
+  });
+  const matches = (row) => (choices.length === 0 || choices.some((test) => test(row))) && tests.every((test) => test(row));
   return {matches, isLabelled};
 }

@@ -1,7 +1,7 @@
 // The one state of the page. Controls call change(), the address follows, and the views draw from the state alone.
-import {addressOf, viewAt} from "./address.js";
+import {addressOf, FIRST_VIEW, viewAt} from "./address.js";
 
-export let state = viewAt(location.hash);
+export let state = FIRST_VIEW;
 const views = [];
 
 function adopt(next) {
@@ -23,12 +23,25 @@ export function change(fields, step = null) {
   adopt(next);
 }
 
-export const openKernel = (kernel) => change({kernel}, "kernel");
-
-/** Takes back the step that opened the kernel, unless a link led straight to it. */
-export function closeKernel() {
-  if (history.state?.step === "kernel") history.back();
-  else change({kernel: ""});
+/** The next change under `step` will be a step of its own. */
+export function endStep(step) {
+  if (history.state?.step === step) history.replaceState({step: null}, "");
 }
 
-addEventListener("popstate", () => adopt(viewAt(location.hash)));
+export const openKernel = (kernel) => change({kernel}, "kernel");
+
+/** Takes back the step that opened the kernel. */
+export const closeKernel = () => history.back();
+
+/** Where a link led straight to a kernel, this puts the table one step behind it, for Back and Close to go to. */
+function followAddress() {
+  const view = viewAt(location.hash);
+  if (view.kernel && history.state?.step !== "kernel") {
+    history.replaceState({step: null}, "", addressOf({...view, kernel: ""}));
+    history.pushState({step: "kernel"}, "", addressOf(view));
+  }
+  adopt(view);
+}
+
+addEventListener("popstate", followAddress);
+followAddress();

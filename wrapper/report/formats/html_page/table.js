@@ -1,9 +1,9 @@
-// The table: its headings, one page of its lines, and the notes under it.
+// The table: its headings, and one page of its lines.
 import {addressOf} from "./address.js";
-import {columns, emptyMetricColumns, sortColumn} from "./columns.js";
+import {columns, sortColumn} from "./columns.js";
 import {rows} from "./data.js";
 import {$, button, html, setChildren} from "./dom.js";
-import {doubtAbout, isLowerBound} from "./figures.js";
+import {drawLegend} from "./legend.js";
 import {isAscending, selectLines} from "./selection.js";
 import {pause} from "./slices.js";
 import {change, state, watch} from "./state.js";
@@ -49,22 +49,6 @@ function drawLines(lines) {
   body.rows[focused]?.querySelector("a, button").focus({preventScroll: true});
 }
 
-/** Explains each "?" and "≥" among the lines, and the columns that are left out. */
-function drawLegend(lines) {
-  const notes = new Set();
-  for (const {row} of lines.filter((line) => line.row)) {
-    for (const {metric, label} of columns.filter((column) => column.metric !== undefined)) {
-      const mark = isLowerBound(row.values[metric]) ? "≥ is a lower bound" : "? is unknown, not zero";
-      if (doubtAbout(row, metric)) notes.add(`${label}: ${mark}: ${doubtAbout(row, metric)}.`);
-    }
-  }
-  if (emptyMetricColumns.length > 0) {
-    const labels = emptyMetricColumns.map((column) => column.label.toLowerCase());
-    notes.add(`Left out, as zero or unknown for every kernel: ${labels.join(", ")}.`);
-  }
-  setChildren($("#legend"), [...notes].map((text) => html("small", {}, text)));
-}
-
 function drawPager(first, total) {
   const last = Math.min(first + PAGE_LINES, total);
   const rest = last < total ? `; ${numberText(total - last)} more` : "";
@@ -88,7 +72,7 @@ async function drawTable() {
   const first = (shownPage - 1) * PAGE_LINES;
   const shown = lines.slice(first, first + PAGE_LINES);
   drawLines(shown);
-  drawLegend(shown);
+  drawLegend(shown.map((line) => line.row).filter(Boolean));
   drawPager(first, lines.length);
   $("#count").textContent = `${numberText(count)} of ${countOf(rows.length, "entry", "entries")}`;
   $("#kernels").classList.toggle("grouped", isGrouped);
