@@ -30,7 +30,7 @@ function listingLine({line, marks, followsGap}, peak) {
     html("span", {class: "line-number"}, line.line), html("span", {class: "live", style: share}, line.live),
     html("span", {class: "marks"}, marks.map((mark) => badge(mark.tone, mark.name))),
     html("div", {}, line.text !== undefined && html("code", {}, parts[line.text]),
-      marks.map(({text}) => text && html("small", {}, text))));
+      marks.map(({tone, name, text}) => text && html("small", {class: tone}, `${name}: ${text}`))));
 }
 
 function fileListing(file, items, peak) {
@@ -67,7 +67,8 @@ export function listingSection(row) {
   const ownFirst = [...byFile].sort(([a], [b]) => (b === row.file) - (a === row.file));
   const lack = remarks.length === 0 && whyLinesLack(row, ownFirst.flatMap(([, items]) => items.map(({line}) => line)));
   return [
-    row.code?.live && html("p", {}, `${row.code.live} registers are live at the peak.`),
+    row.code?.live && html("p", {}, `${row.code.live} registers are live at the peak.`,
+      lines.some((line) => line.held > 1) && " A line “holds” those of them that it made."),
     ownFirst.map(([file, items]) => fileListing(file, items, peak)),
     remarks.map((remark) => note(remark)), lack && note(capitalised(lack)),
   ];

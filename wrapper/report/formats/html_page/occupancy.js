@@ -10,7 +10,7 @@ function distanceText(curve) {
   const here = pointAt(curve, at);
   const [previous, [start], next] = [points[here - 1], points[here], points[here + 1]];
   const step = (amount, way, [, , blocks]) =>
-    `${numberText(Math.abs(amount - at))} ${way} (${numberText(amount)}): ${countOf(blocks, "block")}.`;
+    `${numberText(Math.abs(amount - at))} ${way}${at > 0 ? ` (${numberText(amount)})` : ""}: ${countOf(blocks, "block")}.`;
   return [`Now ${numberText(at)} ${unit}.`, previous && step(start - 1, "fewer", previous), next && step(next[0], "more", next)]
     .filter(Boolean).join(" ");
 }
