@@ -74,8 +74,8 @@ std::optional<CodeFile> CodeFiles::locate(const RecordedOutput& output) const {
 }
 
 std::vector<CodeFile> CodeFiles::candidates(const KernelBuild& build) const {
-  if (const auto& triton = build.kernel->triton; triton && !triton->cubin.empty()) {
-    return {{.path = triton->cubin}};
+  if (!build.kernel->code_file.empty()) {
+    return {{.path = build.kernel->code_file}};
   }
   std::vector<CodeFile> files;
   for (const RecordedOutput& output : m_outputs) {

@@ -71,6 +71,9 @@ KernelStudy study_found(const Kernel& kernel, KernelCode found, std::string_view
 }
 
 bool may_be_edited(const std::string& source, const CodeFile& file) {
+  if (source == file.path.native() + ".cu") {
+    return false; // CuPy saves the source just after the cubin.
+  }
   const auto text = file_state(source.c_str());
   const auto binary = file_state(file.path.c_str());
   return text && binary && (file.superseded || text->modified > binary->modified);

@@ -3,6 +3,7 @@
 #include "binary/reader.hpp"
 #include "compiler/code_facts.hpp"
 #include "hazards/hazards.hpp"
+#include "inputs/triton/entry.hpp"
 #include "sys/error.hpp"
 #include "sys/log.hpp"
 
@@ -40,26 +41,27 @@ Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, con
   return decoded;
 }
 
-/// Each Triton kernel has a cubin to itself.
-void decode_own_cubin(Kernel& kernel, const fs::path& cubin) {
+/// Each Triton kernel has a small cubin to itself, which is quicker to read than to map.
+void decode_own_cubin(Kernel& kernel) {
+  ReadOptions options;
+  options.wants_code = [&](const Kernel& twin) { return code_key(twin) == code_key(kernel); };
+  options.on_code = [&](Kernel&, const sass::Code& code) { kernel.code = facts_of(code); };
   try {
-    for (Kernel& twin : decode_kernels(cubin, {{code_key(kernel), {}}}, {}).kernels) {
-      kernel.code = std::move(twin.code);
-    }
+    parse_binary(read_file(kernel.code_file, k_max_triton_file), kernel.code_file, options);
   } catch (const Error& error) {
     log_line(error.what());
   }
 }
 
 bool add_triton_code_facts(std::vector<Kernel>& kernels, const Progress& progress) {
-  std::vector<std::pair<Kernel*, std::string_view>> wanted;
+  std::vector<Kernel*> wanted;
   for (Kernel& kernel : kernels) {
-    if (kernel.triton && !kernel.triton->cubin.empty() && lacks_facts(kernel)) {
-      wanted.emplace_back(&kernel, kernel.triton->cubin);
+    if (kernel.triton && !kernel.code_file.empty() && lacks_facts(kernel)) {
+      wanted.push_back(&kernel);
     }
   }
   parallel_for(
-      wanted.size(), [&](std::size_t i) { decode_own_cubin(*wanted[i].first, wanted[i].second); }, progress);
+      wanted.size(), [&](std::size_t i) { decode_own_cubin(*wanted[i]); }, progress);
   return !wanted.empty();
 }
 

@@ -101,7 +101,6 @@ struct TritonFacts {
   std::int64_t tensor_memory = 0;  ///< In columns.
   std::vector<std::int64_t> tiles; ///< The lengths of its tl.arange calls, rising, each once.
   bool lost_autotuning = false;    ///< It is a candidate that does not run, as another won.
-  std::string cubin;               ///< The file that it was read from; empty in a JSON report.
 
   bool operator==(const TritonFacts&) const = default;
 };
@@ -134,6 +133,8 @@ struct Kernel {
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
   std::optional<CodeFacts> code;      ///< Empty unless its machine code was decoded.
   std::optional<TritonFacts> triton;
+  std::string
+      code_file; ///< The file with its machine code, if a folder, an archive or PTX gave it; not stored.
 
   bool binary_read = false;        ///< Its machine code was read; otherwise only a report speaks of it.
   bool debug = false;              ///< Built with -G.
@@ -141,6 +142,7 @@ struct Kernel {
   bool linked = false;             ///< The figures are a device link's.
   bool spills_lower_bound = false; ///< The spills were counted in a binary, which does not mark them all.
   bool slow_trig = false;          ///< The slow path of sin, cos or tan is in code that has a stack.
+  bool estimated = false;          ///< Compiled from PTX by the toolkit's ptxas; the driver will use its own.
   bool is_function = false;        ///< A device function compiled on its own, not a kernel.
   bool called = false;             ///< A function that its callers, or a link with none, account for.
 

@@ -123,6 +123,7 @@ void take_worst(Kernel& kept, Kernel&& other) {
     }
   }
   kept.called = kept.called || other.called;
+  kept.estimated = kept.estimated || other.estimated;
   if (kept.triton && other.triton) {
     kept.triton->shared = std::max(kept.triton->shared, other.triton->shared);
     kept.triton->lost_autotuning = kept.lost_autotuning() && other.lost_autotuning();

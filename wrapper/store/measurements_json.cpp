@@ -84,6 +84,9 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
   if (kernel.is_function) {
     json.key("called").boolean(kernel.called);
   }
+  if (kernel.estimated) {
+    json.key("estimated").boolean(true);
+  }
   if (kernel.slow_trig) {
     json.key("slow_trig").boolean(true);
   }
@@ -193,6 +196,7 @@ void read_kernel(JsonValue value, Kernel& kernel) {
   // In a file without that key, only a binary can have given the size of the code.
   kernel.binary_read = kernel.binary_read || kernel.code_size.has_value();
   kernel.slow_trig = value["slow_trig"].flag();
+  kernel.estimated = value["estimated"].flag();
   kernel.called = kernel.is_function && value["called"].flag();
   if (kernel.symbol.empty() || !(kernel.registers || value.has("registers"))) {
     throw Error("\"symbol\" or \"registers\" is missing");

@@ -161,6 +161,10 @@ void explain_notation(Page& page, const Kernel& kernel) {
     page.paragraph(
         "These figures are provisional: with -rdc the device link settles them, and can raise them.");
   }
+  if (kernel.estimated) {
+    page.paragraph("These figures are an estimate: the toolkit's ptxas compiled the PTX, and the driver will "
+                   "use its own.");
+  }
   if (kernel.debug) {
     page.paragraph("This is a -G build, whose figures say nothing about a release build.");
   }
