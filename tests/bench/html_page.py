@@ -50,11 +50,11 @@ def use(page: Page) -> None:
         page.click(heading)
     for grouping in ("source", "template", "nothing"):
         page.choose("group", grouping)
-    page.choose("show", "changed or new")
     page.press("/", *"family10<*>", " sm_90")
     page.click(page.names()[0])
     page.back()
     page.search("")
+    page.choose("show", "changed or new")
 
 
 def measure(kb: Path, work: Path, entries: int = 40_000, rounds: int = 5) -> dict[str, float]:

@@ -142,7 +142,8 @@ def test_what_could_not_be_told_is_no_pass(page, project):
     show(page, project, write_report(project, [kernel("k", 65)], unmeasured=gaps), command="check", status=2)
     assert page.texts("h1") == ["Could not tell"]
     assert "built without the wrapper" in page.texts("#findings .message")[0]
-    assert page.texts("#findings .more") == ["Show 25 of 26 more"]
+    assert page.texts("#findings .more") == ["Show 25 of 26 more", "Show 1 more"]
+    page.click("Show 1 more", within="#findings")
     assert "uses 65 registers" in page.texts("#findings .message")[-1]
 
 

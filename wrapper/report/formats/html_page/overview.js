@@ -8,12 +8,19 @@ import {followFirstLink, kernelLink} from "./links.js";
 import {inSlices} from "./slices.js";
 import {numberText} from "./words.js";
 
-const FIRST_SUBJECTS = 3;
+const MESSAGES_ABOVE_TABLE = 3;
 const CLOSEST_SHOWN = 5;
+
+/** As many as leave the table in reach. */
+function firstSubjectCount() {
+  let [count, messages] = [0, 0];
+  while (count < subjects.length && messages < MESSAGES_ABOVE_TABLE) messages += subjects[count++].messages.length;
+  return count;
+}
 
 function drawFindings() {
   $("#findings h2").append(" ", html("small", {}, numberText(about.findingCount)));
-  $("#findings").append(...cutList(subjects, FIRST_SUBJECTS, (subject) => subjectItem(subject, true)));
+  $("#findings").append(...cutList(subjects, firstSubjectCount(), (subject) => subjectItem(subject, true)));
   $("#findings").hidden = subjects.length === 0;
 }
 
