@@ -157,6 +157,7 @@ private:
               Assessment& assessment) {
     assessment.policy = &policy;
     assessment.baseline = recorded.match.kind == Match::Kind::sure ? recorded.match.row : nullptr;
+    assessment.is_new = m_verdict.summary.has_baseline && recorded.match.is_new();
     assessment.demand =
         demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size_of(kernel).value,
                   m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory

@@ -71,6 +71,7 @@ struct Assessment {
   std::optional<Demand> demand;       ///< Its block size is zero if nothing declares one.
   std::optional<Occupancy> occupancy; ///< Known if the block size is.
   const BaselineRow* baseline = nullptr;
+  bool is_new = false; ///< There is a baseline, and no row of it can be this kernel's.
 
   std::string_view status_name() const;
 };

@@ -3,6 +3,7 @@
 #include "sys/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -35,7 +36,11 @@ using Alike = std::vector<Bracketed*>;
 
 /// Text with no list, or with one that is never closed, is all head.
 Bracketed split_at_first_list(const Piece& piece) {
-  const std::string_view text = piece.text;
+  std::string_view text = piece.text;
+  // Patterns ignore these casts, so a part of one would match nothing.
+  for (const std::string_view cast : {"(int)", "(unsigned int)", "(long)", "(unsigned long)"}) {
+    consume(text, cast);
+  }
   const std::size_t open = text.find_first_of("<(");
   std::vector<std::string_view> arguments;
   std::size_t start = open + 1;
@@ -89,6 +94,7 @@ public:
     std::vector<Bracketed> parts;
     parts.reserve(pieces.size());
     Alike all;
+    all.reserve(pieces.size());
     for (const Piece& piece : pieces) {
       all.push_back(&parts.emplace_back(split_at_first_list(piece)));
     }
@@ -172,11 +178,30 @@ private:
 std::vector<std::string> elide(std::span<const std::string_view> names, Elision elision) {
   std::vector<std::string> results(names.size());
   std::vector<Piece> pieces;
+  pieces.reserve(names.size());
   for (std::size_t i = 0; i < names.size(); ++i) {
     pieces.push_back({names[i], &results[i]});
   }
   Elider(elision).write(pieces, 0);
   return results;
+}
+
+std::string without_inner_brackets(std::string_view list) {
+  if (list.size() < 2) {
+    return std::string(list);
+  }
+  std::string flat(1, list.front());
+  for (std::string_view rest = list.substr(1, list.size() - 2); !rest.empty();) {
+    const auto is_next = [&](std::string_view mark) { return consume(rest, mark); };
+    if (std::ranges::any_of(std::array{"…", "<", ">", "(", ")"}, is_next)) {
+      flat.resize(flat.size() - (flat.ends_with(',') ? 1 : 0));
+      flat += flat.ends_with("…") ? "" : "…";
+    } else {
+      flat += rest[0] == ',' && flat.ends_with("…") ? "" : rest.substr(0, 1);
+      rest.remove_prefix(1);
+    }
+  }
+  return flat + list.back();
 }
 
 } // namespace kb

@@ -18,4 +18,7 @@ enum class Elision : std::uint8_t {
 /// Each of `names` with "…" in place of what does not tell it from the others. It takes linear time.
 std::vector<std::string> elide(std::span<const std::string_view> names, Elision elision);
 
+/// A bracketed list with one "…" for each gap and inner bracket: "<…,Tile<4,…>,8>" becomes "<…Tile…4…8>".
+std::string without_inner_brackets(std::string_view list);
+
 } // namespace kb

@@ -46,6 +46,16 @@ std::string_view family_name(std::string_view name) {
   return scope == std::string_view::npos ? base : base.substr(scope + 2);
 }
 
+/// An elided name without its namespaces and the structure of its arguments.
+std::string flattened(std::string_view name) {
+  const NameParts parts = split_name(name);
+  const std::string_view base = name.substr(0, parts.base_end);
+  const std::size_t scope = base.substr(0, base.find_first_of("<(")).rfind("::");
+  return sprint("{}{}{}", scope == std::string_view::npos ? base : base.substr(scope + 2),
+                without_inner_brackets(name.substr(parts.base_end, parts.arguments_end - parts.base_end)),
+                without_inner_brackets(name.substr(parts.arguments_end)));
+}
+
 /// `text` in `width` columns, with an ellipsis for what is cut. It keeps the start of the arguments if there
 /// is room; else both ends of the name, since generated names tend to differ in their last words.
 std::string cut_to(std::string_view text, std::size_t width) {
@@ -71,6 +81,9 @@ std::string_view without_circumstances(std::string_view text) {
     depth += text[i] == '<' || text[i] == '(' ? 1 : text[i] == '>' || text[i] == ')' ? -1 : 0;
     const std::string_view rest = text.substr(i);
     const auto is_next = [&](std::string_view start) { return rest.starts_with(start); };
+    if (is_next(" #") && !text.substr(0, i).ends_with(',')) {
+      depth = 0; // The label before a tag is cut, and so leaves its brackets open.
+    }
     if (depth == 0 && std::ranges::any_of(std::array{" [", " in ", " (function)", " (copy "}, is_next)) {
       return text.substr(0, i);
     }
@@ -78,8 +91,10 @@ std::string_view without_circumstances(std::string_view text) {
   return text;
 }
 
+} // namespace
+
 /// The instances and overloads that go by one name.
-class Family {
+class Labels::Family {
 public:
   struct Member {
     std::string_view whole;           ///< With its parameters only if it is overloaded.
@@ -112,12 +127,16 @@ public:
     for (const Elision elision : {Elision::shared, Elision::qualifiers, Elision::implied}) {
       add_forms(elision);
     }
+    for (auto& [name, member] : m_members) {
+      member.shortest = member.shorter.emplace_back(flattened(member.shorter.back()));
+    }
     drop_shared_forms();
   }
 
 private:
   void add_forms(Elision elision) {
     std::vector<std::string_view> stems;
+    stems.reserve(m_overloads.size());
     for (const auto& [stem, overloads] : m_overloads) {
       stems.push_back(stem);
     }
@@ -125,14 +144,13 @@ private:
     for (std::size_t i = 0; i < stems.size(); ++i) {
       const std::vector<std::string_view>& overloads = m_overloads.at(stems[i]);
       std::vector<std::string_view> parameters;
+      parameters.reserve(overloads.size());
       for (const std::string_view name : overloads) {
         parameters.push_back(overloads.size() > 1 ? name.substr(stems[i].size()) : "");
       }
       const std::vector<std::string> short_parameters = elide(parameters, elision);
       for (std::size_t k = 0; k < overloads.size(); ++k) {
-        Member& member = m_members.at(std::string(overloads[k]));
-        member.shortest = short_stems[i] + short_parameters[k];
-        member.shorter.push_back(member.shortest);
+        m_members.at(std::string(overloads[k])).shorter.push_back(short_stems[i] + short_parameters[k]);
       }
     }
   }
@@ -158,8 +176,6 @@ private:
   std::unordered_map<std::string_view, std::vector<std::string_view>> m_overloads; ///< By stem.
   bool m_is_shortened = false;
 };
-
-} // namespace
 
 class Labels::Index {
 public:

@@ -37,6 +37,7 @@ public:
   std::string pattern(std::string_view text) const;
 
 private:
+  class Family;
   class Index;
   const Index& index() const;
 

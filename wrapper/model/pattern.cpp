@@ -76,8 +76,8 @@ std::string with_const_last(std::string_view text) {
 
 /// The digits of the " #3fa2" that ends a cut label; empty if there is none.
 std::string_view label_tag(std::string_view text) {
-  const std::size_t mark = text.rfind('#');
-  const std::string_view digits = mark == std::string_view::npos ? "" : text.substr(mark + 1);
+  const std::size_t mark = text.rfind(" #");
+  const std::string_view digits = mark == std::string_view::npos ? "" : text.substr(mark + 2);
   return digits.size() >= 4 && digits.find_first_not_of("0123456789abcdef") == std::string_view::npos ? digits
                                                                                                       : "";
 }
@@ -86,6 +86,12 @@ std::string_view label_tag(std::string_view text) {
 std::string wildcard_text(std::string_view text) {
   const std::string wild = replace_all(text, "…", "*");
   return label_tag(text).empty() ? wild : wild.substr(0, wild.find_first_of("<(#")) + "*";
+}
+
+/// "scale<warps=4, #2>" of Triton's, or "fill#2<float>(float*)" from a folder of cubins.
+bool is_numbered(std::string_view name) {
+  const std::size_t mark = name.find_first_of("#<({");
+  return contains(name, k_group_mark) || (mark != std::string_view::npos && name[mark] == '#');
 }
 
 } // namespace
@@ -102,7 +108,7 @@ MatchableName::MatchableName(std::string_view name)
   if (m_starts.size() > k_max_scopes) {
     m_starts.erase(m_starts.begin() + 1, m_starts.end() - k_max_scopes);
   }
-  if (contains(name, k_group_mark)) {
+  if (is_numbered(name)) {
     m_group = std::make_unique<MatchableName>(without_lambda_numbers(name));
   }
 }

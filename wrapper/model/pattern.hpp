@@ -18,7 +18,7 @@ private:
   std::string m_text;
   NameParts m_parts;
   std::vector<std::size_t> m_starts;      ///< The start, and the place after each "::" outside brackets.
-  std::unique_ptr<MatchableName> m_group; ///< For one of a group of Triton kernels, the name that they share.
+  std::unique_ptr<MatchableName> m_group; ///< For one of a numbered group, the name that they share.
 };
 
 /// A kernel pattern, as docs/budget.md describes it. Matching takes time linear in the lengths.

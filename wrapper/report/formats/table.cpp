@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 #include <unordered_map>
+#include <utility>
 
 namespace kb {
 
@@ -17,6 +18,7 @@ using Status = Assessment::Status;
 using CellOf = std::function<std::string(const Kernel&, const Assessment&)>;
 
 constexpr std::size_t k_least_name_width = 24;
+constexpr std::size_t k_ample_name_width = 72;
 
 struct Column {
   std::string heading;
@@ -121,6 +123,14 @@ std::vector<Column> choose_columns(const View& view) {
   return columns;
 }
 
+/// The room that the names may claim before `column` does.
+std::size_t name_width_before(const Column& column, std::size_t longest_name) {
+  const std::size_t most = column.priority >= 7   ? k_least_name_width / 2
+                           : column.priority >= 3 ? k_least_name_width
+                                                  : k_ample_name_width;
+  return std::clamp(longest_name, k_least_name_width / 2, most);
+}
+
 /// Fills the columns, drops those that are empty or do not fit, and returns the room left for the names.
 std::size_t fit_columns(std::vector<Column>& columns, const View& view,
                         const std::vector<std::size_t>& rows) {
@@ -140,11 +150,10 @@ std::size_t fit_columns(std::vector<Column>& columns, const View& view,
   for (const std::size_t i : rows) {
     name_width = std::max(name_width, split_name(view.measurements.kernels[i].name).arguments_end + 2);
   }
-  name_width = std::clamp(name_width, k_least_name_width / 2, k_least_name_width);
   const std::size_t width = view.context.terminal.width;
   while (!columns.empty()) {
     const auto least = std::ranges::min_element(columns, {}, &Column::priority);
-    if (used + (least->priority >= 7 ? k_least_name_width / 2 : name_width) <= width) {
+    if (used + name_width_before(*least, name_width) <= width) {
       break;
     }
     used -= least->width + 2;
@@ -163,8 +172,12 @@ std::string padded(std::string_view text, std::size_t width, bool left_aligned) 
 std::vector<std::string> row_suffixes(const View& view, const std::vector<std::size_t>& rows, bool grouped) {
   const auto& kernels = view.measurements.kernels;
   std::unordered_map<std::string, std::vector<std::size_t>> namesakes;
+  std::vector<std::size_t>* last = nullptr; // A kernel's architectures mostly lie next to each other.
   for (std::size_t r = 0; r < rows.size(); ++r) {
-    namesakes[identity(kernels[rows[r]].name)].push_back(r);
+    if (r == 0 || kernels[rows[r]].name != kernels[rows[r - 1]].name) {
+      last = &namesakes[identity(kernels[rows[r]].name)];
+    }
+    last->push_back(r);
   }
   std::vector<std::string> suffixes(rows.size());
   for (const auto& [name, places] : namesakes) {
@@ -186,10 +199,16 @@ std::vector<std::string> row_suffixes(const View& view, const std::vector<std::s
 std::vector<std::string> row_names(const View& view, const std::vector<std::size_t>& rows, bool grouped,
                                    std::size_t width) {
   std::vector<std::string> names = row_suffixes(view, rows, grouped);
+  std::pair<std::string_view, std::size_t> labelled;
+  std::string label;
   for (std::size_t r = 0; r < rows.size(); ++r) {
+    const std::string_view name = view.measurements.kernels[rows[r]].name;
     const std::size_t room =
         width - std::min(columns_of(names[r]), width - std::min(width, k_least_name_width / 2));
-    names[r].insert(0, view.verdict.labels.of(view.measurements.kernels[rows[r]].name, room));
+    if (std::exchange(labelled, {name, room}) != std::pair(name, room)) {
+      label = view.verdict.labels.of(name, room);
+    }
+    names[r].insert(0, label);
   }
   return names;
 }
