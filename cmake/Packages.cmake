@@ -5,7 +5,8 @@
 install(FILES NOTICE DESTINATION share/doc/kernel-budget)
 string(REGEX MATCH "llvm-[0-9]+" kb_llvm_package "${KB_demangle_LIBRARY}")
 foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libdw-dev libfmt-dev liblz4-dev libspdlog-dev
-    libtomlplusplus-dev libxxhash-dev libzstd-dev ${kb_llvm_package}-dev rapidjson-dev zlib1g-dev)
+    libtomlplusplus-dev libxxhash-dev libzstd-dev ${kb_llvm_package}-dev rapidjson-dev zlib1g-dev
+    libarchive-dev libbz2-dev liblzma-dev nettle-dev)
   install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/kernel-budget/licenses
     RENAME ${package}.txt OPTIONAL)
 endforeach()

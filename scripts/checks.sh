@@ -25,16 +25,18 @@ lint() {
   need_nvcc
   need_build_packages
   need_test_packages
-  need_packages clang-19 clang-format-14 clang-tidy-19 shellcheck flake8
+  need_packages clang-19 clang-format-14 clang-tidy-22 shellcheck flake8
+  need_conda_environment oxlint bin/oxlint oxlint
   say "Formatting, includes and scripts"
   find wrapper tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-14 --dry-run --Werror
   check_includes
-  find scripts action -name '*.sh' -print0 | xargs -0 shellcheck --external-sources dev .ci/run
-  /usr/bin/python3 -m flake8 tests
+  find scripts action -name '*.sh' -print0 | xargs -0 shellcheck --external-sources dev .ci/run cmake/wheel-nvcc.sh
+  /usr/bin/python3 -m flake8 tests examples
+  (cd wrapper/report/formats/html_page && "$KB_TEST_TOOLS/oxlint/bin/oxlint" --deny-warnings .)
   say "clang-tidy"
   configure_with_clang build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
-  run-clang-tidy-19 -p build-lint -quiet -j "$(nproc)" >build-lint/tidy.log 2>&1 ||
-    { grep -vE 'warnings? generated|^$|clang-tidy-19 ' build-lint/tidy.log; fail "clang-tidy has findings"; }
+  run-clang-tidy-22 -p build-lint -quiet -j "$(nproc)" >build-lint/tidy.log 2>&1 ||
+    { grep -vE 'warnings? generated|^$|clang-tidy-22 ' build-lint/tidy.log; fail "clang-tidy has findings"; }
 }
 
 sanitize() {

@@ -56,6 +56,7 @@ first_available() {
 need_build_packages() {
   need_packages g++ cmake ninja-build make libboost-dev libboost-program-options-dev libspdlog-dev libfmt-dev \
     libtomlplusplus-dev rapidjson-dev libdw-dev libelf-dev liblz4-dev libzstd-dev zlib1g-dev libxxhash-dev \
+    libarchive-dev libbz2-dev liblzma-dev nettle-dev \
     "$(first_available llvm-19-dev llvm-dev)"
 }
 

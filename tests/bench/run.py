@@ -74,20 +74,37 @@ def compile_kernels(count):
         + "}\n")
 
 
+def added_to_compile(command, case, goal):
+    bare, ccache, ours = medians(command, ["ccache", *command], [KB, *command], rounds=20, runs=20)
+    ratio = (ours - bare) / (ccache - bare)
+    row(f"Added to a compile: 20 kernels, 50 rules, {case}",
+        f"{(ours - bare) * 1000:.1f} ms, {ratio:.1f} times ccache's {(ccache - bare) * 1000:.1f} ms",
+        f"{goal} times", ratio <= goal)
+
+
+def accepted_rows(source, block):
+    """The head of a new lock file, and the rows of its one block."""
+    Path("kernel-budget.lock").unlink(missing_ok=True)
+    run(KB, "baseline", "accept", source)
+    return Path("kernel-budget.lock").read_text().removesuffix("end\n").split(block)
+
+
 def wrapper():
     command = compile_kernels(20)
-    run(KB, *command)
-    run(KB, "baseline", "accept", "k.o.kernels.json")
-    head, rows = Path("kernel-budget.lock").read_text().removesuffix("end\n").split("[k.cu]")
     os.environ["CCACHE_DISABLE"] = "1"
-    for lines, goal in [(4000, 4), (100_000, 10)]:
+    budget, lock = Path("kernel-budget.toml"), Path("kernel-budget.lock")
+    rules = budget.read_text()
+    for hazards, lines, goal in [("warn", 4000, 4), ("warn", 100_000, 10), ("off", 4000, 2)]:
+        budget.write_text(f'{rules}\n[baseline]\nhazards = "{hazards}"\n')
+        run(KB, *command)
+        head, rows = accepted_rows("k.o.kernels.json", "[k.cu]")
         names = [f"dir{i}/file.cu" for i in range(lines // 20 - 1)] + ["k.cu"]
-        Path("kernel-budget.lock").write_text(head + "".join(f"[{name}]{rows}" for name in names) + "end\n")
-        bare, ccache, ours = medians(command, ["ccache", *command], [KB, *command], rounds=20, runs=20)
-        ratio = (ours - bare) / (ccache - bare)
-        row(f"Added to a compile: 20 kernels, 50 rules, {lines:,} baseline rows",
-            f"{(ours - bare) * 1000:.1f} ms, {ratio:.1f} times ccache's {(ccache - bare) * 1000:.1f} ms",
-            f"{goal} times", ratio <= goal)
+        lock.write_text(head + "".join(f"[{name}]{rows}" for name in names) + "end\n")
+        added_to_compile(command, f"{lines:,} baseline rows" + (", hazards off" if hazards == "off" else ""), goal)
+    head, rows = accepted_rows("saved.log", "[*]")
+    others = "".join(rows.replace("solver", f"other{i:03}").rstrip() for i in range(199))
+    lock.write_text(f"{head}[*]{others}{rows}end\n")
+    added_to_compile(command, "4,000 baseline rows made from a log, hazards off", 2)
 
 
 def real_source():
@@ -175,7 +192,7 @@ def cusparse():
     commands = [KB, "check", library], [CUOBJDUMP, "-res-usage", library]
     (ours, theirs), (our_mb, their_mb) = medians(*commands, rounds=7), [peak_mb(*c) for c in commands]
     row("`check` on cuSPARSE", f"{ours:.2f} s and {our_mb:.0f} MB: {theirs / ours:.1f} times faster than cuobjdump, "
-        f"in {our_mb / their_mb:.2f} of its memory", "4 times, 0.25", theirs >= 4 * ours and our_mb <= their_mb / 4)
+        f"in {our_mb / their_mb:.2f} of its memory", "5 times, 0.25", theirs >= 5 * ours and our_mb <= their_mb / 4)
 
 
 def records():
@@ -275,9 +292,18 @@ def history():
         f"{ours:.1f} s, {ours / theirs:.1f} times `git log -p`", "5 times", ours <= 5 * theirs)
 
 
+def html_page():
+    from html_page import measure
+    result = measure(Path(KB), Path.cwd())
+    stall = f"{result['stall_ms']:.0f} ms" if result["stall_ms"] else "under 50 ms"
+    row("The HTML report of 40,000 entries with a baseline, a tenth of them grown, in Chromium",
+        f"{result['mb']:.1f} MB, loads in {result['load_s']:.2f} s; the longest stall is {stall}",
+        "2 s, 100 ms", result["load_s"] <= 2 and result["stall_ms"] < 100)
+
+
 ROWS = {f.__name__: f for f in (
     edits, stability, wrapper, real_source, script, decoder, small_object, cusparse, records, log, budget_edit, sweep,
-    history)}
+    history, html_page)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(ROWS):

@@ -143,6 +143,15 @@ BaselineRow read_row(const std::string_view whole, const std::string& source, st
   return row;
 }
 
+/// The name in a kernel's row, without parsing the row. Empty if it takes parsing to tell.
+std::string_view plain_kernel_name(std::string_view line) {
+  constexpr std::string_view k_word = " kernel ";
+  const std::size_t first_figure = line.find('=');
+  const std::size_t at = line.find(k_word, first_figure);
+  const std::string_view name = at == k_no_place ? "" : trim(line.substr(at + k_word.size()));
+  return contains(name, "%") ? "" : name;
+}
+
 /// One side of a file with conflict markers. Other lines are left blank, to keep the line numbers.
 std::string conflict_side(std::string_view text, bool ours) {
   std::string result;
@@ -228,6 +237,24 @@ void BaselineReader::read_all(Baseline& rows) {
 }
 
 void BaselineReader::read_block(const std::string& source, Baseline& rows) {
+  for_each_row(source, [&](std::string_view line) {
+    rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
+  });
+}
+
+bool BaselineReader::read_namesakes(const std::string& source, const Names& names, Baseline& rows) {
+  bool passed_over = false;
+  for_each_row(source, [&](std::string_view line) {
+    if (const std::string_view name = plain_kernel_name(line); !name.empty() && !names.contains(name)) {
+      passed_over = true;
+    } else {
+      rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
+    }
+  });
+  return passed_over;
+}
+
+void BaselineReader::for_each_row(const std::string& source, const std::function<void(std::string_view)>& visit) {
   const std::string wanted = block_header(source);
   for (const std::string_view header : m_headers) {
     if (header != wanted) {
@@ -235,7 +262,7 @@ void BaselineReader::read_block(const std::string& source, Baseline& rows) {
     }
     m_at = offset_of(header) + header.size();
     for (std::string_view line; next_line(line) && !line.starts_with('[');) {
-      rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
+      visit(line);
     }
   }
 }

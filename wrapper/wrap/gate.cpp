@@ -1,6 +1,7 @@
 #include "wrap/gate.hpp"
 
 #include "budget/budget_file.hpp"
+#include "model/name.hpp"
 #include "sys/hash.hpp"
 #include "sys/text.hpp"
 
@@ -45,26 +46,32 @@ void Gate::load_baseline() {
   }
 }
 
-Baseline Gate::rows_for(const Measurements& measurements) {
+Gate::SomeRows Gate::rows_for(const Measurements& measurements, bool only_namesakes) {
   std::vector<std::string> sources{""};
+  BaselineReader::Names names;
   for (const Kernel& kernel : measurements.kernels) {
     if (kernel.source != sources.back()) {
       sources.push_back(kernel.source);
     }
+    const std::string& name = *names.insert(identity(kernel.name)).first;
+    // A lambda may have had another number.
+    only_namesakes = only_namesakes && !contains(name, "#");
   }
   if (sources.size() > 8) {
     load_baseline();
   }
-  Baseline rows;
+  SomeRows found;
   for (const std::string& source : sources) {
     if (m_baseline) {
       std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source),
-                        std::back_inserter(rows));
+                        std::back_inserter(found.rows));
+    } else if (m_blocks && source.empty() && only_namesakes) {
+      found.lacks_logged_rows = m_blocks->read_namesakes(source, names, found.rows);
     } else if (m_blocks) {
-      m_blocks->read_block(source, rows);
+      m_blocks->read_block(source, found.rows);
     }
   }
-  return rows;
+  return found;
 }
 
 Judgement Gate::judge_record(const Record& record) {
@@ -73,10 +80,17 @@ Judgement Gate::judge_record(const Record& record) {
   }
   const JudgeOptions options{.completeness = Completeness::one_command,
                              .link_follows = m_under_module && !record.is_link};
-  Judgement judgement{rows_for(record.measurements)};
+  SomeRows found = rows_for(record.measurements, true);
+  Judgement judgement{std::move(found.rows)};
   Verdict& verdict = judgement.verdict;
   const bool has_baseline = m_baseline_file || m_budget->baseline.declared;
   verdict = judge(record.measurements, *m_budget, has_baseline ? &judgement.rows : nullptr, options);
+  // A kernel with no row of its name may have been renamed, or be a new instance of a template.
+  const auto has_no_row = [](const Assessment& assessment) { return assessment.baseline == nullptr; };
+  if (found.lacks_logged_rows && std::ranges::any_of(verdict.assessments, has_no_row)) {
+    judgement.rows = rows_for(record.measurements, false).rows;
+    verdict = judge(record.measurements, *m_budget, &judgement.rows, options);
+  }
   // Other sources' rows matter too: one may excuse a kernel that has moved, or show that this toolkit is
   // recorded.
   const auto lacks_row = [&](const Finding& finding) {

@@ -46,7 +46,14 @@ public:
   Judgement judge_record(const Record& record);
 
 private:
-  Baseline rows_for(const Measurements& measurements);
+  struct SomeRows {
+    Baseline rows;
+    bool lacks_logged_rows = false;
+  };
+
+  /// The blocks of the kernels' sources, and the rows made from a log. Those are one block for a whole project,
+  /// so with `only_namesakes` the rows of other kernels are left unread.
+  SomeRows rows_for(const Measurements& measurements, bool only_namesakes);
 
   Mode m_mode;
   bool m_under_module;
