@@ -1,4 +1,4 @@
-# Copy to .github/workflows/, and replace OWNER and CUDA_IMAGE (any image with nvcc, CMake and curl).
+# Copy to .github/workflows/, and replace OWNER and CUDA_IMAGE (Debian 12, Ubuntu 24.04 or later, with nvcc and git).
 name: kernel budget
 on: [push, pull_request]
 permissions:
@@ -9,15 +9,16 @@ jobs:
     container: CUDA_IMAGE
     steps:
       - uses: actions/checkout@v4
-      - name: Install kernel-budget
+      - name: Install kernel-budget # It takes a few minutes, so put it in the image if you can.
         run: |
-          curl -fsSLO https://github.com/OWNER/kernel-budget/releases/download/v0.1.0/kernel-budget_0.1.0_amd64.deb
-          dpkg -i kernel-budget_0.1.0_amd64.deb
+          git clone --depth 1 https://github.com/OWNER/kernel-budget.git /tmp/kernel-budget
+          /tmp/kernel-budget/dev build
+          cmake --install /tmp/kernel-budget/build --prefix /usr
       - name: Build, going on after a violation
         run: |
           cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_FLAGS=-lineinfo -DKERNEL_BUDGET_MODE=warn \
             -DCMAKE_PROJECT_TOP_LEVEL_INCLUDES=/usr/share/kernel-budget/Enable.cmake
           cmake --build build --parallel "$(nproc)"
-      - uses: OWNER/kernel-budget@v0.1.0
+      - uses: OWNER/kernel-budget@main
         with:
           inputs: build

@@ -33,7 +33,7 @@ def passes_then_fails_on_a_regression(project, wiring, program, *options):
                 "-DCMAKE_CUDA_ARCHITECTURES=80", *options)
     project.build("-j", os.environ.get("KB_TEST_JOBS", os.cpu_count()))
     project.run(program, "init", "build")
-    assert Path(re.match("#:schema (.*)", project.read("kernel-budget.toml"))[1]).is_file()
+    assert not re.search(r"/\w+/", project.read("kernel-budget.toml")), "a path of this machine"
     project.build()
     project.write("main.cu", heavy(live=48) + "int main() {}\n")
     assert re.search(r"heavy \[sm_80\] uses \d+ registers; the baseline has", project.build(status="fail").out)
@@ -47,10 +47,10 @@ def elfutils_archives_are_broken():
 
 def works_from(project, prefix):
     program = prefix / "bin/kernel-budget"
-    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM", project.run("ldd", program).stdout))
+    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM|archive|nettle|lzma|bz2", project.run("ldd", program).stdout))
     assert shared == ({"libdw", "libelf"} if elfutils_archives_are_broken() else set())
     assert "Cuda compilation tools" in project.run(prefix / "libexec/kernel-budget/nvcc", "--version").stdout
-    for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1",
+    for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1", "kernel-budget/kernel-budget.schema.json",
                  "bash-completion/completions/kernel-budget.bash"):
         assert (prefix / "share" / name).is_file()
     passes_then_fails_on_a_regression(project, "find_package(KernelBudget REQUIRED)", program,
