@@ -124,6 +124,22 @@ Kernel describe(Module& module, std::size_t index, const DeviceImage& image) {
   return kernel;
 }
 
+/// CuPy compiles a file in a temporary folder, and may save a copy of it under the same name.
+void follow_saved_source(std::string& file, const fs::path& saved) {
+  if (!saved.empty() && fs::path(file).filename() == saved.filename()) {
+    file = saved;
+  }
+}
+
+void follow_saved_source(Kernel& kernel, const fs::path& saved) {
+  if (kernel.location) {
+    follow_saved_source(kernel.location->file, saved);
+  }
+  for (SpillSite& site : kernel.spill_sites) {
+    follow_saved_source(site.file, saved);
+  }
+}
+
 /// Decodes the function that the image's last kernel describes, if the options ask for it.
 void offer_code(Module& module, std::size_t index, const ReadOptions& options, DeviceImage& image) {
   Kernel& kernel = image.kernels.back();
@@ -134,6 +150,11 @@ void offer_code(Module& module, std::size_t index, const ReadOptions& options, D
     module.code.emplace(module.elf, module.functions, module.lines, module.toolchain.arch.number);
   }
   sass::Code code = module.code->read(index, module.calls.callees_of(index));
+  for (sass::Function& function : code.functions) {
+    for (sass::Lines::File& file : function.lines.files) {
+      follow_saved_source(file.path, options.saved_source);
+    }
+  }
   if (options.on_code) {
     options.on_code(kernel, code);
   }
@@ -170,6 +191,7 @@ DeviceImage read_cubin(std::string_view bytes, const ReadOptions& options) {
     for (std::size_t index = 0; index < functions.size(); ++index) {
       if (functions[index].kind == kind && is_listed(functions[index])) {
         image.kernels.push_back(describe(module, index, image));
+        follow_saved_source(image.kernels.back(), options.saved_source);
         offer_code(module, index, options, image);
       }
     }

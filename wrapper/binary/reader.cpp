@@ -2,9 +2,12 @@
 
 #include "binary/archive.hpp"
 #include "binary/cubin.hpp"
+#include "binary/cupy.hpp"
 #include "binary/elf_file.hpp"
+#include "binary/embedded.hpp"
 #include "binary/fatbin.hpp"
 #include "binary/host_code.hpp"
+#include "binary/ptx.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -26,6 +29,9 @@ constexpr std::uint64_t k_max_total_size = 256 * k_max_image_size;
 /// Less work than this is not worth a thread, nor the pages that it touches a system call.
 constexpr std::uint64_t k_batch_size = 4 * k_mib;
 
+constexpr std::string_view k_unreadable_data =
+    "it keeps device code among its data, in a form that cannot be read";
+
 /// An image that has been found but not read.
 struct Job {
   FatbinEntry entry; ///< For a bare cubin the architecture is zero.
@@ -34,6 +40,9 @@ struct Job {
   bool relocatable = false;
   bool beside_cubin = false;
   std::string_view problem; ///< Of unreadable code that is not in a fatbin.
+  bool embedded = false;
+  bool is_kept = false;            ///< PTX for ReadOptions::keep_ptx.
+  std::vector<Arch> cubins_beside; ///< Of kept PTX.
 };
 
 /// Calls `work`, and puts the file's name before any error.
@@ -61,12 +70,32 @@ DeviceImage read_image(const Job& job, const ReadOptions& options, Unpacker& unp
     image.kind = entry.kind;
     image.arch = image_arch(entry.kind, entry.arch);
     image.relocatable = job.relocatable || entry.kind == DeviceImage::Kind::lto;
-    if (entry.kind == DeviceImage::Kind::ptx && !job.beside_cubin) {
-      image.may_have_kernels = contains(unpacker.unpack(entry), ".entry");
+    if (entry.kind == DeviceImage::Kind::ptx && (job.is_kept || !job.beside_cubin)) {
+      const std::string_view text = unpacker.unpack(entry);
+      image.may_have_kernels = contains(text, ".entry");
+      if (job.is_kept && image.may_have_kernels) {
+        image.ptx_file = options.keep_ptx(plain_ptx(text));
+        image.cubins_beside = job.cubins_beside;
+      }
     }
   }
+  return image;
+}
+
+/// What a file keeps as data need not be for us to read, so a fault in it does not condemn the file.
+DeviceImage read_embedded_image(const Job& job, const ReadOptions& options, Unpacker& unpacker) {
+  try {
+    return read_image(job, options, unpacker);
+  } catch (const Error&) {
+    return {.kind = DeviceImage::Kind::unreadable, .problem = std::string(k_unreadable_data)};
+  }
+}
+
+DeviceImage run_job(const Job& job, const ReadOptions& options, Unpacker& unpacker) {
+  DeviceImage image = (job.embedded ? read_embedded_image : read_image)(job, options, unpacker);
   image.member = job.member;
   image.container = job.container;
+  image.embedded = job.embedded;
   return image;
 }
 
@@ -77,8 +106,9 @@ public:
       : m_name(name), m_options(options), m_mapped(mapped) {}
 
   void add_file(std::string_view bytes) {
+    bytes = naming_errors(m_name, "", [&] { return without_cupy_header(bytes); });
     if (!is_archive(bytes)) {
-      naming_errors(m_name, "", [&] { add_object(bytes, ""); });
+      naming_errors(m_name, "", [&] { is_ptx(bytes) ? add_ptx(bytes) : add_object(bytes, ""); });
       return;
     }
     if (is_thin_archive(bytes)) {
@@ -108,8 +138,7 @@ public:
       std::string_view touched;
       for (std::size_t index = starts[batch]; index < starts[batch + 1]; ++index) {
         const Job& job = m_jobs[index];
-        images[index] =
-            naming_errors(m_name, job.member, [&] { return read_image(job, m_options, unpacker); });
+        images[index] = naming_errors(m_name, job.member, [&] { return run_job(job, m_options, unpacker); });
         touch(touched, job.entry.payload);
       }
       if (starts.size() > 2) {
@@ -118,7 +147,7 @@ public:
     };
     parallel_for(starts.size() - 1, read_batch, m_options.progress);
     std::erase_if(images, [&](const DeviceImage& image) {
-      return !is_wanted(image.kind, parse_arch(image.arch).value_or(Arch()));
+      return image.ptx_file.empty() && !is_wanted(image.kind, parse_arch(image.arch).value_or(Arch()));
     });
     return images;
   }
@@ -128,31 +157,65 @@ private:
     return m_options.arch == 0 || arch.number == m_options.arch || kind == DeviceImage::Kind::unreadable;
   }
 
+  void add_ptx(std::string_view text) {
+    add_container(
+        {{.kind = DeviceImage::Kind::ptx, .arch = ptx_target(text), .payload = text, .size = text.size()}},
+        {});
+  }
+
   void add_object(std::string_view bytes, std::string_view member) {
-    for (auto [code, relocatable, problem] : find_device_code(bytes)) {
-      if (!problem.empty()) {
-        m_jobs.push_back({.entry = {.kind = DeviceImage::Kind::unreadable},
-                          .member = member,
-                          .container = m_containers++,
-                          .problem = problem});
-        continue;
-      }
-      if (is_cubin(code)) {
-        m_jobs.push_back({{.payload = code, .size = code.size()}, member, m_containers++});
-        continue;
-      }
-      while (!code.empty()) {
-        add_container(take_container(code), member, relocatable);
+    for (const auto& [code, relocatable, problem] : find_device_code(bytes)) {
+      add_code(code, {.member = member, .relocatable = relocatable, .problem = problem});
+    }
+    if (m_options.with_embedded) {
+      add_embedded_code(bytes, member);
+    }
+  }
+
+  void add_embedded_code(std::string_view bytes, std::string_view member) {
+    std::string_view searched;
+    m_touched = {};
+    for (const auto code : find_embedded_code(bytes, [&](std::string_view part) { touch(searched, part); })) {
+      try {
+        add_code(code, {.member = member, .embedded = true});
+      } catch (const Error&) {
+        add_code({}, {.member = member, .problem = k_unreadable_data});
       }
     }
   }
 
-  void add_container(const std::vector<FatbinEntry>& entries, std::string_view member, bool relocatable) {
-    const bool has_cubin = std::ranges::count(entries, DeviceImage::Kind::cubin, &FatbinEntry::kind) > 0;
+  /// `place` says all of a job but its image and its container.
+  void add_code(std::string_view code, Job place) {
+    if (!place.problem.empty() || is_cubin(code)) {
+      const auto kind = place.problem.empty() ? DeviceImage::Kind::cubin : DeviceImage::Kind::unreadable;
+      place.entry = {.kind = kind, .payload = code, .size = code.size()};
+      place.container = m_containers++;
+      m_jobs.push_back(std::move(place));
+      return;
+    }
+    while (!code.empty()) {
+      add_container(take_container(code), place);
+    }
+  }
+
+  void add_container(const std::vector<FatbinEntry>& entries, const Job& place) {
+    std::vector<Arch> cubins;
+    for (const FatbinEntry& entry : entries) {
+      if (entry.kind == DeviceImage::Kind::cubin && std::ranges::count(cubins, entry.arch) == 0) {
+        cubins.push_back(entry.arch);
+      }
+    }
     for (const FatbinEntry& entry : entries) {
       touch(m_touched, entry.payload);
-      if (is_wanted(entry.kind, entry.arch)) {
-        m_jobs.push_back({entry, member, m_containers, relocatable, has_cubin});
+      const bool is_kept = m_options.keep_ptx && entry.kind == DeviceImage::Kind::ptx && !place.relocatable &&
+                           std::ranges::count(cubins, entry.arch.number, &Arch::number) == 0;
+      if (is_kept || is_wanted(entry.kind, entry.arch)) {
+        Job& job = m_jobs.emplace_back(place);
+        job.entry = entry;
+        job.container = m_containers;
+        job.beside_cubin = !cubins.empty();
+        job.is_kept = is_kept;
+        job.cubins_beside = is_kept ? cubins : std::vector<Arch>();
         m_total_size += entry.size;
       }
     }
@@ -269,9 +332,21 @@ bool looks_like_binary(std::string_view head) {
   return is_elf(head) || is_archive(head) || is_fatbin(head);
 }
 
+fs::path saved_cupy_source(const fs::path& entry) {
+  const fs::path source = absolute_path(entry).concat(".cu");
+  return is_file(source) ? source : fs::path();
+}
+
 std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name,
                                       const ReadOptions& options) {
   FileReader reader(name, options, false);
+  reader.add_file(bytes);
+  return reader.read();
+}
+
+std::vector<DeviceImage> read_mapped_binary(std::string_view bytes, std::string_view name,
+                                            const ReadOptions& options) {
+  FileReader reader(name, options, true);
   reader.add_file(bytes);
   return reader.read();
 }
@@ -281,10 +356,11 @@ std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& op
   if (is_thin_archive(file.bytes())) {
     return ThinArchiveReader(path, options).read();
   }
-  const std::string name = display_path(path);
-  FileReader reader(name, options, true);
-  reader.add_file(file.bytes());
-  return reader.read();
+  ReadOptions how = options;
+  if (is_cupy_entry(file.bytes())) {
+    how.saved_source = saved_cupy_source(path);
+  }
+  return read_mapped_binary(file.bytes(), display_path(path), how);
 }
 
 } // namespace kb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/arch.hpp"
 #include "model/kernel.hpp"
 #include "sass/function.hpp"
 #include "sys/file.hpp"
@@ -24,6 +25,9 @@ struct DeviceImage {
   std::size_t container = 0;    ///< Which fatbin of the file holds it; there is one per source file or link.
   bool relocatable = false;     ///< Meant for a device link.
   bool may_have_kernels = true; ///< False for PTX that is known to define no kernel.
+  bool embedded = false;        ///< The file keeps it as ordinary data, and loads it by itself.
+  fs::path ptx_file;            ///< What ReadOptions::keep_ptx returned.
+  std::vector<Arch> cubins_beside; ///< With `ptx_file`: the machine code in its fatbin.
   /// A cubin's kernels and the functions that it compiled on their own. `name`, `source` and `variant` are
   /// left empty, and file names are as the line table has them.
   std::vector<Kernel> kernels;
@@ -42,15 +46,28 @@ struct ReadOptions {
   bool keep_code = false;
   /// If set, only the kernels that it accepts are decoded. It too is called on several threads.
   std::function<bool(const Kernel&)> wants_code;
+
+  /// If set, it is given the text of all PTX that has kernels, needs no link, and has no cubin of its own
+  /// architecture beside it, whatever `arch` says. It is called on several threads.
+  std::function<fs::path(std::string_view)> keep_ptx;
+  bool with_embedded = true; ///< Search a host file's ordinary data for fatbins and cubins too.
+  fs::path saved_source;     ///< Stands in for a source of the same file name in the line tables.
 };
 
 /// Whether a file that starts with `head` is an ELF file, an archive or a fatbin.
 bool looks_like_binary(std::string_view head);
 
-/// The device code in an object, archive, shared library, executable, cubin or fatbin, in file order. A host
-/// file without any gives an empty list; a damaged or unknown one is an Error that starts with `name`.
+/// The copy of its source that CuPy keeps beside a file of its cache if asked to; empty if there is none.
+fs::path saved_cupy_source(const fs::path& entry);
+
+/// The device code in an object, archive, shared library, executable, cubin, fatbin, PTX text or file of
+/// CuPy's cache, in file order. A host file without any gives an empty list; a damaged or unknown one is an
+/// Error that starts with `name`.
 std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name,
                                       const ReadOptions& options);
+/// The same for the bytes of a MappedFile, whose pages are dropped after use.
+std::vector<DeviceImage> read_mapped_binary(std::string_view bytes, std::string_view name,
+                                            const ReadOptions& options);
 std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options = {});
 
 } // namespace kb

@@ -24,6 +24,10 @@ void set_switch(Options& options, const std::string&) {
   options.*Field = true;
 }
 
+void add_architecture(Options& options, const std::string& value) {
+  options.arch = options.arch ? sprint("{},{}", *options.arch, value) : value;
+}
+
 void set_block_size(Options& options, const std::string& value) {
   options.block_size = parse_integer(value);
   if (!(options.block_size >= 1 && options.block_size <= 1024)) {
@@ -56,7 +60,8 @@ constexpr OptionSpec k_option_specs[] = {
     {"output", "o", "FILE", "write the result there, not to standard output", set_text<&Options::output>},
     {"kernel", "", "PATTERN", "only the kernels that match", set_text<&Options::kernel>},
     {"source", "", "GLOB", "accept only the kernels of the sources that match", set_text<&Options::source>},
-    {"arch", "", "ARCH", "only this architecture, such as sm_90 or '>=sm_80'", set_text<&Options::arch>},
+    {"arch", "", "ARCH", "only these: sm_90, sm_80,sm_90 or '>=sm_80'; PTX is compiled for them",
+     add_architecture},
     {"sort", "", "METRIC", "worst first by registers, spills, stack, occupancy, ...",
      set_text<&Options::sort>},
     {"block-size", "", "N", "threads per block, for occupancy", set_block_size},
@@ -83,7 +88,8 @@ constexpr OptionSpec k_option_specs[] = {
     {"strict", "", "", "fail all growth, not only that which has a consequence",
      set_switch<&Options::strict>},
     {"partial", "", "", "the input is only part of the build", set_switch<&Options::partial>},
-    {"verbose", "", "", "list all that drifted or was left out", set_switch<&Options::verbose>},
+    {"verbose", "", "", "list every finding, and all that drifted or was left out",
+     set_switch<&Options::verbose>},
     {"cmake-build", "", "DIR", "", set_text<&Options::cmake_build>},
     {"cmake-target", "", "NAME", "", set_text<&Options::cmake_target>},
     {"help", "h", "", "show this help", set_switch<&Options::help>},

@@ -217,6 +217,16 @@ void ReportReader::finish() {
   flush();
 }
 
+std::vector<Report> reports_in_output(std::string_view output) {
+  std::vector<Report> reports;
+  ReportReader reader([&](Report&& report) { reports.push_back(std::move(report)); });
+  for (const std::string_view line : split(output, '\n')) {
+    reader.read(parse_diagnostic_line(line));
+  }
+  reader.finish();
+  return reports;
+}
+
 Measurements resolve_report(Report&& report, bool separate) {
   Measurements result{.kernels = std::move(report.functions), .unmeasured = std::move(report.unmeasured)};
   separate = separate ||

@@ -50,6 +50,9 @@ private:
   bool m_frame_missed = false;
 };
 
+/// The reports in all that one command printed.
+std::vector<Report> reports_in_output(std::string_view output);
+
 /// Gives each kernel its callees and advisories. With `separate`, no function is tied to a kernel by
 /// position.
 Measurements resolve_report(Report&& report, bool separate);

@@ -42,7 +42,8 @@ void mark_as_read(std::vector<DeviceImage>& images) {
 
 std::vector<DeviceImage> images_of(const Output& output) {
   try {
-    return is_file(output.path) ? read_binary(output.path) : std::vector<DeviceImage>();
+    return is_file(output.path) ? read_binary(output.path, {.with_embedded = false})
+                                : std::vector<DeviceImage>();
   } catch (const Error& error) {
     log_line(error.what());
     return {};
@@ -160,6 +161,12 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
     const bool alone = siblings == has_kernels.end();
     if (image.kind != DeviceImage::Kind::cubin && !compiled.contains({image.container, chip(image)}) &&
         (alone ? image.may_have_kernels : siblings->second)) {
+      if (image.embedded && image.relocatable) {
+        gaps.push_back(
+            {"", image.arch,
+             "it keeps LTO IR among its data, which has no figures until it is linked at run time"});
+        continue;
+      }
       const bool awaits_link = image.relocatable && alone;
       gaps.push_back({"", image.arch, awaits_link ? k_unlinked_reason : k_ptx_only_reason,
                       awaits_link ? Gap::awaiting_link

@@ -5,6 +5,29 @@
 
 namespace kb {
 
+using PathTest = std::function<bool(const fs::path&)>;
+
+/// The regular files in and under a folder, each once. Each list of paths is sorted.
+struct FolderListing {
+  std::vector<fs::path> files;
+  std::vector<fs::path> records;
+  std::vector<LeftOut> left_out; ///< Folders that were not entered.
+  std::vector<Unmeasured> unreadable;
+};
+
+/// Passes over the files and folders that `is_taken` accepts, if it is set.
+FolderListing list_folder(const fs::path& directory, const PathTest& is_taken);
+
+/// The gap for a file or folder that cannot be opened.
+Unmeasured closed_to_us(const fs::path& path);
+
+/// Whether the folder itself has the files of a build system.
+bool has_build_files(const fs::path& folder);
+
+/// Whether something was or will be compiled there, so that its device code must have records: it has those
+/// files, or anywhere below them a record, a CUDA object, or the top of a CMake or Meson build.
+bool is_build_directory(const fs::path& folder);
+
 /// What is really in a build directory. Each list is sorted.
 struct BuildFiles {
   std::vector<fs::path> records;

@@ -1,6 +1,7 @@
 #include "inputs/inputs.hpp"
 
 #include "inputs/build_directory.hpp"
+#include "inputs/namesakes.hpp"
 #include "inputs/reader.hpp"
 #include "inputs/triton/groups.hpp"
 #include "store/signatures.hpp"
@@ -12,55 +13,77 @@
 namespace kb {
 
 // Each is in the file of its name under readers/.
-extern const InputReader k_triton_reader, k_build_reader, k_binary_reader, k_json_reader, k_log_reader;
+extern const InputReader k_triton_reader, k_folder_reader, k_build_reader, k_binary_reader, k_cupy_reader,
+    k_package_reader, k_ptx_reader, k_json_reader, k_log_reader;
 
 namespace {
 
-/// The first that recognises an input reads it.
-constexpr const InputReader* k_readers[] = {&k_triton_reader, &k_build_reader, &k_binary_reader,
-                                            &k_json_reader, &k_log_reader};
+/// The first that recognises an input reads it. A folder in which it finds nothing goes on to the next.
+constexpr const InputReader* k_readers[] = {&k_triton_reader, &k_folder_reader, &k_build_reader,
+                                            &k_binary_reader, &k_cupy_reader,   &k_package_reader,
+                                            &k_ptx_reader,    &k_json_reader,   &k_log_reader};
 
-/// Refuses the files that are often given by mistake, each in its own words.
-void refuse_known_mistakes(const Input& input) {
+void refuse_baseline(const Input& input) {
   if (looks_like_baseline(input.head)) {
     throw Error("{}: this is a baseline, which only `diff` takes as an input; the budget names the one to "
                 "check against",
                 input.label);
   }
-  if (input.head.starts_with("\x1F\x8B") || input.head.starts_with("PK\x03\x04")) {
-    throw Error("{}: this is compressed; unpack it first, or pipe it in as `-`", input.label);
-  }
 }
 
+/// The commonest comes first.
 std::string known_kinds() {
-  std::vector<std::string> kinds;
+  std::vector<std::string> kinds{std::string(k_build_reader.description)};
   for (const InputReader* reader : k_readers) {
-    kinds.emplace_back(reader->description);
+    if (reader != &k_build_reader) {
+      kinds.emplace_back(reader->description);
+    }
   }
   return join(kinds, ", or ");
 }
 
-/// Beside others, an input with nothing in it must not pass unseen.
-void read_one_of_several(const std::string& name, const InputOptions& options, RawInputs& inputs) {
-  const bool known = read_input(name, options, inputs);
+/// False if no reader took it.
+bool offer_to_readers(Input& input, const InputOptions& options, RawInputs& inputs) {
+  refuse_baseline(input);
+  for (const InputReader* reader : k_readers) {
+    if (reader->recognises(input)) {
+      const bool is_taken = reader->read(input, options, inputs);
+      if (is_taken || !input.is_folder) {
+        return is_taken;
+      }
+    }
+  }
+  return false;
+}
+
+/// An input with nothing in it must not pass unseen, least of all beside others.
+void read_named_input(const std::string& name, bool is_alone, const InputOptions& options,
+                      RawInputs& inputs) {
+  Input input = open_input(name);
+  const bool is_taken = offer_to_readers(input, options, inputs);
   const auto is_empty = [](const Record& record) {
     return record.output.empty() && record.measurements == Measurements{};
   };
-  if (!known || (!is_folder(name) && is_empty(inputs.records.back()))) {
-    const std::string hint = known ? "" : "; it should be " + known_kinds();
-    inputs.add({{.unmeasured = {{absolute_path(name), "", "this input has no figures at all" + hint}}}});
+  if (is_taken && (input.is_folder || !is_empty(inputs.records.back()))) {
+    return;
+  }
+  std::string hint = !input.looked_for.empty() ? "; looked for " + input.looked_for
+                     : is_taken                ? ""
+                                               : "; an input is " + known_kinds();
+  if (options.arch != 0) {
+    hint.insert(0, sprint(" for sm_{}", options.arch));
+  }
+  if (is_alone && !is_taken) {
+    throw Error("{}: no kernels here{}", input.label, hint);
+  }
+  if (!is_alone || !input.looked_for.empty()) {
+    const char* problem = is_alone ? "no kernels here" : "this input has no figures at all";
+    inputs.add({{.unmeasured = {
+                     {input.is_piped() ? input.label : absolute_path(name).native(), "", problem + hint}}}});
   }
 }
 
 } // namespace
-
-bool read_input(const std::string& name, const InputOptions& options, RawInputs& inputs) {
-  Input input = open_input(name);
-  refuse_known_mistakes(input);
-  const auto* reader =
-      std::ranges::find_if(k_readers, [&](const InputReader* each) { return each->recognises(input); });
-  return reader != std::end(k_readers) && (*reader)->read(input, options, inputs);
-}
 
 void RawInputs::add(Record record) {
   only_records = only_records && !record.output.empty();
@@ -96,12 +119,10 @@ void keep_variant(RawInputs& inputs, const std::string& variant) {
 RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions& options) {
   RawInputs inputs;
   for (const std::string& name : names) {
-    if (names.size() > 1) {
-      read_one_of_several(name, options, inputs);
-    } else if (!read_input(name, options, inputs)) {
-      throw Error("{}: no kernels here; an input is {}", name, known_kinds());
-    }
+    read_named_input(name, names.size() == 1, options, inputs);
   }
+  number_namesakes(inputs);
+  inputs.origins.clear();
   number_triton_groups(inputs.records);
   for (const Record& link : take_stale_links(inputs.records, {})) {
     inputs.records.push_back({{.left_out = {{link.output, k_stale_link_reason}}}});

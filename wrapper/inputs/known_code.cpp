@@ -36,7 +36,7 @@ DeviceCode read_device_code(const fs::path& file) {
   DeviceCode code;
   std::map<std::string, std::vector<DeviceImage>> by_member;
   try {
-    for (DeviceImage& image : read_binary(file)) {
+    for (DeviceImage& image : read_binary(file, {.with_embedded = false})) {
       by_member[image.member].push_back(std::move(image));
     }
   } catch (const Error& error) {

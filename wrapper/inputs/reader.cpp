@@ -1,6 +1,7 @@
 #include "inputs/reader.hpp"
 
 #include "store/measurements_json.hpp"
+#include "sys/scratch.hpp"
 
 #include <unistd.h>
 
@@ -9,6 +10,15 @@ namespace kb {
 std::string Input::take_contents() {
   read_rest(file.get(), head, k_max_json_bytes, label);
   return std::move(head);
+}
+
+fs::path Input::as_file() {
+  if (!is_piped() && is_file(name)) {
+    return absolute_path(name);
+  }
+  fs::path copy = new_scratch_path();
+  write_file(copy, take_contents());
+  return copy;
 }
 
 Input open_input(const std::string& name) {

@@ -12,11 +12,14 @@ struct Input {
   std::string label; ///< For messages.
   bool is_folder = false;
   Descriptor file;
-  std::string head; ///< The bytes that have been read from `file`: 64 or more, if it has so many.
+  std::string head;       ///< The bytes that have been read from `file`: 64 or more, if it has so many.
+  std::string looked_for; ///< Set by a reader that knows the input's kind, in case it finds no kernels.
 
   bool is_piped() const { return name == "-"; }
   /// All of the file. `head` is used up.
   std::string take_contents();
+  /// A regular file with all of it: itself, or a copy of what comes through a pipe.
+  fs::path as_file();
 };
 
 Input open_input(const std::string& name);
@@ -24,11 +27,8 @@ Input open_input(const std::string& name);
 struct InputReader {
   std::string_view description; ///< "a build directory"
   bool (*recognises)(const Input&);
-  /// Adds what the input holds. False if it turns out to be of no kind that we know.
+  /// Adds what the input holds. False if it has no kernels, or turns out to be of another kind.
   bool (*read)(Input&, const InputOptions&, RawInputs&);
 };
-
-/// Gives an input to the first reader that recognises it. False if it is of no kind that we know.
-bool read_input(const std::string& name, const InputOptions& options, RawInputs& inputs);
 
 } // namespace kb

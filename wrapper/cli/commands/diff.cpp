@@ -1,5 +1,6 @@
 #include "baseline/lock_file.hpp"
 #include "budget/finding_text.hpp"
+#include "cli/architectures.hpp"
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
@@ -43,6 +44,15 @@ Side read_revision(const Options& options, const std::string& revision) {
               display_path(lock));
 }
 
+std::string why_nothing_to_compare(const Measurements& measurements, const Options& options) {
+  if (!measurements.unmeasured.empty()) {
+    return printable(measurements.unmeasured[0].reason);
+  }
+  return options.arch ? sprint("it has none for {}", printable(*options.arch))
+                      : "give a build that ran through kernel-budget, a binary, a wheel, a cache, or a log "
+                        "of a build with -Xptxas -v";
+}
+
 Side read_side(const Options& options, const std::string& name, Context& context) {
   if (!names_input(name)) {
     return read_revision(options, name);
@@ -55,12 +65,11 @@ Side read_side(const Options& options, const std::string& name, Context& context
   // Each side has its own budget, so that two checkouts have the same relative paths.
   Options alike = options;
   alike.bytes_alone = true; // Two binaries are compared on equal terms, whichever of them has a record.
-  const Session session = open_session(alike, {name}, Decoding::always);
+  Session session = open_session(alike, {name}, Decoding::always);
+  session.narrow(std::nullopt, options);
   const Measurements& measurements = session.inputs.measurements;
   if (measurements.kernels.empty()) {
-    throw Error("{}: no kernels to compare; give a build that ran through kernel-budget, a binary, or a log "
-                "of a build with -Xptxas -v",
-                name);
+    throw Error("{}: no kernels to compare; {}", name, why_nothing_to_compare(measurements, options));
   }
   context = session.context;
   Side side;
@@ -71,6 +80,10 @@ Side read_side(const Options& options, const std::string& name, Context& context
   if (!measurements.unmeasured.empty()) {
     side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them",
                                           name, count_of(std::ssize(measurements.unmeasured), "part"))));
+  }
+  if (std::ranges::any_of(measurements.kernels, &Kernel::estimated)) {
+    side.notes.push_back(
+        printable(sprint("{} has PTX, whose figures are an estimate of what the driver will make", name)));
   }
   return side;
 }
@@ -116,6 +129,16 @@ int run_diff(const Options& options) {
   Side before = read_side(options, options.operands[0], context);
   Side after = has_new ? read_side(options, options.operands[1], context)
                        : Side{read_baseline(nearest_lock(options)), true};
+  if (options.arch) {
+    const ArchitectureChoice wanted(*options.arch);
+    for (Side* side : {&before, &after}) {
+      std::erase_if(side->rows, [&](const BaselineRow& row) { return !wanted.holds(row.arch); });
+    }
+    if (before.rows.empty() && after.rows.empty()) {
+      throw Error("neither side has kernels for {}; leave out --arch to compare all",
+                  printable(*options.arch));
+    }
+  }
   const bool apart = keeps_namesakes(before) && keeps_namesakes(after);
   arrange(before, apart);
   arrange(after, apart);
@@ -140,10 +163,11 @@ extern const Command k_diff_command{
     .operands = "OLD NEW | REV [REV]",
     .least_operands = 1,
     .most_operands = 2,
-    .options = "budget variant format output",
+    .options = "budget variant format output arch",
     .summary = "compare two inputs, baselines or git revisions, worst change first",
     .examples = "  kernel-budget diff kernel-budget.lock build\n"
                 "  kernel-budget diff old/libfoo.so new/libfoo.so\n"
+                "  kernel-budget diff old.whl new.whl\n"
                 "  kernel-budget diff origin/main\n",
     .run = run_diff,
     .formats = diff_format_names,

@@ -1,5 +1,6 @@
 #include "compiler/code_facts.hpp"
 #include "compiler/measure.hpp"
+#include "inputs/ptx_estimates.hpp"
 #include "inputs/reader.hpp"
 
 namespace kb {
@@ -10,28 +11,43 @@ bool is_binary_input(const Input& input) {
   return looks_like_binary(input.head);
 }
 
-bool read_binary_input(Input& input, const InputOptions& options, RawInputs& inputs) {
-  ReadOptions how{options.arch, options.progress};
-  if (input.is_piped() || !is_file(input.name)) {
-    // These bytes cannot be read again later, when it is known whether anything needs their code.
-    how.wants_code = [](const Kernel& kernel) { return !kernel.is_function; };
-    how.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(code); };
-    inputs.add({measure_images(parse_binary(input.take_contents(), input.label, how), "")});
-    return true;
-  }
-  const fs::path path = absolute_path(input.name);
-  Record found{measure_images(read_binary(input.name, how), path.native())};
-  // The record knows what the compiler said too, so with it the verdict is the wrapper's. That of a link
-  // leaves out the code that needed no link.
-  if (const auto record = options.with_records ? current_record(path) : std::nullopt;
-      record && !record->is_link) {
+/// The record knows what the compiler said too, so with it the verdict is the wrapper's. That of a link
+/// leaves out the code that needed no link.
+void prefer_own_record(Record& found) {
+  if (const auto record = current_record(found.binary); record && !record->is_link) {
     found = {.measurements = record->measurements,
              .roots = record->roots,
              .budget = record->budget,
-             .variant = record->variant};
+             .variant = record->variant,
+             .binary = found.binary};
   }
-  found.binary = path;
+}
+
+bool read_binary_input(Input& input, const InputOptions& options, RawInputs& inputs) {
+  input.looked_for = "fatbins and cubins in its CUDA sections and among its data";
+  const bool is_stream = input.is_piped() || !is_file(input.name);
+  const fs::path path = is_stream ? fs::path() : absolute_path(input.name);
+  ReadOptions how = read_options_for(options, path);
+  how.progress = options.progress;
+  if (is_stream) {
+    // These bytes cannot be read again later, when it is known whether anything needs their code.
+    how.wants_code = [](const Kernel& kernel) { return !kernel.is_function; };
+    how.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(code); };
+  }
+  std::vector<DeviceImage> images =
+      is_stream ? parse_binary(input.take_contents(), input.label, how) : read_binary(input.name, how);
+  const std::vector<PtxModule> ptx = take_ptx_modules(images, input.label, path.native());
+  Record found{.measurements = measure_images(std::move(images), path.native()), .binary = path};
+  advise_on_ptx(found.measurements.unmeasured);
+  if (options.with_records && !is_stream && ptx.empty()) {
+    prefer_own_record(found);
+  }
   inputs.add(std::move(found));
+  for (std::vector<Record>& estimates : estimate_ptx(ptx, options)) {
+    for (Record& record : estimates) {
+      inputs.add(std::move(record));
+    }
+  }
   return true;
 }
 

@@ -1,7 +1,6 @@
 #include "inputs/build_directory.hpp"
+#include "inputs/build_files.hpp"
 #include "inputs/reader.hpp"
-
-#include <algorithm>
 
 namespace kb {
 
@@ -12,16 +11,14 @@ bool is_build_input(const Input& input) {
 }
 
 /// A build that has made nothing yet still has the files of its build system.
-bool has_build_files(const fs::path& folder) {
-  const auto names = {"CMakeCache.txt", "build.ninja",           "Makefile",          "makefile",
-                      "GNUmakefile",    "compile_commands.json", "kernel-budget.toml"};
-  return std::ranges::any_of(names, [&](const char* name) { return is_file(folder / name); });
+bool may_be_unbuilt(const fs::path& folder) {
+  return has_build_files(folder) || is_file(folder / "kernel-budget.toml");
 }
 
 bool read_build_input(Input& input, const InputOptions& options, RawInputs& inputs) {
   BuildContents contents = read_build_directory(input.name, options);
   if (contents.records.empty() && contents.gaps.empty() && contents.left_out.empty() &&
-      !has_build_files(input.name)) {
+      !may_be_unbuilt(input.name)) {
     return false;
   }
   for (Record& record : contents.records) {

@@ -36,6 +36,7 @@ bool read_log_input(Input& input, const InputOptions& options, RawInputs& inputs
   if (!log.saw_compiler() && !is_named_as_log(input)) {
     return false;
   }
+  input.looked_for = "the lines that ptxas prints with -Xptxas -v";
   inputs.add({std::move(found)});
   return true;
 }
