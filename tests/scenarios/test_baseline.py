@@ -31,7 +31,7 @@ def test_the_adoption_example_runs_as_its_readme_says(project):
     commands = "".join(re.findall(r"```sh\n(.*?)```", project.read("README.md"), re.S)).splitlines()
     results = [(project.run("bash", "-c", command, env=env).out, len(project.compiles())) for command in commands]
     outputs, compiles = zip(*results)
-    assert "kernel_budget_enable()" in outputs[1] and "1 excused" in outputs[2]
+    assert 'make NVCC="kernel-budget nvcc"' in outputs[1] and "1 excused" in outputs[2]
     assert re.search(r"collide \[sm_80\] uses \d+ registers; the baseline has \d+", outputs[4])
     assert "react" not in outputs[4] and compiles[6] == 0
     assert "warning: react" in outputs[8]
@@ -274,7 +274,7 @@ def test_diff_puts_the_worst_first_across_toolkits(project):
         lines = project.kb("diff", side, new, status=1).stdout.splitlines()
         assert [line.split()[:2] for line in lines[1:-1]] == [
             ["worse", "spills"], ["worse", "grew"], ["better", "fell"], ["added", "came"], ["removed", "gone"],
-            ["renamed", "moved"]]
+            ["renamed", "moved(long)"]]
         assert "registers 20 -> 60" in lines[2] and lines[-1].endswith("1 renamed, 1 unchanged")
     assert json.loads(project.kb("diff", "--format", "json", LOCK, old).stdout)["unchanged"] == 6
 

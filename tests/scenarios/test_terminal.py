@@ -87,7 +87,7 @@ def test_no_colour_in_a_pipe_a_file_or_another_format(over):
 @pytest.mark.parametrize("columns", [60, 80, 200])
 def test_the_table_fits_the_terminal(over, columns):
     text = Terminal(over, KB, "report", "kernels.json", columns=columns, env={"NO_COLOR": "1"}).finish()
-    assert text.count("kernel_name<") == text.count("32/8") == 3
+    assert re.findall(r"name<(\d)> .* 32/8", text) == ["0", "1", "2"]
     assert max(map(len, text.split("\n"))) <= columns
 
 

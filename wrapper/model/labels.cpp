@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <unordered_map>
 #include <utility>
 
@@ -14,14 +15,20 @@ namespace kb {
 namespace {
 
 constexpr std::size_t k_least_tag_digits = 4;
+constexpr std::size_t k_least_base_width = 12;
+/// Bounds the search for the family that a cut name stands for.
+constexpr std::size_t k_most_lookalikes = 64;
 
 bool starts_column(char c) {
   return (c & 0xC0) != 0x80;
 }
 
+std::size_t count_columns(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_column));
+}
+
 bool fits_in(std::string_view text, std::size_t width) {
-  return text.size() <= width ||
-         static_cast<std::size_t>(std::ranges::count_if(text, starts_column)) <= width;
+  return text.size() <= width || count_columns(text) <= width;
 }
 
 std::string_view first_columns(std::string_view text, std::size_t width) {
@@ -46,32 +53,39 @@ std::string_view family_name(std::string_view name) {
   return scope == std::string_view::npos ? base : base.substr(scope + 2);
 }
 
+std::string_view before_brackets(std::string_view text) {
+  return text.substr(0, text.find_first_of("<("));
+}
+
 /// An elided name without its namespaces and the structure of its arguments.
 std::string flattened(std::string_view name) {
   const NameParts parts = split_name(name);
   const std::string_view base = name.substr(0, parts.base_end);
-  const std::size_t scope = base.substr(0, base.find_first_of("<(")).rfind("::");
+  const std::size_t scope = before_brackets(base).rfind("::");
   return sprint("{}{}{}", scope == std::string_view::npos ? base : base.substr(scope + 2),
                 without_inner_brackets(name.substr(parts.base_end, parts.arguments_end - parts.base_end)),
                 without_inner_brackets(name.substr(parts.arguments_end)));
 }
 
-/// `text` in `width` columns, with an ellipsis for what is cut. It keeps the start of the arguments if there
-/// is room; else both ends of the name, since generated names tend to differ in their last words.
-std::string cut_to(std::string_view text, std::size_t width) {
-  if (fits_in(text, width)) {
-    return std::string(text);
-  }
-  const std::string_view base = text.substr(0, text.find_first_of("<("));
-  if (base.size() + 1 < width) {
-    const std::string_view kept = first_columns(text, width - 1);
-    return sprint("{}{}", kept, kept.ends_with("…") ? "" : "…");
-  }
+/// Both ends of `base`, since generated names tend to differ in their last words.
+std::string without_middle(std::string_view base, std::size_t width) {
   std::string_view tail = base.substr(base.size() - std::min(base.size(), (width - 1) / 2));
   while (!tail.empty() && !starts_column(tail[0])) {
     tail.remove_prefix(1);
   }
   return sprint("{}…{}", first_columns(base, width - 1 - tail.size()), tail);
+}
+
+/// `text` in `width` columns, with an ellipsis for what is cut.
+std::string cut_to(std::string_view text, std::size_t width) {
+  if (fits_in(text, width)) {
+    return std::string(text);
+  }
+  if (!fits_in(before_brackets(text), width - 1)) {
+    return without_middle(before_brackets(text), width);
+  }
+  const std::string_view kept = first_columns(text, width - 1);
+  return sprint("{}{}", kept, kept.ends_with("…") ? "" : "…");
 }
 
 /// `text` up to the " [sm_80]", " in a.cu", " (function)" or " (copy 2)" after a label.
@@ -197,6 +211,38 @@ public:
                                   : &m_families.try_emplace(names->first, names->second).first->second;
   }
 
+  /// The name of the one family that `cut`, a name without its middle, can stand for; else empty.
+  std::string_view family_cut_to(std::string_view cut) const {
+    const std::string_view start = cut.substr(0, cut.find("…"));
+    std::string_view end = cut.substr(start.size());
+    if (!consume(end, "…")) {
+      return "";
+    }
+    std::string_view found;
+    std::size_t tried = 0;
+    for (auto each = m_names.lower_bound(start); each != m_names.end() && each->first.starts_with(start);
+         ++each) {
+      const bool fits = each->first.ends_with(end);
+      if (++tried > k_most_lookalikes || (fits && !found.empty())) {
+        return "";
+      }
+      found = fits ? each->first : found;
+    }
+    return found;
+  }
+
+  /// `form` with all its arguments, but without the middle of its name. Empty if that does not fit, or could
+  /// be another family's. `width` is at least k_least_base_width.
+  std::string with_cut_name(std::string_view form, std::size_t width) const {
+    const std::string_view base = before_brackets(form);
+    const std::string_view lists = form.substr(base.size());
+    if (base != family_name(form) || !fits_in(lists, width - k_least_base_width)) {
+      return "";
+    }
+    const std::string cut = without_middle(base, width - count_columns(lists));
+    return family_cut_to(cut) == base ? sprint("{}{}", cut, lists) : "";
+  }
+
   /// As much of the identity's hash as no other name shares.
   std::string tag_of(const std::string& name) const {
     if (m_hashes.empty()) {
@@ -222,7 +268,7 @@ private:
     std::ranges::sort(m_hashes);
   }
 
-  std::unordered_map<std::string_view, std::vector<std::string_view>> m_names; ///< By family.
+  std::map<std::string_view, std::vector<std::string_view>> m_names; ///< By family.
   mutable std::unordered_map<std::string_view, Family> m_families;
   mutable std::vector<std::string> m_hashes;
 };
@@ -266,6 +312,11 @@ std::string Labels::of(std::string_view name, std::size_t width) const {
       return printable(form);
     }
   }
+  if (width >= k_least_base_width && std::ranges::count(member.shorter, member.shortest) > 0) {
+    if (const std::string form = index().with_cut_name(member.shortest, width); !form.empty()) {
+      return printable(form);
+    }
+  }
   const std::string tag = " #" + index().tag_of(key);
   return printable(cut_to(member.shortest, std::max(width, tag.size() + 2) - tag.size())) + tag;
 }
@@ -276,14 +327,19 @@ std::string Labels::with_arch(std::string_view name, std::string_view arch) cons
 
 std::string Labels::pattern(std::string_view text) const {
   std::string label(without_circumstances(trim(text)));
-  const bool has_wildcard = contains(label, "…") || contains(label, "*");
-  Family* family = has_wildcard ? index().family_of(label) : nullptr;
+  if (!contains(label, "…") && !contains(label, "*")) {
+    return label;
+  }
+  const std::string_view base = before_brackets(label);
+  const std::string_view whole_base = index().family_cut_to(base);
+  const std::string form = whole_base.empty() ? label : sprint("{}{}", whole_base, label.substr(base.size()));
+  Family* family = index().family_of(form);
   if (family == nullptr) {
     return label;
   }
   family->shorten();
   for (const auto& [name, member] : family->members()) {
-    if (member.whole == label || std::ranges::count(member.shorter, label) > 0) {
+    if (member.whole == form || std::ranges::count(member.shorter, form) > 0) {
       return sprint("{} #{}", label, hash_hex(name));
     }
   }

@@ -11,8 +11,9 @@ namespace kb {
 /// label is a pattern that matches its kernel.
 ///
 /// A name that fits is shown whole, with its parameters only if it is overloaded. A longer one keeps what
-/// tells it from the other instances of its template: "gemm<…, 128, …>". If even that is too long, it is cut
-/// and ends in a tag, the start of a hash of the name: "gemm<float,12…> #3fa2".
+/// tells it from the other instances of its template: "gemm<…, 128, …>". If even that is too long, it loses
+/// the middle of its name, or is cut and ends in a tag, the start of a hash of the name: "gemm<float,12…
+/// #3fa2".
 ///
 /// Nothing is done until a label is asked for, and then a template at a time, so it is for one thread.
 class Labels {

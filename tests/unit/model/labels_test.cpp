@@ -53,8 +53,13 @@ std::string random_argument(std::mt19937& random, int depth) {
 }
 
 NameList random_names(std::mt19937& random) {
-  const NameList bases{"k", "ns::k", "other::deep::k", "Outer<int>::k",
-                       "a_name_that_is_too_long_for_most_columns"};
+  const NameList bases{"k",
+                       "ns::k",
+                       "other::deep::k",
+                       "Outer<int>::k",
+                       "a_name_that_is_too_long_for_most_columns",
+                       "a_name_that_is_as_long_for_most_columns",
+                       "one_more_long_name_with_its_own_ends"};
   const NameList parameters{"()", "(float*)", "(float*, int)"};
   std::set<std::string> names;
   for (int i = 0; i < 40; ++i) {
@@ -82,6 +87,13 @@ TEST_CASE("a long label keeps the arguments that differ, however deep") {
   CHECK(labels_at(50, names)[0] == "ns::gemm<…, ns::Tile<…, ns::Shape<…, 32>>, …>");
   CHECK(labels_at(30, names)[1] == "gemm<…, …<…, …<…, 16>>, …>");
   CHECK(labels_at(12, names) == NameList{"gemm<…32…>", "gemm<…16…>"});
+}
+
+TEST_CASE("a long name loses its middle before its arguments, unless that makes it another's") {
+  CHECK(labels_at(16, {"ns::solve_lower_fast<1>()", "ns::solve_lower_fast<2>()"})[1] == "solve_…r_fast<2>");
+  for (const std::string& label : labels_at(12, {"solve_lower_fast()", "solve_upper_fast()"})) {
+    CHECK(contains(label, " #"));
+  }
 }
 
 TEST_CASE("a label beside one other name differs from that one's") {
