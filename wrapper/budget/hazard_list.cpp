@@ -53,7 +53,8 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
              .unmeasured = std::ssize(measurements.unmeasured),
              .ignored = summary.ignored,
              .debug_skipped = summary.debug_skipped,
-             .lost_autotuning = summary.lost_autotuning};
+             .lost_autotuning = summary.lost_autotuning,
+             .estimated = summary.estimated};
   for (const auto& [reason, kernels] : unchecked) {
     findings.push_back(unchecked_hazards(reason, kernels));
     summary.unmeasured += std::ssize(kernels);

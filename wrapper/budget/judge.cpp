@@ -276,16 +276,21 @@ private:
     Summary& summary = m_verdict.summary;
     std::set<std::string_view> architectures;
     std::map<const std::int64_t*, const Kernel*> last_counted;
+    const auto count_once = [&](std::int64_t& count, const Kernel& kernel) {
+      const Kernel* previous = std::exchange(last_counted[&count], &kernel);
+      if (previous == nullptr || previous->symbol != kernel.symbol || previous->name != kernel.name ||
+          previous->source != kernel.source) {
+        ++count;
+      }
+    };
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       const Kernel& kernel = m_kernels[i];
       if (kernel.is_function) {
         continue;
       }
-      std::int64_t& count = count_for(kernel, m_verdict.assessments[i].status);
-      const Kernel* previous = std::exchange(last_counted[&count], &kernel);
-      if (previous == nullptr || previous->symbol != kernel.symbol || previous->name != kernel.name ||
-          previous->source != kernel.source) {
-        ++count;
+      count_once(count_for(kernel, m_verdict.assessments[i].status), kernel);
+      if (kernel.estimated) {
+        count_once(summary.estimated, kernel);
       }
       architectures.insert(kernel.arch);
     }
@@ -321,8 +326,7 @@ private:
            .message = summary.debug_skipped > 0
                           ? "no kernels to check: all are debug builds (-G); check a release build, or set "
                             "debug_builds = \"check\""
-                          : "no kernels to check; give a build that ran through kernel-budget, a binary, or "
-                            "a log of a build with -Xptxas -v"});
+                          : sprint("no kernels to check; {}", k_give_kernels)});
     }
   }
 

@@ -5,6 +5,10 @@
 
 namespace kb {
 
+constexpr std::string_view k_give_kernels =
+    "give a build that ran through kernel-budget, a binary, a wheel, "
+    "a cache of Triton's or CuPy's, or a log of a build with -Xptxas -v";
+
 struct JudgeOptions {
   Completeness completeness = Completeness::whole_build;
   /// The device link is wrapped too, so a relocatable function can wait to be judged with its callers.

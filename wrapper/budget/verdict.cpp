@@ -48,6 +48,7 @@ std::string Summary::text() const {
   line += ignored > 0 ? sprint(", {} ignored", ignored) : "";
   line += debug_skipped > 0 ? sprint(", {} skipped as debug builds", debug_skipped) : "";
   line += lost_autotuning > 0 ? sprint(", {} lost the autotuning", lost_autotuning) : "";
+  line += estimated > 0 ? sprint(", {} estimated from PTX", estimated) : "";
   line += not_built > 0 ? sprint(", {} not built", count_of(not_built, "object")) : "";
   if (has_baseline) {
     line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);

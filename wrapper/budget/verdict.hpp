@@ -96,6 +96,7 @@ struct Summary {
   std::int64_t debug_skipped = 0;
   std::int64_t lost_autotuning = 0;
   std::int64_t not_built = 0;
+  std::int64_t estimated = 0;    ///< Kernels whose figures ptxas made from PTX.
   bool enforces_nothing = false; ///< There is a budget, but it has no limit and no baseline.
   bool has_baseline = false;     ///< The rest count rows of it: one for each kernel and architecture.
   std::int64_t excused = 0;

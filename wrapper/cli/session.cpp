@@ -2,6 +2,7 @@
 
 #include "baseline/lock_file.hpp"
 #include "budget/budget_file.hpp"
+#include "cli/architectures.hpp"
 #include "cli/console.hpp"
 #include "cli/pasted_paths.hpp"
 #include "cli/settings.hpp"
@@ -122,15 +123,27 @@ void Session::narrow(const std::optional<std::string>& pattern, const Options& o
   const std::optional<Pattern> named =
       pattern ? std::optional(Pattern(Labels(kernels).pattern(*pattern))) : std::nullopt;
   if (options.arch) {
-    const auto wanted = Condition::parse(*options.arch, Condition::Kind::architecture);
-    if (!wanted) {
-      throw Error("--arch should be like sm_90 or '>=sm_80', not '{}'", printable(*options.arch));
-    }
-    context.narrowed = keep([&](const Kernel& kernel) { return wanted->holds(kernel.arch); }) > 0;
+    const ArchitectureChoice wanted(*options.arch);
+    context.narrowed = keep([&](const Kernel& kernel) { return wanted.holds(kernel.arch); }) > 0;
   }
   if (named) {
     keep([&](const Kernel& kernel) { return named->matches(kernel); });
   }
+}
+
+void Session::suggest_same_architectures(const Options& options) {
+  if (options.arch) {
+    context.inputs = sprint("--arch {} {}", shell_quote(*options.arch), context.inputs);
+  }
+}
+
+std::string Session::why_no_kernels() const {
+  const std::vector<Unmeasured>& gaps = inputs.measurements.unmeasured;
+  if (gaps.empty()) {
+    return std::string(k_give_kernels);
+  }
+  return printable(sprint("{}{}{}", context.roots.display(gaps[0].source), gaps[0].source.empty() ? "" : ": ",
+                          gaps[0].reason));
 }
 
 Decoding decoding_for(const Format& format, const Options& options) {
@@ -147,6 +160,7 @@ RawInputs read_named_inputs(const Options& options, const std::vector<std::strin
   RawInputs inputs =
       read_inputs(names, {.variant = variant.origin.empty() ? std::nullopt : std::optional(variant.value),
                           .arch = parse_arch(options.arch.value_or("")).value_or(Arch{}).number,
+                          .ptx_targets = ptx_targets(options),
                           .with_libraries = !options.cmake_build,
                           .with_records = !options.bytes_alone,
                           .progress = bar.callback()});

@@ -31,6 +31,10 @@ struct Session {
   View view(const Verdict& verdict) const;
   /// Keeps the kernels that match `pattern` and options.arch.
   void narrow(const std::optional<std::string>& pattern, const Options& options);
+  /// Has the commands that we suggest repeat --arch, without which they would find no kernel in PTX.
+  void suggest_same_architectures(const Options& options);
+  /// For an input with no kernel: what kept it from being measured, or what to give instead.
+  std::string why_no_kernels() const;
 };
 
 /// A JSON report is read back as an input, so it must have all the facts. So must a page with source text;

@@ -22,16 +22,6 @@ bool is_repeatable(std::string_view symbol) {
          !contains(symbol, "__nv_static_");
 }
 
-std::vector<Report> reports_in(std::string_view output) {
-  std::vector<Report> reports;
-  ReportReader reader([&](Report&& report) { reports.push_back(std::move(report)); });
-  for (const std::string_view line : split(output, '\n')) {
-    reader.read(parse_diagnostic_line(line));
-  }
-  reader.finish();
-  return reports;
-}
-
 } // namespace
 
 Argv Workbench::ptx_command() const {
@@ -70,7 +60,7 @@ Trial Workbench::run_trial(bool from_source, const Argv& extra, const std::strin
   const Invocation invocation = parse_invocation(
       {.compiler = command.front(), .arguments = {command.begin() + 1, command.end()}, .tool = Tool::nvcc},
       m_replayer.directory());
-  Measurements found = std::move(measure(invocation, reports_in(result.output)).at(0));
+  Measurements found = std::move(measure(invocation, reports_in_output(result.output)).at(0));
   settle(found);
   name_kernels(found);
   auto kernel = std::ranges::find(found.kernels, symbol, &Kernel::symbol);

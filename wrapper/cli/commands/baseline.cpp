@@ -101,8 +101,10 @@ int run_baseline(const Options& given) {
     throw Error("--source is only for `baseline accept`; narrow `baseline {}` with --kernel",
                 options.operands[0]);
   }
-  const Session session = open_session(options, {options.operands.begin() + 1, options.operands.end()},
-                                       action == Ratchet::accept ? Decoding::always : Decoding::if_judged);
+  Session session = open_session(options, {options.operands.begin() + 1, options.operands.end()},
+                                 action == Ratchet::accept ? Decoding::always : Decoding::if_judged);
+  session.narrow(std::nullopt, options);
+  session.suggest_same_architectures(options);
   const Budget& budget = session.required_budget();
   const fs::path& file = budget.baseline.file;
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
@@ -116,8 +118,9 @@ int run_baseline(const Options& given) {
   const bool mending = action == Ratchet::accept && contains(old_text, "<<<<<<<");
   if (!mending &&
       std::ranges::none_of(kernels, [&](const Kernel& k) { return !k.debug || budget.check_debug_builds; })) {
-    throw Error("no kernels in the input{}, so the baseline is unchanged",
-                kernels.empty() ? "" : " but debug builds (-G)");
+    throw Error("no kernels in the input{}, so the baseline is unchanged{}",
+                kernels.empty() ? "" : " but debug builds (-G)",
+                kernels.empty() ? "; " + session.why_no_kernels() : "");
   }
   // A failed compile leaves an old object without a record, and that must not keep the rest from being
   // accepted.
@@ -166,7 +169,7 @@ extern const Command k_baseline_command{
     .operands = "accept|tighten|prune INPUT...",
     .least_operands = 2,
     .most_operands = k_many,
-    .options = "budget variant output partial kernel source",
+    .options = "budget variant output arch partial kernel source",
     .summary = "record today's figures, lower them, or drop kernels that are gone",
     .examples = "  kernel-budget baseline accept --kernel 'attention::fwd' build\n"
                 "  kernel-budget baseline accept --source 'src/filters/*.cu' build\n"

@@ -13,7 +13,9 @@ namespace {
 
 int run_check(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
-  const Session session = open_session(options, options.operands, decoding_for(format, options));
+  Session session = open_session(options, options.operands, decoding_for(format, options));
+  session.narrow(std::nullopt, options);
+  session.suggest_same_architectures(options);
   // With nothing to check, that is the more useful thing to hear.
   if (!session.inputs.measurements.kernels.empty()) {
     session.required_budget();
@@ -40,7 +42,7 @@ extern const Command k_check_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant format output partial verbose embed-source no-lines",
+    .options = "budget variant format output arch partial verbose embed-source no-lines",
     .summary = "check kernels against the budget and the baseline",
     .examples = "  kernel-budget check build\n"
                 "  kernel-budget check --format json -o kernels.json build\n"

@@ -1,5 +1,6 @@
 #include "report/history/history.hpp"
 
+#include "cli/architectures.hpp"
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
@@ -61,11 +62,8 @@ void keep_named_tracks(LockHistory& history, const std::string& text, const Labe
 }
 
 void keep_arch_tracks(LockHistory& history, const std::string& text) {
-  const auto wanted = Condition::parse(text, Condition::Kind::architecture);
-  if (!wanted) {
-    throw Error("--arch should be like sm_90 or '>=sm_80', not '{}'", printable(text));
-  }
-  std::erase_if(history.tracks, [&](const RowTrack& track) { return !wanted->holds(track.row().arch); });
+  const ArchitectureChoice wanted(text);
+  std::erase_if(history.tracks, [&](const RowTrack& track) { return !wanted.holds(track.row().arch); });
 }
 
 int run_history(const Options& options) {

@@ -43,13 +43,15 @@ int run_init(const Options& options) {
                   display_path(file));
     }
   }
+  const bool has_cupy_cache = inputs.has_cupy_cache;
   const bool unwatched = inputs.predates_budget();
-  const Session session = make_session(options, options.operands, std::move(inputs), path, Decoding::always);
+  Session session = make_session(options, options.operands, std::move(inputs), path, Decoding::always);
+  session.narrow(std::nullopt, options);
+  session.suggest_same_architectures(options);
   const Measurements& measurements = session.inputs.measurements;
   require_whole_build(session, options, false);
   if (std::ranges::all_of(measurements.kernels, &Kernel::is_function)) {
-    throw Error("no kernels in the input; give a build that ran through kernel-budget, a binary, or a log of "
-                "a build with -Xptxas -v");
+    throw Error("no kernels in the input; {}", session.why_no_kernels());
   }
   const std::string text = starter_budget(measurements, options.strict);
   const Budget budget = parse_budget(text, path);
@@ -66,12 +68,12 @@ int run_init(const Options& options) {
   }
   const std::vector<SourceCommand>& commands = session.inputs.commands;
   const auto is_tritons = [](const Kernel& kernel) { return kernel.triton.has_value(); };
-  const std::string wiring =
-      wiring_advice({.names = options.operands,
-                     .operands = session.context.inputs,
-                     .project = path.parent_path(),
-                     .command = commands.empty() ? nullptr : &commands[0].command,
-                     .compiles_at_run_time = std::ranges::any_of(measurements.kernels, is_tritons)});
+  const std::string wiring = wiring_advice(
+      {.names = options.operands,
+       .operands = session.context.inputs,
+       .project = path.parent_path(),
+       .command = commands.empty() ? nullptr : &commands[0].command,
+       .compiles_at_run_time = has_cupy_cache || std::ranges::any_of(measurements.kernels, is_tritons)});
   emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}\nCommit both. {}{}",
                        display_path(path), display_path(lock), count_of(summary.kernels, "kernel"),
                        count_of(summary.architectures, "architecture"), count_of(summary.excused, "row"),
@@ -86,7 +88,7 @@ extern const Command k_init_command{
     .operands = "INPUT...",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "budget variant output partial strict",
+    .options = "budget variant output arch partial strict",
     .summary = "write a first budget and baseline, under which the build passes",
     .examples = "  kernel-budget init build\n",
     .run = run_init,

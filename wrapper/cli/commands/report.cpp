@@ -43,6 +43,7 @@ int run_report(const Options& options) {
   const Metric* sorted_by = sort_metric(options.sort);
   Session session = open_session(options, options.operands, decoding_for(format, options));
   session.narrow(options.kernel, options);
+  session.suggest_same_architectures(options);
   const bool narrowed = options.kernel || options.arch;
   if (narrowed && session.inputs.measurements.kernels.empty()) {
     print_error("kernel-budget: warning: no kernel matches; without --kernel and --arch, all are listed\n");

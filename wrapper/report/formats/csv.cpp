@@ -32,7 +32,7 @@ std::string render_csv(const View& view) {
   for (const Metric& metric : metrics()) {
     csv.text(metric.name);
   }
-  csv.texts({"block_size", "max_block_size", "lower_bounds", "provisional", "status"}).end_row();
+  csv.texts({"block_size", "max_block_size", "lower_bounds", "provisional", "status", "estimated"}).end_row();
   for (const std::size_t i : view.order) {
     const Kernel& kernel = view.measurements.kernels[i];
     const Assessment& assessment = view.verdict.assessments[i];
@@ -51,7 +51,8 @@ std::string render_csv(const View& view) {
     csv.number(assessment.occupancy ? assessment.occupancy->block_size : Figure());
     csv.number(assessment.demand ? largest_block(*assessment.demand) : Figure());
     csv.texts({join(lower_bounds, " "), kernel.provisional ? "true" : "false",
-               view.context.budget.empty() ? "" : assessment.status_name()})
+               view.context.budget.empty() ? "" : assessment.status_name(),
+               kernel.estimated ? "true" : "false"})
         .end_row();
   }
   return csv.take();

@@ -152,7 +152,8 @@ void add_kernels(std::string& page, const View& view) {
                               MetricId::shared_memory, MetricId::occupancy}) {
       texts.push_back(figure_cell(metric(id), kernel, assessment));
     }
-    texts.emplace_back(view.context.budget.empty() ? "" : assessment.status_name());
+    const std::string_view status = view.context.budget.empty() ? "" : assessment.status_name();
+    texts.emplace_back(kernel.estimated && assessment.status == Assessment::Status::ok ? "estimate" : status);
     return texts;
   };
   add_table(page,

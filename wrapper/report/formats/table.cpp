@@ -80,8 +80,10 @@ std::string status_cell(const Kernel& kernel, const Assessment& assessment) {
   if (assessment.status == Status::skipped) {
     return kernel.lost_autotuning() ? "lost" : "debug";
   }
-  return std::string(assessment.status == Status::ok && kernel.provisional ? "provisional"
-                                                                           : assessment.status_name());
+  if (assessment.status == Status::ok && (kernel.provisional || kernel.estimated)) {
+    return kernel.provisional ? "provisional" : "estimate";
+  }
+  return std::string(assessment.status_name());
 }
 
 std::vector<Column> choose_columns(const View& view) {
