@@ -35,11 +35,11 @@ def test_the_schema_is_one_and_the_starters_follow_it():
     assert starters and all(is_valid(starter.read_text()) for starter in starters)
 
 
-def test_init_points_at_the_installed_schema_and_follows_it(project):
+def test_the_schema_is_installed_and_init_follows_it(project):
     project.kb("init", write_report(project, [kernel("k")]))
     text = project.read("kernel-budget.toml")
     installed = PREFIX / "share/kernel-budget/kernel-budget.schema.json"
-    assert text.startswith(f"#:schema {installed}\n") and json.loads(installed.read_text()) == SCHEMA
+    assert str(PREFIX) not in text and json.loads(installed.read_text()) == SCHEMA
     assert is_valid(text) and is_valid(re.sub(r"(?m)^# (\[\[|\w+ = )", r"\1", text))
 
 

@@ -219,18 +219,45 @@ private:
     }
   }
 
-  void resolve(Bucket bucket) {
-    const Bucket whole = bucket;
-    for (const bool by_hazards : {true, false}) {
-      pair_unchanged(bucket, by_hazards, true);
-      pair_unchanged(bucket, by_hazards, false);
-    }
+  void sort_by_name(Bucket& bucket) const {
     const auto sort = [](Indices& indices, const Rows& rows) {
       std::ranges::stable_sort(indices, natural_less,
                                [&](std::size_t i) { return std::string_view(rows[i]->name); });
     };
     sort(bucket.earlier, m_earlier);
     sort(bucket.present, m_present);
+  }
+
+  /// A Triton group is numbered by size, which an edit to the body leaves alone. Equal figures under another
+  /// number are then a coincidence, as one size often comes to need what the next did.
+  bool pair_by_size(Bucket bucket) {
+    if (bucket.present.empty() || bucket.present.size() != bucket.earlier.size() ||
+        !contains(m_present[bucket.present[0]]->name, k_group_mark)) {
+      return false;
+    }
+    sort_by_name(bucket);
+    const auto has_same_name = [&](std::size_t p, std::size_t e) {
+      return m_present[p]->name == m_earlier[e]->name;
+    };
+    if (!std::ranges::equal(bucket.present, bucket.earlier, has_same_name)) {
+      return false;
+    }
+    for (std::size_t i = 0; i < bucket.present.size(); ++i) {
+      link(bucket.present[i], bucket.earlier[i]);
+    }
+    return true;
+  }
+
+  void resolve(Bucket bucket) {
+    const Bucket whole = bucket;
+    for (const bool by_hazards : {true, false}) {
+      pair_unchanged(bucket, by_hazards, true);
+      pair_unchanged(bucket, by_hazards, false);
+      if (by_hazards && pair_by_size(bucket)) {
+        return;
+      }
+    }
+    sort_by_name(bucket);
     const std::size_t pairs = std::min(bucket.earlier.size(), bucket.present.size());
     const bool as_many = bucket.earlier.size() == bucket.present.size();
     const bool in_order = pairs > 0 && as_many && (pairs == 1 || is_lambda(bucket.present[0]));

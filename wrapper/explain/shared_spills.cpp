@@ -2,6 +2,7 @@
 
 #include "binary/archive.hpp"
 #include "binary/cubin.hpp"
+#include "binary/cupy.hpp"
 #include "binary/fatbin.hpp"
 #include "binary/host_code.hpp"
 #include "binary/spills.hpp"
@@ -67,7 +68,7 @@ std::vector<std::uint64_t> marks_in_file(std::string_view file, const sass::Code
 std::vector<SpillSite> find_shared_spills(std::string_view file, const sass::Code& code) {
   const sass::Function& function = code.functions.front();
   std::vector<SpillSite> sites;
-  for (const std::uint64_t offset : marks_in_file(file, code)) {
+  for (const std::uint64_t offset : marks_in_file(binary::without_cupy_header(file), code)) {
     const auto index = static_cast<sass::Index>(offset / sass::k_instruction_size);
     if (index >= function.instructions.size() ||
         function.instructions[index].category != sass::Category::shared_memory) {

@@ -9,23 +9,29 @@ namespace kb {
 
 constexpr std::size_t k_max_triton_file = 256 * k_mib;
 
-/// One compile.
-struct TritonEntry {
-  std::string stem;          ///< The path of its files, without their extension.
-  Measurements measurements; ///< One kernel, or the reason why there is none.
-  Figure max_registers;      ///< Its maxnreg option.
-  bool is_trial = false;     ///< torch.compile built it only to time it.
+/// The files of one compile.
+struct TritonFiles {
+  std::string folder;
+  std::string name;
+  std::string_view ir_extension; ///< Empty if no intermediate code was kept.
+  bool has_cubin = false;
+  bool has_metadata = false;
 
-  /// Null if it is unmeasured.
-  Kernel* kernel() { return measurements.kernels.empty() ? nullptr : measurements.kernels.data(); }
-  /// The name of its folder.
-  std::string_view hash() const;
+  std::string path(std::string_view extension) const;
+};
+
+struct TritonEntry {
+  TritonFiles files;
+  std::string hash;
+  std::optional<Kernel> kernel;
+  std::string_view problem; ///< Why there is no kernel.
+  Figure max_registers;     ///< Its maxnreg option.
 };
 
 /// Whether the file is the JSON that Triton writes beside a cubin.
-bool is_triton_metadata(const fs::path& file);
+bool is_triton_metadata(const std::string& path);
 
-/// Reads STEM.cubin and STEM.json. `has_ir` says that there is a STEM.ttir.
-TritonEntry read_triton_entry(std::string stem, bool has_ir);
+/// A damaged file is an Error.
+TritonEntry read_triton_entry(TritonFiles files);
 
 } // namespace kb
