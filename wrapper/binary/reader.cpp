@@ -32,6 +32,9 @@ constexpr std::uint64_t k_batch_size = 4 * k_mib;
 constexpr std::string_view k_unreadable_data =
     "it keeps device code among its data, in a form that cannot be read";
 
+constexpr std::string_view k_unlinked_data =
+    "it keeps relocatable code or LTO IR among its data, which has no figures until it is linked at run time";
+
 /// An image that has been found but not read.
 struct Job {
   FatbinEntry entry; ///< For a bare cubin the architecture is zero.
@@ -85,7 +88,11 @@ DeviceImage read_image(const Job& job, const ReadOptions& options, Unpacker& unp
 /// What a file keeps as data need not be for us to read, so a fault in it does not condemn the file.
 DeviceImage read_embedded_image(const Job& job, const ReadOptions& options, Unpacker& unpacker) {
   try {
-    return read_image(job, options, unpacker);
+    DeviceImage image = read_image(job, options, unpacker);
+    if (image.relocatable) {
+      return {.kind = DeviceImage::Kind::unreadable, .problem = std::string(k_unlinked_data)};
+    }
+    return image;
   } catch (const Error&) {
     return {.kind = DeviceImage::Kind::unreadable, .problem = std::string(k_unreadable_data)};
   }
@@ -95,7 +102,6 @@ DeviceImage run_job(const Job& job, const ReadOptions& options, Unpacker& unpack
   DeviceImage image = (job.embedded ? read_embedded_image : read_image)(job, options, unpacker);
   image.member = job.member;
   image.container = job.container;
-  image.embedded = job.embedded;
   return image;
 }
 

@@ -25,7 +25,6 @@ struct DeviceImage {
   std::size_t container = 0;    ///< Which fatbin of the file holds it; there is one per source file or link.
   bool relocatable = false;     ///< Meant for a device link.
   bool may_have_kernels = true; ///< False for PTX that is known to define no kernel.
-  bool embedded = false;        ///< The file keeps it as ordinary data, and loads it by itself.
   fs::path ptx_file;            ///< What ReadOptions::keep_ptx returned.
   std::vector<Arch> cubins_beside; ///< With `ptx_file`: the machine code in its fatbin.
   /// A cubin's kernels and the functions that it compiled on their own. `name`, `source` and `variant` are

@@ -41,7 +41,9 @@ void read_tool_note(std::string_view notes, Toolchain& toolchain) {
     const std::size_t at = all.find(key);
     return at == std::string_view::npos ? std::string_view() : all.substr(at + key.size());
   };
-  toolchain.linked = text(0) == "nvlink";
+  // The driver signs all that it makes in one way, so only the notes of inputs show that it linked.
+  const auto next_note = static_cast<std::size_t>(note.end() - notes.begin()) + 3;
+  toolchain.linked = text(0) == "nvlink" || (text(0) == "nvJIT API" && notes.size() > next_note);
 
   std::string_view release = after(text(1), "release ");
   const auto major = consume_integer(release).value_or(0);

@@ -161,12 +161,6 @@ std::vector<Unmeasured> uncompiled_code(const std::vector<DeviceImage>& images) 
     const bool alone = siblings == has_kernels.end();
     if (image.kind != DeviceImage::Kind::cubin && !compiled.contains({image.container, chip(image)}) &&
         (alone ? image.may_have_kernels : siblings->second)) {
-      if (image.embedded && image.relocatable) {
-        gaps.push_back(
-            {"", image.arch,
-             "it keeps LTO IR among its data, which has no figures until it is linked at run time"});
-        continue;
-      }
       const bool awaits_link = image.relocatable && alone;
       gaps.push_back({"", image.arch, awaits_link ? k_unlinked_reason : k_ptx_only_reason,
                       awaits_link ? Gap::awaiting_link
