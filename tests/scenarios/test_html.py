@@ -285,24 +285,30 @@ def test_a_long_table_is_cut_says_so_and_keeps_its_headings_in_view(page, projec
 
 def test_unknown_figures_are_explained_alike_in_the_table_and_on_the_kernels_page(page, project):
     show(page, project, write_report(project, [
-        kernel("bounded", 32, launch_bound=128, spill_stores=8, spills_lower_bound=True), kernel("free", 24)]))
+        kernel("bounded", 32, launch_bound=128, spill_stores=8, spills_lower_bound=True),
+        kernel("free", 24, estimated=True)]))
+    assert page.column("Built for") == ["sm_90", "sm_90 estimate"]
     assert (page.column("Occupancy"), page.column("Spills")) == (["100%", "?"], ["≥ 8 B", "0 B"])
     legend = page.find("#legend").text
     assert "≥ is a lower bound" in legend and "Left out, as zero for every kernel: stack, shared memory." in legend
     reason = re.search(r"Occupancy: \? is unknown, not zero: (.*)", legend)[1]
     page.click("free")
     assert page.texts("#unknown-occupancy") == [f"Unknown (?): {reason}"]
+    assert "an estimate from PTX" in page.find("#detail").text
     assert page.find("#launch").text.startswith("If a block had 256 threads")
 
 
-def test_on_a_phone_a_name_and_its_figures_show_together(page, project):
-    page.resize(390, 800)
-    project.budget("[defaults]\nmax_registers = 64\nblock_size = 256\n")
+@pytest.mark.parametrize("width", [390, 1150])
+def test_a_name_and_its_figures_show_together_at_any_width(page, project, width):
+    page.resize(width, 800)
+    project.budget("[defaults]\nmax_registers = 64\nblock_size = 256\nmax_barriers = 4\nmax_code_size = 99999\n"
+                   "min_blocks_per_sm = 1\nmax_spill_stores = 8\n")
     name = "library::detail::a_kernel_with_a_long_name<library::Tile<128, 128, 32>, float>"
     show(page, project, write_report(project, [
-        kernel(name, 99, spill_stores=8, shared_memory=4096, source="src/some/deep/folder/of/the/library/kernels.cu")]))
+        kernel(name, 99, spill_stores=8, shared_memory=4096, code_size=80000, cumulative_stack=64,
+               source="src/some/deep/folder/of/the/library/kernels.cu")]))
     page.script("document.querySelector('.entry').scrollIntoView({block: 'center'})")
-    assert page.script("return document.documentElement.scrollWidth") <= 390
+    assert page.script("return document.documentElement.scrollWidth") <= width
     for cell in ("Kernel", "Registers", "Spills", "Occupancy", "Status"):
         assert page.is_in_view(f".entry [data-label={cell}]"), cell
     page.click(name)

@@ -38,7 +38,8 @@ void write_build(JsonWriter& json, const Kernel& kernel) {
       .text(kernel.arch)
       .key("toolkit")
       .text(kernel.toolkit.empty() ? "" : toolkit_text(kernel.toolkit));
-  json.key("variant").text(kernel.variant).key("provisional").boolean(kernel.provisional).end_object();
+  json.key("variant").text(kernel.variant).key("provisional").boolean(kernel.provisional);
+  json.key("estimated").boolean(kernel.estimated).end_object();
 }
 
 void write_tightest(JsonWriter& json, const std::optional<Headroom>& room) {

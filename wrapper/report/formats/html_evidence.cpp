@@ -2,6 +2,7 @@
 
 #include "baseline/hazard_changes.hpp"
 #include "budget/triton_cures.hpp"
+#include "report/digest.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -78,6 +79,8 @@ void write_html_code(JsonWriter& json, const Kernel& kernel, const BaselineRow* 
   for (const auto& [cause, shown] : shown_causes(kernel.code->hazards, before)) {
     const HazardSite* site = kernel.code->site_of(cause->key);
     json.begin_object().key("key").text(cause->key).key("detail").text(site == nullptr ? "" : site->detail);
+    const bool has_place = site != nullptr && !site->locations.empty();
+    json.key("place").text(has_place ? place_text(site->locations[0]) : "");
     json.key("change").text(shown.change).key("isWorse").boolean(shown.is_worse);
     json.key("isPresent").boolean(shown.is_present).key("cure").text(cure_for(kernel, *cause)).end_object();
   }

@@ -30,7 +30,8 @@ const kernelColumn = {
 const buildColumn = {
   name: "built_for", label: "Built for", ascending: true, key: (row) => sortedBuilds.indexOf(row.build),
   hasContent: ({build}) => build.arch || build.variant || build.provisional,
-  cell: (row) => [buildTitle(row), row.build.provisional && html("small", {}, " provisional")],
+  cell: (row) => [buildTitle(row), row.build.provisional && html("small", {}, " provisional"),
+    row.build.estimated && html("small", {}, " estimate")],
 };
 
 const metricColumns = metrics.map((metric, m) => ({

@@ -43,7 +43,7 @@ export function changeMark(row, m) {
 export function figure(row, m) {
   const [value, limit] = [valueOf(row.values[m]), row.limits[m]];
   const isOver = value !== null && limit !== null && (metrics[m].isMinimum ? value < limit : value > limit);
-  const tone = isOver && row.findings.length > 0 ? "over" : !value && "faint";
+  const tone = isOver && ["violation", "warning"].includes(row.status) ? "over" : !value && "faint";
   return html("span", {class: tone, title: doubtAbout(row, m) || false}, readingText(row.values[m], m));
 }
 

@@ -25,7 +25,8 @@ function kernelFacts(row) {
   const {build} = row;
   const facts = [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
     build.toolkit, row.triton && tritonFacts(row.triton),
-    build.provisional && "provisional: no device link has settled its figures"];
+    build.provisional && "provisional: no device link has settled its figures",
+    build.estimated && "an estimate from PTX: the driver will compile it itself"];
   return [
     row.kernel.name !== row.kernel.label && html("code", {id: "full-name"}, row.kernel.name),
     note(facts.filter(Boolean).join(" · ")),

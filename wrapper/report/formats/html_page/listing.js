@@ -1,6 +1,6 @@
 // A kernel's source lines, with live registers, spills and hazards in the margin.
 import {cutList} from "./cut_list.js";
-import {about, addTo, parts} from "./data.js";
+import {about, addTo, hazardsOf, parts} from "./data.js";
 import {badge, html, note} from "./dom.js";
 import {capitalised, numberText} from "./words.js";
 
@@ -11,12 +11,17 @@ export function causeTone(cause) {
   return about.causes[cause.key].isAsset ? "ok" : "near";
 }
 
-/** What the margin says of a line. Hazards too light for the kernel's own list are left out here too. */
+/** A cause's detail is that of its heaviest line. */
+function causeMark(cause, line) {
+  const isHeaviest = cause.place === `${parts[line.file]}:${line.line}`;
+  return {tone: causeTone(cause), name: cause.key, text: isHeaviest ? cause.detail : about.causes[cause.key].title};
+}
+
+/** What the margin says of a line. It leaves out assets, and hazards too light for the kernel's own list. */
 function marksOf(row, line) {
-  const causes = row.code?.causes.filter((cause) => line.causes?.includes(cause.key)) ?? [];
   const {spills} = line;
   return [
-    ...causes.map((cause) => ({tone: causeTone(cause), name: cause.key, text: cause.detail})),
+    ...hazardsOf(row).filter((cause) => line.causes?.includes(cause.key)).map((cause) => causeMark(cause, line)),
     spills && {tone: "worse", name: "spills",
       text: `${numberText(spills.stores)} B stored, ${numberText(spills.loads)} B loaded${spills.inLoop ? ", in a loop" : ""}`},
     line.held > 1 && {tone: "new", name: `holds ${line.held}`, text: line.heldAs},

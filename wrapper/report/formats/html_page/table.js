@@ -58,6 +58,14 @@ function drawPager(first, total) {
   $("#next").disabled = last === total;
 }
 
+/** Where the columns do not fit side by side, each row becomes a small card. */
+function fitTable() {
+  const table = $("#kernels");
+  table.classList.remove("stacked");
+  table.classList.toggle("stacked", table.offsetWidth > $(".controls").offsetWidth);
+  table.style.setProperty("--headings", `${table.tHead.offsetHeight}px`);
+}
+
 async function drawTable() {
   const address = addressOf({...state, kernel: ""});
   if (address === tableAddress) return;
@@ -76,6 +84,7 @@ async function drawTable() {
   drawPager(first, lines.length);
   $("#count").textContent = `${numberText(count)} of ${countOf(rows.length, "entry", "entries")}`;
   $("#kernels").classList.toggle("grouped", isGrouped);
+  fitTable();
   $("#kernels").setAttribute("aria-busy", false);
 }
 
@@ -101,5 +110,6 @@ export function startTable() {
   $("#kernels tbody").addEventListener("keydown", moveInTable);
   $("#previous").addEventListener("click", () => turnPage(-1));
   $("#next").addEventListener("click", () => turnPage(1));
+  addEventListener("resize", fitTable);
   watch(drawTable);
 }
