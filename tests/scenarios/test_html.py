@@ -78,6 +78,16 @@ def test_the_verdict_the_closest_kernels_and_the_baseline_marks(page, build):
     assert page.texts("#changes li") == ["registers 50 → 42 −8"]
 
 
+def test_a_kernel_that_may_be_either_of_two_rows_is_not_marked_new(page, project):
+    project.budget("[baseline]\n")
+    project.kb("baseline", "accept", write_report(project, [kernel("k(int)", 24), kernel("k(float)", 40)]))
+    show(page, project, write_report(project, [kernel("k(long)", 32), kernel("k(double)", 32), kernel("fresh")]))
+    assert " 1 new" in page.find("#summary").text
+    assert page.texts("#kernels .kernel:has(.new) .name") == ["fresh"]
+    page.click("k(long)")
+    assert "No row of the baseline is known to be its own" in page.find("#changes").text
+
+
 def test_a_finding_has_the_terminals_commands_and_they_can_be_copied(page, build):
     show(page, build, "kernels.json", command="check", status=1)
     commands = page.texts("#findings .command code")

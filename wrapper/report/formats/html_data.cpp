@@ -19,8 +19,9 @@ namespace kb {
 namespace {
 
 /// What the page calls the parts of a row, in their order.
-constexpr std::array k_row_fields{"kernel",   "source", "build", "status", "values",  "limits", "before",
-                                  "tightest", "launch", "place", "code",   "listing", "triton", "findings"};
+constexpr std::array k_row_fields{"kernel", "source",  "build",    "status",   "values",
+                                  "limits", "before",  "tightest", "launch",   "place",
+                                  "code",   "listing", "triton",   "findings", "isNew"};
 
 /// A value for each metric; a lower bound is a list of one.
 void write_readings(JsonWriter& json, const std::function<Reading(const Metric&)>& read) {
@@ -72,6 +73,10 @@ void write_page_triton(JsonWriter& json, const Kernel& kernel) {
 std::string_view page_status(const Kernel& kernel, const Assessment& assessment) {
   const bool has_lost = assessment.status == Assessment::Status::skipped && kernel.lost_autotuning();
   return has_lost ? "lost" : assessment.status_name();
+}
+
+bool is_marked_new(const Kernel& kernel, const Assessment& assessment) {
+  return assessment.is_new && assessment.status >= Assessment::Status::ok && !kernel.provisional;
 }
 
 void write_page_metrics(JsonWriter& json) {
@@ -136,7 +141,8 @@ private:
         m_parts.add([&](JsonWriter& json) { write_html_code(json, kernel, before); }),
         listing_part(kernel),
         m_parts.add([&](JsonWriter& json) { write_page_triton(json, kernel); }),
-        m_parts.add([&](JsonWriter& json) { m_findings.write_of(json, kernel); })};
+        m_parts.add([&](JsonWriter& json) { m_findings.write_of(json, kernel); }),
+        m_parts.add([&](JsonWriter& json) { json.boolean(is_marked_new(kernel, assessment)); })};
     return fmt::format("[{}]", fmt::join(parts, ","));
   }
 

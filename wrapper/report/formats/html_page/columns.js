@@ -1,5 +1,5 @@
 // The table's columns. Each has a `key` to sort by, a number or null, and a `cell`. Empty columns are left out.
-import {about, buildText, buildTitle, hazardsOf, isNew, metrics, rows, titleOf} from "./data.js";
+import {about, buildText, buildTitle, hazardsOf, metrics, rows, titleOf} from "./data.js";
 import {badge, html} from "./dom.js";
 import {changeMark, figure, growth, headroom, valueOf} from "./figures.js";
 import {kernelLink} from "./links.js";
@@ -22,7 +22,7 @@ export const architectures = [...new Set(sortedBuilds.map((build) => build.arch)
 const kernelColumn = {
   name: "kernel", label: "Kernel", ascending: true, hasContent: () => true, key: (row) => row.kernel.rank,
   cell: (row) => [
-    kernelLink(row, {class: "name"}, titleOf(row)), " ", isNew(row) && [badge("new"), " "],
+    kernelLink(row, {class: "name"}, titleOf(row)), " ", row.isNew && [badge("new"), " "],
     row.kernel.isFunction && [badge("skipped", "function"), " "], html("small", {class: "place"}, row.place || row.source),
   ],
 };

@@ -54,8 +54,5 @@ export function buildTitle(row) {
   return text + toolkit + (copies.length > 1 ? ` (copy ${copies.indexOf(row) + 1})` : "");
 }
 
-export const isNew = (row) =>
-  about.hasBaseline && !row.before && !row.build.provisional && !["skipped", "lost", "ignored"].includes(row.status);
-
 export const hazardsOf = (row) =>
   row.code?.causes.filter((cause) => cause.isPresent && !about.causes[cause.key].isAsset) ?? [];

@@ -1,5 +1,5 @@
 // A kernel's page: a dialog that is open while the state names a kernel.
-import {about, buildsById, buildTitle, isNew, metrics, titleOf} from "./data.js";
+import {about, buildsById, buildTitle, metrics, titleOf} from "./data.js";
 import {$, badge, html, note, setChildren} from "./dom.js";
 import {changeMark, doubtAbout, figure, growth, readingText} from "./figures.js";
 import {subjectItem} from "./findings.js";
@@ -37,7 +37,8 @@ function kernelFacts(row) {
 }
 
 function baselineChanges(row) {
-  if (!row.before) return isNew(row) && note("It is new: the baseline has no row for it.");
+  if (row.isNew) return note("It is new: the baseline has no row for it.");
+  if (!row.before) return about.hasBaseline && note("No row of the baseline is known to be its own.");
   const figures = metrics.map((metric, m) => growth(row, m) !== 0 && html("li", {},
     `${metric.label} ${readingText(row.before[m], m)} → ${readingText(row.values[m], m)} `, changeMark(row, m)));
   const causes = (row.code?.causes ?? []).map((cause) =>

@@ -1,6 +1,6 @@
 // From a state to the lines of the table: filter, sort, then group. It touches no element.
 import {architectures, sortColumn} from "./columns.js";
-import {addTo, hazardsOf, isNew, metrics, rows} from "./data.js";
+import {addTo, hazardsOf, metrics, rows} from "./data.js";
 import {growth, metricNumber, valueOf} from "./figures.js";
 import {parseQuery} from "./search.js";
 import {inSlices} from "./slices.js";
@@ -14,7 +14,7 @@ const SHOWN_ROWS = new Map([
   ["findings", (row) => row.findings.length > 0],
   ["spills", (row) => valueOf(row.values[spillBytes]) > 0],
   ["hazards", (row) => hazardsOf(row).length > 0],
-  ["changed", (row) => isNew(row) || hasChanged(row)],
+  ["changed", (row) => row.isNew || hasChanged(row)],
   ["excused", (row) => row.status === "excused"],
 ]);
 const GROUP_NAMES = new Map([
