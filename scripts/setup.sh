@@ -85,6 +85,10 @@ need_toolkit() {
   need_conda_environment "cuda-$1" bin/nvcc "cuda-nvcc-impl=$1" "cuda-version=$1" "${inspectors[@]}"
 }
 
+need_triton() {
+  need_conda_environment "triton-$1" bin/python "triton=$1" cuda-version=12.9
+}
+
 need_nvcc() {
   command -v nvcc >/dev/null && return
   if [[ -x /usr/local/cuda/bin/nvcc ]]; then
@@ -133,5 +137,7 @@ need_extra_tools() {
   for version in "${extra_toolkits[@]}"; do
     need_toolkit "$version"
   done
+  need_triton 3.3
+  need_triton 3.6
   need_libraries
 }
