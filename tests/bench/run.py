@@ -292,6 +292,16 @@ def history():
         f"{ours:.1f} s, {ours / theirs:.1f} times `git log -p`", "5 times", ours <= 5 * theirs)
 
 
+def triton():
+    from triton_cache import make_inputs
+    cache, library = make_inputs(TOOLS / "triton-3.6", Path.cwd(), 5000)
+    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 255\n")
+    assert run(KB, "check", cache).stdout.startswith("5000 kernels")
+    ours, theirs = medians([KB, "check", cache], [KB, "check", library], rounds=10)
+    row("`check` on a Triton cache of 5,000 kernels",
+        f"{ours:.2f} s, {ours / theirs:.1f} times their cubins as one library", "2 times", ours < 2 * theirs)
+
+
 def html_page():
     from html_page import measure
     result = measure(Path(KB), Path.cwd())
@@ -303,7 +313,7 @@ def html_page():
 
 ROWS = {f.__name__: f for f in (
     edits, stability, wrapper, real_source, script, decoder, small_object, cusparse, records, log, budget_edit, sweep,
-    history, html_page)}
+    history, triton, html_page)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(ROWS):

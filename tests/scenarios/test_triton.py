@@ -80,7 +80,7 @@ def test_each_specialisation_has_a_name_and_a_number_means_one_size_everywhere(p
     assert names(project, caches / "mixed") == [
         ("product<warps=8, stages=3>(*fp16:16, *fp16:16, *fp32:16, i32:16)", "sm_86"),
         (SCALE.format(1), "sm_86"), (SCALE.format(2), "sm_86"), (SCALE.format(2), "sm_90a"),
-        ("scale<warps=2, stages=3, maxnreg=64>(*fp16:16, *fp16:16)", "sm_86")]
+        ("scale<warps=2, stages=3, maxnreg=64>(*fp64:16, *fp64:16)", "sm_86")]
     kernels = project.report("--block-size", 1024, caches / "mixed")["kernels"]
     assert [k["triton"]["tiles"] for k in kernels] == [[32, 64], [128], [1024], [1024], [128]]
     assert [k["occupancy"]["block_size"] for k in kernels] == [256, 32, 32, 32, 64]

@@ -73,7 +73,7 @@ scale("spills", first, 128, 512, 8192)
 scale("unaligned", first, 128, 512, 1024, aligned=False)
 scale("mixed", first, 128, 1024)
 scale("mixed", first, 1024, arch=90)
-scale("mixed", first, 128, element="fp16", num_warps=2, maxnreg=64)
+scale("mixed", first, 128, element="fp64", num_warps=2, maxnreg=64)
 product("mixed", first, 64, num_warps=8)
 for arch in (86, 90):
     product("too_large", first, 256, arch=arch, num_stages=5)

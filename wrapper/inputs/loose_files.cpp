@@ -1,6 +1,8 @@
 #include "inputs/loose_files.hpp"
 
 #include "inputs/found_files.hpp"
+#include "inputs/triton/cache.hpp"
+#include "inputs/triton/cache_folder.hpp"
 #include "inputs/unpack.hpp"
 #include "sys/error.hpp"
 
@@ -17,7 +19,21 @@ bool is_compiled_beside(const fs::path& file) {
 }
 
 bool is_worth_unpacking(const fs::path& name, std::string_view head) {
-  return may_hold_device_code(name, head) || is_named_as_package(name);
+  return may_hold_device_code(name, head) || is_named_as_package(name) || may_describe_triton_kernel(name);
+}
+
+/// Messages name the archive, not the scratch folder that it was unpacked into.
+TritonCache read_unpacked_triton_cache(const fs::path& folder, const std::string& label,
+                                       const Progress& progress) {
+  try {
+    TritonCache cache = read_triton_cache(folder, progress);
+    for (Unmeasured& gap : cache.measurements.unmeasured) {
+      gap.source = replace_all(gap.source, folder.native(), label);
+    }
+    return cache;
+  } catch (const Error& error) {
+    throw Error("{}", replace_all(error.what(), folder.native(), label));
+  }
 }
 
 /// Gathers the files of a folder and of all archives in it, so that they are read together.
@@ -58,13 +74,22 @@ public:
 private:
   void add_package(PackageUnpacker& unpacker, const fs::path& package, const std::string& label, int depth) {
     const fs::path folder = unpacker.unpack(package, label, depth, is_worth_unpacking, m_options.progress);
-    for (const fs::path& file : list_folder(folder, {}).files) {
+    TritonCache cache;
+    if (holds_triton_entry(folder)) {
+      cache = read_unpacked_triton_cache(folder, label, m_options.progress);
+      m_inputs.add({std::move(cache.measurements)});
+    }
+    if (cache.taken.contains(folder)) {
+      return;
+    }
+    const auto is_taken = [&](const fs::path& path) { return cache.taken.contains(path.native()); };
+    for (const fs::path& file : list_folder(folder, is_taken).files) {
       const fs::path name = file.lexically_relative(folder);
       const std::string member = sprint("{}({})", label, printable(name.native()));
       if (is_named_as_package(name)) {
         add_package(unpacker, file, member, depth + 1);
         remove_file(file);
-      } else if (!is_compiled_beside(file)) {
+      } else if (!is_compiled_beside(file) && !may_describe_triton_kernel(name)) {
         m_files.push_back({file, member, name});
       }
     }

@@ -1,0 +1,244 @@
+"""Inputs that no build accounts for: CuPy's cache, folders of cubins, wheels and other archives, and PTX."""
+import hashlib
+import io
+import json
+import re
+import shutil
+import subprocess
+import tarfile
+import zipfile
+
+import pytest
+from harness import CAPPED, KB, KERNELS, NVCC, ROOT, heavy, light, ptxas_figures, reported_figures
+from once import made_once
+
+SOURCES = {"small": heavy("work", 16) + light(), "large": heavy("work", 48) + light(),
+           "spills": heavy("work", 48, CAPPED) + light()}
+
+
+def compile_all(folder):
+    shutil.copy(KERNELS / "pressure.cuh", folder)
+    for name, text in SOURCES.items():
+        (folder / f"{name}.cu").write_text(text)
+        for command in (f"{NVCC} -std=c++14 -arch=compute_80 -lineinfo -ptx {name}.cu",
+                        f"{NVCC} -arch=sm_80 -lineinfo -Xptxas=-v -cubin {name}.ptx 2>{name}.log"):
+            subprocess.run(command, shell=True, cwd=folder, check=True)
+    for name, source, code in [("small", "small", "sm_80"), ("large", "large", "sm_80"), ("jit", "large", "compute_80")]:
+        subprocess.run(f"{NVCC} -std=c++14 -gencode=arch=compute_80,code={code} -Xcompiler=-fPIC -c {source}.cu -o k.o"
+                       f" && g++ -shared k.o -o {name}.so", shell=True, cwd=folder, check=True)
+
+
+@pytest.fixture
+def built():
+    """NAME.ptx, NAME.cubin and ptxas's NAME.log for each source; small.so, large.so, and jit.so with PTX alone."""
+    return made_once(("loose files", str(NVCC)), compile_all)
+
+
+def figures(project, *inputs):
+    return reported_figures(project.report(*inputs)["kernels"])
+
+
+def expected(built, name):
+    return ptxas_figures((built / f"{name}.log").read_text())
+
+
+def zipped(members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def save(project, name, data):
+    (project / name).parent.mkdir(parents=True, exist_ok=True)
+    (project / name).write_bytes(data)
+    return name
+
+
+def wheel(project, version, library, python="312"):
+    return save(project, f"pkg-{version}-cp{python}-cp{python}-linux_x86_64.whl", zipped({
+        "pkg/__init__.py": "", "pkg/table.json": "{}", f"pkg-{version}.dist-info/METADATA": "Name: pkg\n",
+        f"pkg/_C.cpython-{python}-x86_64-linux-gnu.so": library.read_bytes()}))
+
+
+def cupy_entry(project, folder, code):
+    """CuPy names a file by a hash of its source, and puts the hash of the code in front of the code."""
+    data = code.read_bytes()
+    name = hashlib.sha1(code.name.encode()).hexdigest()
+    return save(project, f"{folder}/{name}.cubin", hashlib.sha1(data).hexdigest().encode() + data)
+
+
+@pytest.mark.sanitized
+def test_what_cupy_wrote_on_a_gpu_has_the_figures_of_its_cubin(project):
+    with tarfile.open(ROOT / "tests/data/triton/h200.tar.xz") as archive:
+        archive.extractall(project.path)
+    [entry] = (project / "run/cupy").iterdir()
+    save(project, "bare.cubin", entry.read_bytes()[40:])
+    assert list(project.kernels(entry)) == ["halve"]
+    assert figures(project, entry) == figures(project, "run/cupy") == figures(project, "bare.cubin")
+
+
+def test_a_cupy_kernel_meets_its_baseline_under_another_hash(project, built):
+    for name in ("small", "spills"):
+        cupy_entry(project, name, built / f"{name}.cubin")
+    assert figures(project, "spills") == expected(built, "spills")
+    project.kb("init", "small")
+    project.kb("check", "small")
+    assert re.search(r"error: work \[sm_80\] spills", project.kb("check", "spills", status=1).out)
+
+
+def test_kernels_of_one_name_stay_apart_and_are_compared_as_a_group(project, built):
+    for folder, names in [("old", ["large", "small"]), ("new", ["small", "spills"])]:
+        for name in names:
+            cupy_entry(project, folder, built / f"{name}.cubin")
+    kernels = project.kernels("old")
+    assert [kernels[f"work#{number}"]["registers"] for number in (1, 2)] == [
+        expected(built, name)["_Z4workPfi", "sm_80"]["registers"] for name in ("small", "large")]
+    project.kb("init", "old")
+    findings = json.loads(project.kb("check", "-f", "json", "new", status=1).stdout)["findings"]
+    assert {finding["name"] for finding in findings} == {"work#2(float*, int)"}
+
+
+def test_a_folder_of_dumps_counts_each_kernel_once_under_a_stable_source(project, built):
+    for folder, digest, name in [("old", "0a1b2c3d4e5f", "small"), ("new", "ffee00112233", "spills")]:
+        project.write(f"{folder}/notes.txt", "not code")
+        for ending in ("cubin", "ptx"):
+            save(project, f"{folder}/{digest}/gemm_{digest}.{ending}", (built / f"{name}.{ending}").read_bytes())
+    report = project.report("old")
+    assert reported_figures(report["kernels"]) == expected(built, "small") and not report["unmeasured"]
+    assert {kernel["source"] for kernel in report["kernels"]} == {"gemm.cubin"}
+    project.kb("init", "old")
+    assert "spills" in project.kb("check", "new", status=1).out
+    assert "live registers" in project.kb("explain", "work", "new").stdout.lower()
+
+
+@pytest.mark.sanitized
+def test_two_wheels_are_compared_across_versions_and_pythons(project, built):
+    old, new = wheel(project, "1.0", built / "small.so"), wheel(project, "1.1", built / "large.so", python="313")
+    assert figures(project, new) == expected(built, "large")
+    changes = project.kb("diff", old, new, status=1).stdout
+    assert "worse   work [sm_80] in pkg/_C.so" in changes
+    assert changes.endswith("1 worse, 0 better, 0 added, 0 removed, 0 renamed, 1 unchanged\n")
+    project.kb("init", "--strict", old)
+    project.kb("check", old)
+    assert "the baseline has" in project.kb("check", new, status=1).out
+    assert "live registers" in project.kb("explain", "work", new).stdout.lower()
+
+
+def test_wheels_for_two_pythons_are_one_set_of_kernels(project, built):
+    wheels = [wheel(project, "1.0", built / "small.so", python) for python in ("312", "313")]
+    assert sorted(project.kernels(*wheels)) == ["light", "work"]
+
+
+@pytest.mark.parametrize("kind", ["zip", "tar", "gztar", "bztar", "xztar"])
+def test_each_kind_of_archive_is_read_by_name_in_a_folder_and_from_a_pipe(project, built, kind):
+    save(project, "tree/tool-2.3/lib/libk.so.2.3", (built / "large.so").read_bytes())
+    if kind != "zip":
+        (project / "tree/tool-2.3/lib/libk.so").symlink_to("libk.so.2.3")
+    archive = shutil.make_archive(project / "dist/tool", kind, project / "tree")
+    with open(archive, "rb") as file:
+        reports = [project.report(archive), project.report("dist"), project.report("-", stdin=file)]
+    for report in reports:
+        assert reported_figures(report["kernels"]) == expected(built, "large")
+        assert [kernel["source"] for kernel in report["kernels"]] == ["tool/lib/libk.so"] * 2
+
+
+def test_archives_nest_to_a_limit(project, built):
+    data = zipped({"k.cubin": (built / "small.cubin").read_bytes()})
+    for _ in range(3):
+        data = zipped({"inner.zip": data})
+    assert figures(project, save(project, "four.zip", data)) == expected(built, "small")
+    refusal = project.kb("report", save(project, "five.zip", zipped({"inner.zip": data})), status=2).stderr
+    assert "five.zip(inner.zip)" in refusal and "nested over 4 deep" in refusal
+
+
+@pytest.mark.sanitized
+def test_an_archive_writes_nothing_outside_its_scratch_folder_and_leaves_none(project, built):
+    (project / "tmp/deep").mkdir(parents=True)
+    cubin = (built / "small.cubin").read_bytes()
+    save(project, "k.zip", zipped({"../../../up.cubin": cubin, f"{project.path}/absolute.cubin": cubin}))
+    before = set(project.path.rglob("*"))
+    assert len(project.report("k.zip", env={"TMPDIR": project / "tmp/deep"})["kernels"]) == 4
+    assert set(project.path.rglob("*")) == before
+
+
+def test_an_archive_that_expands_too_far_is_refused(project):
+    member = tarfile.TarInfo("huge.cubin")
+    member.size = 4 << 30
+    save(project, "k.tar", member.tobuf() + bytes(10240))
+    assert "expands to over 258 MiB" in project.kb("report", "k.tar", status=2).stderr
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_an_archive_that_is_cut_short_never_passes(project, built, kind):
+    project.budget("")
+    for name in SOURCES:
+        save(project, f"tree/{name}.cubin", (built / f"{name}.cubin").read_bytes())
+    archive = project / shutil.make_archive(project / "k", kind, project / "tree")
+    archive.write_bytes(archive.read_bytes()[:-archive.stat().st_size // 4])
+    assert archive.name in project.kb("check", archive.name, status=2).stderr
+
+
+def test_a_damaged_member_is_named(project, built):
+    save(project, "k.whl", zipped({"pkg/k.cubin": (built / "small.cubin").read_bytes()[:500]}))
+    assert "k.whl(pkg/k.cubin): " in project.kb("report", "k.whl", status=2).stderr
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("name", ["large.ptx", "jit.so"])
+def test_ptx_is_measured_for_the_architectures_given(project, built, name):
+    figures_of_ptxas = {}
+    for arch in ("sm_86", "sm_90"):
+        figures_of_ptxas |= ptxas_figures(project.run("ptxas", "-v", f"-arch={arch}", built / "large.ptx").stderr)
+    kernels = project.report("--arch", "sm_86,sm_90", built / name)["kernels"]
+    assert reported_figures(kernels) == figures_of_ptxas and all(kernel["estimated"] for kernel in kernels)
+    assert "estimate" in project.kb("report", "--arch", "sm_86", built / name).stdout
+
+
+def test_ptx_is_gated_like_any_other_input(project, built):
+    project.kb("init", "--arch", "sm_80", save(project, "k.ptx", (built / "small.ptx").read_bytes()))
+    project.kb("check", "--arch", "sm_80", "k.ptx")
+    save(project, "k.ptx", b"\xef\xbb\xbf" + (built / "spills.ptx").read_bytes().replace(b"\n", b"\r\n"))
+    failure = project.kb("check", "--arch", "sm_80", "k.ptx", status=1).out
+    assert re.search(r"spills.cu:2: error: work \[sm_80\] spills", failure) and "estimate" in failure
+    project.run("bash", "-ec", re.search(r"`(kernel-budget baseline accept .*)`", failure)[1])
+    project.kb("check", "--arch", "sm_80", "k.ptx")
+    assert "worse   work" in project.kb("diff", "--arch", "sm_80", built / "small.ptx", "k.ptx", status=1).stdout
+
+
+def test_ptx_that_cannot_be_measured_says_why(project, built):
+    ptx = built / "small.ptx"
+    assert "--arch sm_80" in project.kb("report", ptx, status=2).stderr
+    assert "cannot run on sm_75" in project.kb("report", "--arch", "sm_75", ptx, status=2).stderr
+    assert "needs ptxas" in project.run(KB, "report", "--arch", "sm_80", ptx, env={"PATH": "/none"}, status=2).stderr
+    project.write("broken.ptx", ptx.read_text().replace("ret;", "rot;"))
+    assert "broken.ptx: " in project.kb("report", "--arch", "sm_80", "broken.ptx", status=2).stderr
+    [gap] = project.report(wheel(project, "1.0", built / "jit.so"), status=None)["unmeasured"]
+    assert gap["source"] == "pkg/_C.so" and "--arch sm_80" in gap["reason"]
+
+
+def test_ptx_is_not_measured_where_a_cubin_runs(project, built):
+    project.run(NVCC, "-gencode=arch=compute_80,code=[sm_80,compute_80]", "-fatbin", built / "small.ptx", "-o", "k.fatbin")
+    kernels = project.report("--arch", "sm_80,sm_90", "k.fatbin")["kernels"]
+    assert {(kernel["arch"], kernel.get("estimated", False)) for kernel in kernels} == {("sm_80", False), ("sm_90", True)}
+
+
+def test_an_input_with_no_kernel_says_what_was_looked_for_and_is_no_pass(project):
+    project.budget("")
+    project.write("folder/notes.txt", "nothing")
+    project.write("empty.ptx", ".version 8.0\n.target sm_80\n.address_size 64\n")
+    save(project, "pure.whl", zipped({"pkg/__init__.py": ""}))
+    for name, words in [("folder", "a folder of cubins"), ("pure.whl", "among its members"),
+                        (shutil.which("true"), "fatbins and cubins"), ("empty.ptx", "`.entry`")]:
+        output = project.kb("check", "--arch", "sm_80", name, status=2).out
+        assert "no kernels here" in output and words in output
+
+
+def test_device_code_kept_as_data_is_found(project, built):
+    project.run(NVCC, "-arch=sm_80", "-fatbin", built / "large.ptx", "-o", "k.fatbin")
+    project.write("data.s", '.section .rodata\n.ascii "other data"\n.balign 8\n.incbin "k.fatbin"\n'
+                            '.section .note.GNU-stack,"",@progbits\n')
+    project.run("gcc", "-shared", "data.s", "-o", "libdata.so")
+    assert figures(project, "libdata.so") == expected(built, "large")
