@@ -110,7 +110,7 @@ def test_a_folder_of_dumps_counts_each_kernel_once_under_a_stable_source(project
     assert {kernel["source"] for kernel in report["kernels"]} == {"gemm.cubin"}
     project.kb("init", "old")
     assert "spills" in project.kb("check", "new", status=1).out
-    assert "live registers" in project.kb("explain", "work", "new").stdout.lower()
+    assert "live at the peak" in project.kb("explain", "work", "new").stdout.lower()
 
 
 @pytest.mark.sanitized
@@ -123,7 +123,7 @@ def test_two_wheels_are_compared_across_versions_and_pythons(project, built):
     project.kb("init", "--strict", old)
     project.kb("check", old)
     assert "the baseline has" in project.kb("check", new, status=1).out
-    assert "live registers" in project.kb("explain", "work", new).stdout.lower()
+    assert "live at the peak" in project.kb("explain", "work", new).stdout.lower()
 
 
 def test_wheels_for_two_pythons_are_one_set_of_kernels(project, built):
@@ -220,9 +220,14 @@ def test_ptx_that_cannot_be_measured_says_why(project, built):
 
 
 def test_ptx_is_not_measured_where_a_cubin_runs(project, built):
-    project.run(NVCC, "-gencode=arch=compute_80,code=[sm_80,compute_80]", "-fatbin", built / "small.ptx", "-o", "k.fatbin")
-    kernels = project.report("--arch", "sm_80,sm_90", "k.fatbin")["kernels"]
-    assert {(kernel["arch"], kernel.get("estimated", False)) for kernel in kernels} == {("sm_80", False), ("sm_90", True)}
+    def measured(ptx):
+        project.run(NVCC, "-gencode=arch=compute_80,code=sm_80", f"-gencode=arch={ptx},code={ptx}", "-fatbin",
+                    project.write("k.cu", light()), "-o", "k.fatbin")
+        kernels = project.report("--arch", "sm_80,sm_86,sm_90", "k.fatbin")["kernels"]
+        return {(kernel["arch"], kernel.get("estimated", False)) for kernel in kernels}
+
+    assert measured("compute_86") == {("sm_80", False), ("sm_90", True)}
+    assert measured("compute_80") == {("sm_80", False)}  # A fallback for newer GPUs, as nvcc adds by default.
 
 
 def test_an_input_with_no_kernel_says_what_was_looked_for_and_is_no_pass(project):

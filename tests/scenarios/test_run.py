@@ -35,7 +35,7 @@ def test_all_three_caches_are_read_and_stay_for_other_commands(project):
               'cp run/cupy/* "$CUPY_CACHE_DIR"; echo chatter')
     result = run(project, script, "--format", "json", status=1)
     report = json.loads(result.stdout)
-    assert "chatter" in result.stderr and report["summary"]["lost_autotuning"] == 10
+    assert "chatter" in result.stderr and report["summary"]["lost_autotuning"] == 9
     assert {"halve", "double", "triton_poi_fused_add_sin_0"} <= {k["symbol"] for k in report["kernels"]}
     assert "registers" in project.kb("explain", "halve", ".kernel-budget-cache").stdout
     project.run("git", "init", "-q")

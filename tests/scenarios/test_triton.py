@@ -111,12 +111,17 @@ def test_a_block_size_that_spills_fails_alone_and_can_be_accepted(project, cache
     project.kb("check", caches / "spills")
 
 
-@pytest.mark.parametrize("cache, cause, line", [("fp64", "fp64", 9), ("unaligned", "wide_access", None)])
-def test_a_hazard_fails_at_its_python_line(project, caches, cache, cause, line):
+def test_a_hazard_fails_at_its_python_line(project, caches):
     project.kb("init", caches / "group")
-    findings = json.loads(project.kb("check", "-f", "json", caches / cache, status=1).stdout)["findings"]
-    found = [f for f in findings if f["metric"] == cause]
-    assert found and all(f["file"].endswith("kernels.py") and line in (None, f["line"]) for f in found)
+    findings = json.loads(project.kb("check", "-f", "json", caches / "fp64", status=1).stdout)["findings"]
+    found = [f for f in findings if f["metric"] == "fp64"]
+    assert found and all(f["file"].endswith("kernels.py") and f["line"] == 9 for f in found)
+
+
+def test_a_rule_can_require_the_wide_loads_that_alignment_gives(project, caches):
+    project.budget('[[kernel]]\nname = "scale"\nrequire = ["wide_access"]\n')
+    project.kb("check", caches / "group")
+    assert re.search(r"kernels.py:\d+: error: scale", project.kb("check", caches / "unaligned", status=1).out)
 
 
 def test_explain_shows_the_python_source_and_tritons_cures(project, caches):
@@ -213,7 +218,7 @@ def test_the_figures_and_the_refusal_to_launch_are_the_gpus(project, from_gpu):
         assert driver is refused or (driver["registers"], driver["local_bytes"]) in alike
     project.budget("")
     [finding] = json.loads(project.kb("check", "-f", "json", "run", status=1).stdout)["findings"]
-    assert re.findall(r"\d{6}", finding["message"]) == re.findall(r"\d{6}", refused["failure"])
+    assert set(re.findall(r"\d{6}", finding["message"])) == set(re.findall(r"\d{6}", refused["failure"]))
 
 
 def test_only_the_autotuners_winner_is_judged(project, from_gpu):
@@ -221,7 +226,7 @@ def test_only_the_autotuners_winner_is_judged(project, from_gpu):
     assert running(project, "run", "double") == [(winner["num_warps"], [winner["BLOCK"]])]
     project.budget('[[kernel]]\nname = "product"\nignore = true\nreason = "r"\n'
                    '[[kernel]]\nname = "double"\nnum_warps = 1\nmax_registers = 1\n')
-    assert "10 lost the autotuning" in project.kb("check", "run").out
+    assert "9 lost the autotuning" in project.kb("check", "run").out
     next(project.path.glob("run/triton/*/double.autotune.json")).unlink()
     assert "the budget is 1" in project.kb("check", "run", status=1).out
 

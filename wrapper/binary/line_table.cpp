@@ -176,6 +176,18 @@ public:
     return frame;
   }
 
+  /// Triton does not record where it inlined its library's functions, such as `tl.sum`. Their instructions
+  /// take the latest line of the user's instead, so ask in the order of the code.
+  sass::Index frame_in_order(std::size_t number) {
+    const sass::Index frame = frame_of(number);
+    const sass::Lines::File& file = m_lines.files[m_lines.frames[frame].file];
+    if (!file.is_system) {
+      m_latest_user_frame = frame;
+    }
+    const bool lacks_caller = file.path.ends_with(".py") && m_lines.frames[frame].caller == sass::k_none;
+    return lacks_caller && m_latest_user_frame != sass::k_none ? m_latest_user_frame : frame;
+  }
+
   /// Empty if no instruction has a line, as where a link mixes code with and without them.
   sass::Lines finish(std::vector<sass::Index> frame_of) {
     if (!m_lines.frames.empty()) {
@@ -200,6 +212,7 @@ private:
   std::unordered_map<std::size_t, sass::Index> m_frames;
   std::map<std::size_t, sass::Index> m_file_numbers;
   sass::Lines m_lines;
+  sass::Index m_latest_user_frame = sass::k_none;
 };
 
 } // namespace
@@ -277,7 +290,7 @@ sass::Lines LineTable::lines_of(std::size_t section, std::uint64_t offset, std::
     }
     const std::size_t row = *std::prev(next);
     if (!m_rows[row].ends_sequence && m_rows[row].address >> 32 == section) {
-      frame_of[index] = copier.frame_of(row);
+      frame_of[index] = copier.frame_in_order(row);
     }
   }
   return copier.finish(std::move(frame_of));

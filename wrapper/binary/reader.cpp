@@ -213,6 +213,7 @@ private:
     }
     for (const FatbinEntry& entry : entries) {
       touch(m_touched, entry.payload);
+      // PTX beside a cubin of its own architecture is only a fallback for newer GPUs.
       const bool is_kept = m_options.keep_ptx && entry.kind == DeviceImage::Kind::ptx && !place.relocatable &&
                            std::ranges::count(cubins, entry.arch.number, &Arch::number) == 0;
       if (is_kept || is_wanted(entry.kind, entry.arch)) {

@@ -55,8 +55,10 @@ std::string Summary::text() const {
     line += drifted > 0 ? sprint(", {} drifted", drifted) : "";
     line += moved > 0 ? sprint(", {} moved (accept them)", moved) : "";
   }
-  return enforces_nothing ? line + "; nothing is enforced, as the budget has no limits and no baseline"
-                          : line;
+  if (enforces_nothing && violations == 0) {
+    line += "; nothing is enforced, as the budget has no limits and no baseline";
+  }
+  return line;
 }
 
 Outcome Verdict::outcome() const {

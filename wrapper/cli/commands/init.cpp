@@ -6,6 +6,7 @@
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
 #include "doctor/wiring.hpp"
+#include "report/diagnostics.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -29,6 +30,16 @@ fs::path new_budget_path(const Options& options, const RawInputs& inputs) {
     return inputs.budgets[0];
   }
   return named.empty() ? absolute_path(k_budget_name) : named;
+}
+
+/// What no baseline excuses, such as a kernel that cannot launch.
+std::string remaining_errors(std::vector<Finding> findings, const Context& context) {
+  std::erase_if(findings, [](const Finding& finding) { return !finding.is_error; });
+  if (findings.empty()) {
+    return "";
+  }
+  return "\nA check will still fail, since no baseline excuses this:\n" +
+         render_diagnostics(findings, context, false);
 }
 
 int run_init(const Options& options) {
@@ -58,7 +69,8 @@ int run_init(const Options& options) {
   const JudgeOptions how = session.judge_options(options, {});
   const Baseline rows =
       update_baseline({}, measurements, budget.baseline, Ratchet::accept, {}, coverage_of(how, budget)).rows;
-  const Summary summary = judge(measurements, budget, &rows, how).summary;
+  Verdict verdict = judge(measurements, budget, &rows, how);
+  const Summary& summary = verdict.summary;
   write_file(lock, baseline_text(rows));
   try {
     write_file(path, text);
@@ -77,7 +89,8 @@ int run_init(const Options& options) {
   emit(options, sprint("Wrote {} and {}: {}, {}, {} with spills excused.\n{}\nCommit both. {}{}",
                        display_path(path), display_path(lock), count_of(summary.kernels, "kernel"),
                        count_of(summary.architectures, "architecture"), count_of(summary.excused, "row"),
-                       unwatched ? k_unwatched : "", wiring, k_merging));
+                       unwatched ? k_unwatched : "", wiring, k_merging) +
+                    remaining_errors(std::move(verdict.findings), session.context));
   return k_within_budget;
 }
 
