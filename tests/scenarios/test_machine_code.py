@@ -141,6 +141,7 @@ SPACE_OF = {mnemonic: space for space, mnemonics in SPACES.items() for mnemonic 
 WIDTHS = {"U8": 1, "S8": 1, "U16": 2, "S16": 2, "64": 8, "S64": 8, "F64": 8, "F32x2": 8, "128": 16, "256": 32,
           "F32x4": 16, "2": 8, "4": 16}
 ORDERED = re.compile(r"U?(IADD3?|VIADD|IMAD|LEA|SHF|LOP3|PLOP3|MOV|SEL|ISETP|PRMT|IABS|V?IMNMX|SHFL|S2U?R)$")
+UNCHARTED = {"UR2", *(f"UR{number}" for number in range(63, 80))}
 TEXTURES = ("TEX", "TLD", "TLD4")
 
 
@@ -224,8 +225,8 @@ def expectations(listed, ours, labels, arch):
     yield "guard", listed.guard and spelt(listed.guard), ours.guard.split(":")[0]
     named = set(re.findall(r"\bU?[RP]\d+\b", listed.text.split("`")[0]))
     yield "registers left out", set(), named - registers_in(f"{ours.guard} {ours.results} {ours.sources} {ours.memory}")
-    # At a call, the chart has all that the callee might touch. It lacks PR, the set of predicates, UR2 and UR79.
-    if listed.live and listed.mnemonic not in ("CALL", "P2R", "R2P", "UP2UR") and not named & {"UR2", "UR79"}:
+    # At a call, the chart has all that the callee might touch. It lacks PR, the set of predicates.
+    if listed.live and listed.mnemonic not in ("CALL", "P2R", "R2P", "UP2UR") and not named & UNCHARTED:
         yield "reads", listed.reads, registers_in(f"{ours.guard} {ours.sources} {ours.memory}")
         if not is_charted_wrongly(listed, arch):
             yield "writes", listed.writes, registers_in(ours.results)
@@ -387,6 +388,21 @@ def test_nearly_all_instructions_are_known_and_nearly_all_peaks_are_those_of_nvd
     assert len(total.peaks) > 500
     assert len(total.unknown) <= 0.001 * total.instructions
     assert len(total.far_peaks()) <= 0.01 * len(total.peaks)
+
+
+@pytest.mark.parametrize("arch, names", [
+    (89, "matmul_fp8_e5 activations_fp8"), (90, "attention matmul_int8 matmul_fp8 described"),
+    (100, "attention matmul_fp16_sum described"), (120, "scaled_fp4 matmul_fp8_e5 described")])
+def test_all_that_triton_makes_is_decoded(project, arch, names):
+    python = tool("python", "triton-3.6")
+    ptxas = python.with_name("ptxas")
+    project.run(python, "-B", CORPUS / "triton_kernels.py", ".", arch, *names.split(),
+                env={"TRITON_PTXAS_PATH": ptxas, "TRITON_PTXAS_BLACKWELL_PATH": ptxas})
+    agreement = Agreement()
+    for name in names.split():
+        agreement.add(decode(project / f"{name}.cubin"), listing_of(project / f"{name}.cubin"), arch)
+    assert agreement.instructions > 500
+    assert (agreement.unknown[:10], agreement.wrong[:10], agreement.far_peaks()) == ([], [], [])
 
 
 def section_named(sections, name):

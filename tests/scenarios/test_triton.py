@@ -126,7 +126,7 @@ def test_a_rule_can_require_the_wide_loads_that_alignment_gives(project, caches)
 
 def test_explain_shows_the_python_source_and_tritons_cures(project, caches):
     page = project.kb("explain", "scale<warps=1, stages=3, #3>", caches / "spills").stdout
-    assert "row = tl.load(src + at)" in page and "num_warps" in page
+    assert "row = tl.load(src + at)" in page and "num_warps" in page and "static and dynamic" in page
     assert not re.search("nvcc|__launch_bounds__|maxrregcount|kernel-budget tune", page)
 
 

@@ -42,6 +42,7 @@ bool half_mma(const Encoding& bits, Instruction& instruction);
 bool integer_mma(const Encoding& bits, Instruction& instruction);
 bool double_mma(const Encoding& bits, Instruction& instruction);
 bool quarter_mma(const Encoding& bits, Instruction& instruction);
+bool scaled_mma(const Encoding& bits, Instruction& instruction);
 bool float_group_mma(const Encoding& bits, Instruction& instruction);
 bool integer_group_mma(const Encoding& bits, Instruction& instruction);
 bool tensor_memory_mma(const Encoding& bits, Instruction& instruction);

@@ -124,7 +124,8 @@ bool read_flat_atomic(const Encoding& bits, Instruction& instruction, Space spac
   Memory& memory = instruction.memory;
   const bool returns = instruction.operation == Operation::atomic;
   const unsigned wide_bit = !returns ? 90 : bits.arch < 100 ? 70 : 63;
-  const bool has_descriptor = bits.arch < 100 ? bits.bit(71) : bits.bit(wide_bit);
+  const unsigned late_descriptor_bit = !returns || is_float_atomic(bits) ? 90 : 76;
+  const bool has_descriptor = bits.bit(bits.arch < 100 ? 71 : late_descriptor_bit);
   read_flat_address(bits, memory, {.wide_bit = wide_bit, .has_descriptor = has_descriptor});
   if (wide_bit == 63 && bits.bit(k_has_uniform_bit)) {
     memory.offset = bits.signed_field(40, 23);

@@ -51,8 +51,20 @@ bool double_mma(const Encoding& bits, Instruction& instruction) {
 }
 
 bool quarter_mma(const Encoding& bits, Instruction& instruction) {
-  const bool is_dense_16x8x32_to_float = bits.field(72, 6) == 0x2c;
-  return is_dense_16x8x32_to_float && set_fragments(instruction, 4, 2, 4);
+  const bool is_16x8x32 = bits.field(74, 3) == 3;
+  const bool sparse = bits.bit(80);
+  return is_16x8x32 && !sparse && set_fragments(instruction, 4, 2, bits.bit(77) ? 4 : 2);
+}
+
+// Two more registers hold the scales of the blocks, and a uniform one picks among them.
+bool scaled_mma(const Encoding& bits, Instruction& instruction) {
+  instruction.sources[3] = bits.lane_register(40);
+  instruction.sources[4] = bits.lane_register(52);
+  if (const std::uint32_t picker = bits.field(73, 5) << 3 | bits.field(60, 3); picker != 255) {
+    instruction.sources[5] = Encoding::group(Operand::Kind::uniform_reg, picker, 1);
+  }
+  const bool sparse = bits.bit(80);
+  return !sparse && set_fragments(instruction, 4, 2, 4);
 }
 
 bool float_group_mma(const Encoding& bits, Instruction& instruction) {
@@ -83,12 +95,12 @@ bool tensor_memory_mma(const Encoding& bits, Instruction& instruction) {
 }
 
 bool tensor_memory_move(const Encoding& bits, Instruction& instruction) {
-  const unsigned each = std::array{2U, 4U, 1U, 1U}[bits.field(81, 2)];
+  const bool for_half_the_lanes = bits.bit(87);
+  const unsigned each = for_half_the_lanes ? 1 : std::array{2U, 4U, 1U, 1U}[bits.field(81, 2)];
   const unsigned count = each << bits.field(83, 3);
   widen(instruction.results[0], count);
   widen(instruction.sources[0], count);
-  const bool in_halves = bits.bit(87);
-  return count <= 128 && !in_halves;
+  return count <= 128;
 }
 
 } // namespace kb::sass::details

@@ -85,7 +85,12 @@ private:
     const auto now = [&](const KernelBuild& build) {
       return shown_reading(metric, reading_of(metric, build));
     };
-    row(metric.label, now, metric.meaning, over ? Page::Ink::red : Page::Ink::plain);
+    const bool has_dynamic_part = metric.id == MetricId::shared_memory && any([](const KernelBuild& build) {
+                                    return build.kernel->triton.has_value();
+                                  });
+    const std::string_view meaning =
+        has_dynamic_part ? "bytes per block, static and dynamic" : metric.meaning;
+    row(metric.label, now, meaning, over ? Page::Ink::red : Page::Ink::plain);
     write_limit(metric, over);
     const auto before = [&](const KernelBuild& build) {
       const BaselineRow* recorded = build.assessment->baseline;
