@@ -47,7 +47,8 @@ def elfutils_archives_are_broken():
 
 def works_from(project, prefix):
     program = prefix / "bin/kernel-budget"
-    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM|archive|nettle|lzma|bz2", project.run("ldd", program).stdout))
+    loaded = project.run("ldd", program).stdout
+    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM|archive|nettle|lzma|bz2", loaded))
     assert shared == ({"libdw", "libelf"} if elfutils_archives_are_broken() else set())
     assert "Cuda compilation tools" in project.run(prefix / "libexec/kernel-budget/nvcc", "--version").stdout
     for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1", "kernel-budget/kernel-budget.schema.json",

@@ -23,7 +23,8 @@ def compile_all(folder):
         for command in (f"{NVCC} -std=c++14 -arch=compute_80 -lineinfo -ptx {name}.cu",
                         f"{NVCC} -arch=sm_80 -lineinfo -Xptxas=-v -cubin {name}.ptx 2>{name}.log"):
             subprocess.run(command, shell=True, cwd=folder, check=True)
-    for name, source, code in [("small", "small", "sm_80"), ("large", "large", "sm_80"), ("jit", "large", "compute_80")]:
+    for name, source, code in [("small", "small", "sm_80"), ("large", "large", "sm_80"),
+                               ("jit", "large", "compute_80")]:
         subprocess.run(f"{NVCC} -std=c++14 -gencode=arch=compute_80,code={code} -Xcompiler=-fPIC -c {source}.cu -o k.o"
                        f" && g++ -shared k.o -o {name}.so", shell=True, cwd=folder, check=True)
 

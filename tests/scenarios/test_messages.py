@@ -88,7 +88,8 @@ def test_many_instances_are_counted_and_the_worst_are_named(project):
 
 def test_other_kernels_and_other_causes_keep_their_own_messages(project):
     project.budget(LIMIT + "max_shared_memory = 100\n")
-    text = check(project, [kernel("gemm<1>()", 50), kernel("gemm<2>()", shared_memory=200), kernel("other::gemm<1>()", 50),
+    text = check(project, [kernel("gemm<1>()", 50), kernel("gemm<2>()", shared_memory=200),
+                           kernel("other::gemm<1>()", 50),
                            kernel("fill()", 50), kernel("fill()", 50, source="src/b.cu"), kernel("fill(int)", 50)])
     assert len(set(errors(text))) == 6
 
@@ -101,7 +102,8 @@ def test_a_warning_never_hides_an_error(project):
 
 def test_a_figure_that_follows_from_another_joins_its_message(project):
     project.budget(LIMIT + "max_spill_bytes = 0\nmax_stack = 0\n"
-                   "[[kernel]]\nname = 'wide'\nblock_size = 256\nmin_blocks_per_sm = 6\nreason = 'it waits on memory'\n")
+                   "[[kernel]]\nname = 'wide'\nblock_size = 256\nmin_blocks_per_sm = 6\n"
+                   "reason = 'it waits on memory'\n")
     text = check(project, [kernel("wide", 128), kernel("tight", spill_stores=8, spill_loads=8, stack_frame=8,
                                                        cumulative_stack=8)])
     assert len(errors(text)) == 2 and text.count("note: it also ") == 2 and "it waits on memory" in text
@@ -138,7 +140,8 @@ def test_a_long_name_keeps_what_differs_and_finds_its_kernel_alone(project):
     label = "library::gemm<…, library::Tile<…, 16>, …>"
     assert f"{label} [sm_90] uses 40" in check(project, kernels, "--verbose")
     for pasted in label, f"{label} [sm_90]":
-        assert [each["name"] for each in project.report("--kernel", pasted, "kernels.json")["kernels"]] == [long_name(16)]
+        found = project.report("--kernel", pasted, "kernels.json")["kernels"]
+        assert [each["name"] for each in found] == [long_name(16)]
     assert project.kb("explain", label, "kernels.json").stdout.startswith(label)
     assert "1 changed" in project.kb("baseline", "accept", "--kernel", label, "kernels.json").stdout
 

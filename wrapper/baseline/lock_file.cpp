@@ -254,7 +254,8 @@ bool BaselineReader::read_namesakes(const std::string& source, const Names& name
   return passed_over;
 }
 
-void BaselineReader::for_each_row(const std::string& source, const std::function<void(std::string_view)>& visit) {
+void BaselineReader::for_each_row(const std::string& source,
+                                  const std::function<void(std::string_view)>& visit) {
   const std::string wanted = block_header(source);
   for (const std::string_view header : m_headers) {
     if (header != wanted) {

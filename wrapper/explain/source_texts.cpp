@@ -11,9 +11,9 @@ namespace kb {
 namespace {
 
 constexpr std::size_t k_max_source_bytes = 16 * k_mib;
-constexpr std::string_view k_source_extensions[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp",
-                                                    ".cxx", ".h",   ".hh",  ".hpp", ".hxx",
-                                                    ".inc", ".inl", ".ipp", ".tcc", ".tpp", ".py"};
+constexpr std::string_view k_source_extensions[] = {".cu",  ".cuh", ".c",   ".cc",  ".cpp", ".cxx",
+                                                    ".h",   ".hh",  ".hpp", ".hxx", ".inc", ".inl",
+                                                    ".ipp", ".tcc", ".tpp", ".py"};
 
 } // namespace
 

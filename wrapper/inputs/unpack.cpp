@@ -32,6 +32,19 @@ bool is_compressed(std::string_view head) {
          head.starts_with("\x28\xB5\x2F\xFD");
 }
 
+/// The name without what would lead out of the folder that it is unpacked into.
+fs::path confined_name(const char* name) {
+  fs::path path;
+  for (const std::string_view part : split(name == nullptr ? "" : name, '/')) {
+    if (part != "." && part != "..") {
+      path /= part;
+    }
+  }
+  return path.empty() ? "unnamed" : path;
+}
+
+} // namespace
+
 /// libarchive gives a member no name if the locale cannot spell it.
 class Utf8Locale {
 public:
@@ -49,19 +62,6 @@ private:
   locale_t m_own;
   locale_t m_earlier;
 };
-
-/// The name without what would lead out of the folder that it is unpacked into.
-fs::path confined_name(const char* name) {
-  fs::path path;
-  for (const std::string_view part : split(name == nullptr ? "" : name, '/')) {
-    if (part != "." && part != "..") {
-      path /= part;
-    }
-  }
-  return path.empty() ? "unnamed" : path;
-}
-
-} // namespace
 
 /// One pass over one archive.
 class PackageUnpacker::Reading {

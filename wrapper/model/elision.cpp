@@ -194,7 +194,9 @@ std::string without_inner_brackets(std::string_view list) {
   for (std::string_view rest = list.substr(1, list.size() - 2); !rest.empty();) {
     const auto is_next = [&](std::string_view mark) { return consume(rest, mark); };
     if (std::ranges::any_of(std::array{"…", "<", ">", "(", ")"}, is_next)) {
-      flat.resize(flat.size() - (flat.ends_with(',') ? 1 : 0));
+      if (flat.ends_with(',')) {
+        flat.pop_back();
+      }
       flat += flat.ends_with("…") ? "" : "…";
     } else {
       flat += rest[0] == ',' && flat.ends_with("…") ? "" : rest.substr(0, 1);

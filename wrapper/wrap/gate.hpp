@@ -51,8 +51,8 @@ private:
     bool lacks_logged_rows = false;
   };
 
-  /// The blocks of the kernels' sources, and the rows made from a log. Those are one block for a whole project,
-  /// so with `only_namesakes` the rows of other kernels are left unread.
+  /// The blocks of the kernels' sources, and the rows made from a log. Those are one block for a whole
+  /// project, so with `only_namesakes` the rows of other kernels are left unread.
   SomeRows rows_for(const Measurements& measurements, bool only_namesakes);
 
   Mode m_mode;
