@@ -13,12 +13,15 @@ endfunction()
 
 # Defines kb::NAME for libNAME, which needs the targets in ARGN.
 function(kb_find_library name header)
-  kb_find_headers(${name} ${header})
+  find_path(KB_${name}_INCLUDE_DIR ${header} REQUIRED)
   if(KERNEL_BUDGET_STATIC)
     list(PREPEND CMAKE_FIND_LIBRARY_SUFFIXES .a)
   endif()
   find_library(KB_${name}_LIBRARY ${name} REQUIRED)
-  target_link_libraries(kb::${name} INTERFACE "${KB_${name}_LIBRARY}" ${ARGN})
+  add_library(kb::${name} UNKNOWN IMPORTED)
+  set_target_properties(kb::${name} PROPERTIES IMPORTED_LOCATION "${KB_${name}_LIBRARY}")
+  target_include_directories(kb::${name} INTERFACE "${KB_${name}_INCLUDE_DIR}")
+  target_link_libraries(kb::${name} INTERFACE ${ARGN})
 endfunction()
 
 kb_find_headers(rapidjson rapidjson/reader.h)
