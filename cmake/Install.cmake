@@ -3,13 +3,19 @@
 
 include(CMakePackageConfigHelpers)
 
+set(kb_root "")
+if(SKBUILD)
+  # pip unpacks a wheel's data into the prefix of the environment.
+  set(kb_root "${SKBUILD_DATA_DIR}/")
+endif()
+
 function(kb_add_data destination)
   foreach(file IN LISTS ARGN)
     cmake_path(GET file FILENAME name)
     configure_file("${file}" "${destination}/${name}" COPYONLY)
   endforeach()
   if(PROJECT_IS_TOP_LEVEL)
-    install(FILES ${ARGN} DESTINATION "${destination}")
+    install(FILES ${ARGN} DESTINATION "${kb_root}${destination}")
   endif()
 endfunction()
 
@@ -29,17 +35,15 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/libexec/kernel-budget")
 file(CREATE_LINK ../../bin/kernel-budget "${kb_drop_in}" SYMBOLIC)
 
 if(PROJECT_IS_TOP_LEVEL)
-  install(TARGETS kernel-budget DESTINATION bin)
+  install(TARGETS kernel-budget DESTINATION "${kb_root}bin")
   if(SKBUILD)
-    # pip unpacks a wheel's data into the prefix of the environment.
-    set(CMAKE_INSTALL_PREFIX "${SKBUILD_DATA_DIR}")
-    install(PROGRAMS cmake/wheel-nvcc.sh DESTINATION libexec/kernel-budget RENAME nvcc)
+    install(PROGRAMS cmake/wheel-nvcc.sh DESTINATION "${kb_root}libexec/kernel-budget" RENAME nvcc)
   else()
-    install(FILES "${kb_drop_in}" DESTINATION libexec/kernel-budget)
+    install(FILES "${kb_drop_in}" DESTINATION "${kb_root}libexec/kernel-budget")
   endif()
-  install(FILES "${kb_version_file}" DESTINATION share/cmake/KernelBudget)
-  install(FILES LICENSE README.md DESTINATION share/doc/kernel-budget)
-  install(DIRECTORY docs DESTINATION share/doc/kernel-budget PATTERN "*.1" EXCLUDE)
+  install(FILES "${kb_version_file}" DESTINATION "${kb_root}share/cmake/KernelBudget")
+  install(FILES LICENSE README.md DESTINATION "${kb_root}share/doc/kernel-budget")
+  install(DIRECTORY docs DESTINATION "${kb_root}share/doc/kernel-budget" PATTERN "*.1" EXCLUDE)
   include(cmake/Packages.cmake)
 else()
   # Pulled in by FetchContent or add_subdirectory: the project gets the module, and installs nothing of ours.

@@ -2,16 +2,16 @@
 
 # The program contains these libraries, so their notices go with it. Debian and Ubuntu keep them in one place, and
 # refer to the full texts in another.
-install(FILES NOTICE DESTINATION share/doc/kernel-budget)
+install(FILES NOTICE DESTINATION "${kb_root}share/doc/kernel-budget")
 string(REGEX MATCH "llvm-[0-9]+" kb_llvm_package "${KB_demangle_LIBRARY}")
 foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libdw-dev libfmt-dev liblz4-dev libspdlog-dev
     libtomlplusplus-dev libxxhash-dev libzstd-dev ${kb_llvm_package}-dev rapidjson-dev zlib1g-dev
     libarchive-dev libbz2-dev liblzma-dev nettle-dev)
-  install(FILES /usr/share/doc/${package}/copyright DESTINATION share/doc/kernel-budget/licenses
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION "${kb_root}share/doc/kernel-budget/licenses"
     RENAME ${package}.txt OPTIONAL)
 endforeach()
 install(FILES /usr/share/common-licenses/GPL-3 /usr/share/common-licenses/LGPL-3
-  DESTINATION share/doc/kernel-budget/licenses OPTIONAL)
+  DESTINATION "${kb_root}share/doc/kernel-budget/licenses" OPTIONAL)
 
 set(CPACK_PACKAGE_NAME kernel-budget)
 set(CPACK_PACKAGE_VENDOR "The kernel-budget maintainers")

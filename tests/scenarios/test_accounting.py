@@ -141,7 +141,7 @@ def test_a_device_link_in_a_shortened_folder_is_judged_and_rechecked(project, ge
     project.budget("")
     project.configure("-DCMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT", cmake=cmake, generator=generator)
     project.build(cmake=cmake)
-    assert project.kb("check", "build").stdout.endswith("0 violations, 0 unmeasured\n")
+    assert "0 violations, 0 unmeasured;" in project.kb("check", "build").stdout
     project.budget("[defaults]\nmax_registers = 64\n")
     assert "error: k_ext" in project.kb("check", "build", status=1).stdout
     assert "error: k_ext" in project.build(cmake=cmake, status="fail").out

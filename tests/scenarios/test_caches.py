@@ -130,7 +130,7 @@ def test_a_second_tree_is_gated_wholly_from_a_shared_redis_cache(project, redis)
     project.budget(TIGHT)
     text, (hits, misses), second = build_on_a_new_machine("second", "fail")
     assert hits > 0 and misses == 0 and second == first
-    assert re.findall(r"error: light \[(\w+)\]", text) == ["sm_80", "sm_90"]
+    assert re.findall(r"error: light \[(\w+)\]", text) == ["sm_80"] and "2 findings on sm_80 and sm_90" in text
 
 
 def test_reports_of_sharded_jobs_merge(project):

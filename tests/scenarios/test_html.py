@@ -81,10 +81,10 @@ def test_the_verdict_the_closest_kernels_and_the_baseline_marks(page, build):
 def test_a_kernel_that_may_be_either_of_two_rows_is_not_marked_new(page, project):
     project.budget("[baseline]\n")
     project.kb("baseline", "accept", write_report(project, [kernel("k(int)", 24), kernel("k(float)", 40)]))
-    show(page, project, write_report(project, [kernel("k(long)", 32), kernel("k(double)", 32), kernel("fresh")]))
+    show(page, project, write_report(project, [kernel("k(long)", 20), kernel("k(double)", 32), kernel("fresh")]))
     assert " 1 new" in page.find("#summary").text
     assert page.texts("#kernels .kernel:has(.new) .name") == ["fresh"]
-    page.click("k(long)")
+    page.click("k(double)")
     assert "No row of the baseline is known to be its own" in page.find("#changes").text
 
 
@@ -352,7 +352,7 @@ def test_the_keyboard_reaches_a_kernels_spill_lines_and_comes_back(page, build):
             page.press(TAB)
     page.press(ENTER)
     assert page.texts("#source li :is(.line-number, .badge, small)") == [
-        "15", "spills", "24 B stored, 16 B loaded, in a loop"]
+        "15", "spills", "spills: 24 B stored, 16 B loaded, in a loop"]
     page.press(ESCAPE)
     page.wait_until(IS_CLOSED)
     assert page.focused() == "blur"

@@ -222,7 +222,7 @@ def test_ptx_only_code_is_unmeasured(project):
     assert "code=sm_XX" in project.nvcc(*command, status=1).stderr
     project.budget('unmeasured = "allow"\n')
     assert project.nvcc(*command).out == project.nvcc("-c", "real.cu").out == ""
-    assert project.kb("check", ".").stdout == "1 kernel, 1 architecture, 0 violations, 1 unmeasured\n"
+    assert project.kb("check", ".").stdout.startswith("1 kernel, 1 architecture, 0 violations, 1 unmeasured; nothing")
 
 
 def test_very_long_names_demangle_match_and_are_shortened(project):
