@@ -22,11 +22,7 @@ configure_with_clang() {
 }
 
 lint() {
-  need_nvcc
-  need_build_packages
-  need_test_packages
-  need_packages clang-19 clang-format-14 clang-tidy-22 shellcheck flake8
-  need_conda_environment oxlint bin/oxlint oxlint
+  need_linters
   say "Formatting, includes and scripts"
   find wrapper tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-14 --dry-run --Werror
   check_includes
@@ -46,7 +42,7 @@ sanitize() {
   need_packages clang-19 libclang-rt-19-dev
   say "The unit tests and a set of scenarios under ASan and UBSan"
   configure_with_clang build-sanitize -DKERNEL_BUDGET_STATIC=OFF \
-    -DCMAKE_CXX_FLAGS="-g1 $sanitizers '-fsanitize-ignorelist=$PWD/tests/sanitizer-ignorelist.txt'"
+    -DCMAKE_CXX_FLAGS="-w -g1 $sanitizers '-fsanitize-ignorelist=$PWD/tests/sanitizer-ignorelist.txt'"
   cmake --build build-sanitize --parallel "$(nproc)" --target unit-tests kernel-budget
   build-sanitize/tests/unit-tests
   # A finding must not look like one of the program's own exit statuses.

@@ -128,6 +128,14 @@ need_libraries() {
     need_conda_environment libraries lib/libcusparse.so.12 libcurand libcublas libcusparse cuda-version=13.2
 }
 
+need_linters() {
+  need_build_packages
+  need_test_packages
+  need_packages clang-19 clang-format-14 clang-tidy-22 shellcheck flake8
+  need_nvcc
+  need_conda_environment oxlint bin/oxlint oxlint
+}
+
 need_extra_tools() {
   need_packages redis-server clang-19 chromium chromium-driver python3-selenium zsh groff-base shellcheck \
     cmark-gfm dpkg-dev file

@@ -2,6 +2,8 @@ add_library(kb_settings INTERFACE)
 target_include_directories(kb_settings INTERFACE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_compile_options(kb_settings INTERFACE -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
   -ffunction-sections -fdata-sections $<$<BOOL:${KERNEL_BUDGET_WERROR}>:-Werror>)
+# g++ spends much of its time collecting garbage unless it may keep a gigabyte.
+target_compile_options(kb_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 target_link_libraries(kb_settings INTERFACE fmt::fmt-header-only Threads::Threads)
 
 # Makes the sources in and under the current folder the library kb_NAME. USES names everything that it may include.
@@ -23,4 +25,9 @@ endfunction()
 set(kb_folders sys model sass hazards binary compiler store inputs baseline budget replay explain tune doctor history reuse wrap report cli)
 foreach(folder IN LISTS kb_folders)
   add_subdirectory(${folder})
+endforeach()
+
+# These folders wait for compilers and git, or format text once. -O3 would double their build time for nothing.
+foreach(folder replay explain tune doctor history reuse wrap report cli)
+  target_compile_options(kb_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()

@@ -7,7 +7,8 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
 endif()
 
 # spdlog may bring a fmt of its own, which must not meet ours in one file.
-set_source_files_properties(log.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(log.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
 if(NOT EXISTS "${KB_spdlog_INCLUDE_DIR}/spdlog/fmt/bundled")
   set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 endif()
