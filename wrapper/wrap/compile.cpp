@@ -166,6 +166,10 @@ private:
   std::string watch_policy(const Output& output) const {
     std::string depfile = is_file(output.depfile) ? read_file(output.depfile, 256 * k_mib) : "";
     if (!depfile.empty() && !policy_files().empty()) {
+      // A rename over a file makes ext4 write to the disk first, which takes a millisecond.
+      if (!fs::is_symlink(output.depfile)) {
+        remove_file(output.depfile);
+      }
       write_file(output.depfile, depfile_with(depfile, policy_files()));
       if (!m_settings.module) {
         m_listener.relay(depfile_warnings(m_gate.files()));
@@ -216,7 +220,6 @@ private:
   }
 
   bool show(const Judgement& result, const Output& output) const {
-
     m_listener.show(m_gate, result.verdict,
                     m_settings.module ? m_settings.module->build : record_path(output));
     return !result.fails;
