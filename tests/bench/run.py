@@ -294,12 +294,13 @@ def history():
 
 def triton():
     from triton_cache import make_inputs
-    cache, library = make_inputs(TOOLS / "triton-3.6", Path.cwd(), 5000)
     Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 255\n")
-    assert len(run(KB, "report", "--format", "csv", cache).stdout.splitlines()) == 1 + 5000
-    ours, theirs = medians([KB, "check", cache], [KB, "check", library], rounds=10)
-    row("`check` on a Triton cache of 5,000 kernels",
-        f"{ours:.2f} s, {ours / theirs:.1f} times their cubins as one library", "2 times", ours < 2 * theirs)
+    for mix, words in [("model", "matrix products, attention and activations"), ("small", "kernels of a few lines")]:
+        cache, library = make_inputs(TOOLS / "triton-3.6", Path(mix).resolve(), 5000, mix)
+        assert len(run(KB, "report", "--format", "csv", cache).stdout.splitlines()) == 1 + 5000
+        ours, theirs = medians([KB, "check", cache], [KB, "check", library], rounds=10)
+        row(f"`check` on a Triton cache of 5,000 {words}",
+            f"{ours:.2f} s, {ours / theirs:.1f} times their cubins as one library", "2 times", ours < 2 * theirs)
 
 
 def html_page():

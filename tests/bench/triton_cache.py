@@ -1,7 +1,7 @@
 """A cache of thousands of Triton kernels, and one library with the same cubins.
 
-Real Triton compiles the example's kernels at several sizes. Each entry is then copied under other names of the same
-length, as compiling them all would take an hour.
+Real Triton compiles a few kernels. Each entry is then copied under other names of the same length, as compiling them
+all would take an hour.
 """
 import base64
 import hashlib
@@ -10,16 +10,25 @@ import shutil
 import subprocess
 from pathlib import Path
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples/triton"
-SIZES = """import kernels, runpy
+ROOT = Path(__file__).resolve().parents[2]
+# For each mix of kernels: the folder to run in, and the Python that compiles it.
+MIXES = {
+    "model": (ROOT / "tests/corpus", """from triton_kernels import KERNELS, cubin_of
+for name in ("matmul_fp16", "matmul_bf16", "attention", "activations"):
+    kernel, arguments, _, options = KERNELS[name]
+    for arch in (86, 90):
+        cubin_of(kernel, arguments, arch, options)
+"""),
+    "small": (ROOT / "examples/triton", """import kernels, runpy
 for kernels.ROW_BLOCK, kernels.TILE in [(256, 16), (1024, 32), (4096, 64)]:
     runpy.run_module("compile")
-"""
+""")}
 
 
-def compile_originals(triton: Path, folder: Path) -> list[Path]:
+def compile_originals(triton: Path, folder: Path, mix: str) -> list[Path]:
+    place, script = MIXES[mix]
     variables = {"PATH": f"{triton / 'bin'}:{os.environ['PATH']}", "TRITON_CACHE_DIR": str(folder)}
-    subprocess.run(["python", "-B", "-c", SIZES], cwd=EXAMPLE, env=os.environ | variables, check=True)
+    subprocess.run(["python", "-B", "-c", script], cwd=place, env=os.environ | variables, check=True)
     return sorted(folder.glob("*/*.cubin"))
 
 
@@ -39,11 +48,11 @@ def copy_entry(cubin: Path, name: str, cache: Path) -> Path:
     return entry / f"{name}.cubin"
 
 
-def make_inputs(triton: Path, folder: Path, count: int) -> tuple[Path, Path]:
-    """`count` kernels in groups of three, as a cache and as a static library."""
-    originals = compile_originals(triton, folder / "originals")
+def make_inputs(triton: Path, folder: Path, count: int, mix: str) -> tuple[Path, Path]:
+    """`count` kernels, some of them in groups, as a cache and as a static library."""
+    originals = compile_originals(triton, folder / "originals", mix)
     cache, members, library = folder / "cache", folder / "members", folder / "kernels.a"
-    members.mkdir()
+    members.mkdir(parents=True)
     for number in range(count):
         copy, place = divmod(number, len(originals))
         original = originals[place]

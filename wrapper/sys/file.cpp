@@ -134,7 +134,8 @@ void read_rest(int fd, std::string& buffer, std::size_t limit, std::string_view 
     const auto step = [&] {
       return size >= buffer.size() && size > 0 ? std::min(size - buffer.size(), k_mib) + 1 : 65536;
     };
-    while (buffer.size() <= limit && read_some(fd, buffer, step(), name)) {
+    // Each step asks for a byte more than is left, so to have exactly `size` bytes is to be at the end.
+    while (buffer.size() <= limit && read_some(fd, buffer, step(), name) && buffer.size() != size) {
     }
   }
   check_size(std::max(size, buffer.size()), limit, name);

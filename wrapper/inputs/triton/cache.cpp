@@ -21,6 +21,7 @@ struct CacheContents {
   std::vector<std::string> autotune_records;
   std::vector<std::string> best_configs;
   std::unordered_set<std::string> taken;
+  bool has_other_files = false;
 };
 
 VisitedFolder visit_cache_folder(const std::string& path) {
@@ -44,6 +45,7 @@ std::vector<std::string> read_cache_level(const std::vector<std::string>& paths,
     if (listing.is_alone) {
       contents.taken.insert(paths[i]);
     }
+    contents.has_other_files = contents.has_other_files || (listing.has_files && !listing.is_alone);
     contents.taken.insert(listing.own_files.begin(), listing.own_files.end());
     std::ranges::move(folders[i].entries, std::back_inserter(contents.entries));
     std::ranges::move(listing.autotune_records, std::back_inserter(contents.autotune_records));
@@ -81,6 +83,9 @@ TritonCache read_triton_cache(const fs::path& folder, const Progress& progress) 
   CacheContents contents;
   for (std::vector<std::string> level{folder}; !level.empty();) {
     level = read_cache_level(level, progress, contents);
+  }
+  if (!contents.has_other_files) {
+    contents.taken.insert(folder);
   }
   mark_autotune_losers(contents.entries, contents.autotune_records);
   mark_inductor_losers(contents.entries, contents.best_configs);

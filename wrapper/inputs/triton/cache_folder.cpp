@@ -91,6 +91,7 @@ CacheFolder list_cache_folder(const std::string& path) {
       folder.compiles.push_back(std::move(files));
     }
   }
+  folder.has_files = !names.files.empty();
   folder.is_alone = has_only_one_compile(names);
   for (std::size_t i = 0; i < folder.compiles.size() && !folder.is_alone; ++i) {
     folder.own_files.push_back(folder.compiles[i].path(".cubin"));
@@ -111,8 +112,10 @@ CacheFolder list_cache_folder(const std::string& path) {
 
 bool is_triton_cache(const std::string& path) {
   constexpr std::size_t k_shortest_hash = 32;
-  return std::ranges::any_of(names_in_folder(path).folders, [&](const std::string& name) {
-    return name.size() >= k_shortest_hash && !list_cache_folder(sprint("{}/{}", path, name)).compiles.empty();
+  std::error_code ignored;
+  return std::ranges::any_of(fs::directory_iterator(path, ignored), [&](const fs::directory_entry& item) {
+    return item.path().filename().native().size() >= k_shortest_hash && !item.is_symlink(ignored) &&
+           !list_cache_folder(item.path()).compiles.empty();
   });
 }
 

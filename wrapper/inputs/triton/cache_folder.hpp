@@ -9,6 +9,7 @@ struct CacheFolder {
   std::vector<TritonFiles> compiles; ///< Triton leaves one in a folder, and none if it failed.
   bool is_alone = false;             ///< The folder has the files of one compile, failed or not, and no more.
   std::vector<std::string> own_files; ///< Otherwise, the paths of the compiles' code.
+  bool has_files = false;
   std::vector<std::string> subfolders;
   std::vector<std::string> autotune_records;
   std::vector<std::string> best_configs;

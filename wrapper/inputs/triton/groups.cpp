@@ -1,6 +1,7 @@
 #include "inputs/triton/groups.hpp"
 
 #include "model/name.hpp"
+#include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <map>
@@ -67,11 +68,14 @@ void number_triton_groups(std::vector<Record>& records) {
       }
     }
   }
-  for (const auto& [key, members] : groups) {
-    if (members.size() > 1) {
-      number_group(key.first, members);
+  std::vector<const decltype(groups)::value_type*> several;
+  for (const auto& group : groups) {
+    if (group.second.size() > 1) {
+      several.push_back(&group);
     }
   }
+  parallel_for_small(several.size(),
+                     [&](std::size_t i) { number_group(several[i]->first.first, several[i]->second); });
 }
 
 } // namespace kb
