@@ -41,6 +41,12 @@ def peak_mb(*command):
     return int(Path("peak").read_text()) / 1024
 
 
+def heap_mb(*command):
+    """For a program so small that its resident size hides the growth."""
+    run("valgrind", "--tool=massif", "--massif-out-file=heap", *command)
+    return max(map(int, re.findall(r"mem_heap_B=(\d+)", Path("heap").read_text()))) / 2**20
+
+
 def row(work, measured, goal, holds):
     print(f"| {work} | {measured} | {goal} | {'yes' if holds else 'NO'} |", flush=True)
 
@@ -163,9 +169,9 @@ def decoder():
         Path("long.cu").write_text("__global__ void k(float* p, int n) { float x = 0; while (n--) {\n" + body + "} }\n")
         run(NVCC, "-arch=sm_90", "-cubin", "-w", "long.cu", "-o", f"{steps}.cubin")
     commands = [[KB, "report", "--hazards", f"{steps}.cubin"] for steps in (0, 200, 2000)]
-    (t0, t1, t2), (m0, m1, m2) = medians(*commands, rounds=10, runs=5), [peak_mb(*command) for command in commands]
+    (t0, t1, t2), (m0, m1, m2) = medians(*commands, rounds=10, runs=5), [heap_mb(*command) for command in commands]
     row("The same, with hazards, on a kernel of 10 times the code",
-        f"{(t2 - t0) / (t1 - t0):.1f} times the time, {(m2 - m0) / max(m1 - m0, 0.1):.1f} times the memory",
+        f"{(t2 - t0) / (t1 - t0):.1f} times the time, {(m2 - m0) / (m1 - m0):.1f} times the heap",
         "15 times", t2 - t0 <= 15 * (t1 - t0) and m2 - m0 <= 15 * (m1 - m0))
 
 
