@@ -114,6 +114,41 @@ def test_a_folder_of_dumps_counts_each_kernel_once_under_a_stable_source(project
     assert "live at the peak" in project.kb("explain", "work", "new").stdout.lower()
 
 
+@pytest.mark.parametrize("name", ["cuda-1{}.0/k.cubin", "gemm-1.{}.cubin", "k.so.{}"])
+def test_files_that_differ_only_in_a_version_do_not_hide_each_other(project, built, name):
+    ending = "so" if ".so" in name else "cubin"
+    small, large = ((built / f"{size}.{ending}").read_bytes() for size in ("small", "large"))
+    save(project, "d/" + name.format(2), small)
+    save(project, "d/" + name.format(3), large)
+    project.kb("init", "--strict", "d")
+    save(project, "d/" + name.format(2), large)
+    assert "the baseline has" in project.kb("check", "d", status=1).out
+
+
+def test_a_label_with_its_source_picks_one_of_two_namesakes(project, built):
+    def fill(size):
+        for name in "ab":
+            save(project, f"d/{name}.cubin", (built / f"{size}.cubin").read_bytes())
+
+    fill("small")
+    project.kb("init", "--strict", "d")
+    fill("large")
+    assert [k["source"] for k in project.report("--kernel", "work in b.cubin", "d")["kernels"]] == ["b.cubin"]
+    assert "1 changed" in project.kb("baseline", "accept", "--kernel", "work [sm_80] in a.cubin", "d").out
+    assert "accept --source b.cubin --kernel" in project.kb("check", "d", status=1).out
+    assert "no kernel is in 'c.cubin'" in project.kb("explain", "work in c.cubin", "d", status=2).stderr
+
+
+def test_what_was_asked_for_and_not_measured_is_said(project, built):
+    save(project, "d/k.cubin", (built / "small.cubin").read_bytes())
+    [gap] = project.report("--arch", "sm_80,sm_90", "d")["unmeasured"]
+    assert gap["arch"] == "sm_90" and "no code built for it" in gap["reason"]
+    assert "no kernels here for sm_90" in project.kb("check", "--arch", "sm_90", "d", status=2).out
+    save(project, "d/other.ptx", (built / "large.ptx").read_bytes())
+    page = project.kb("diff", "--format", "markdown", "d", "d").stdout
+    assert "nothing that was measured got worse" in page and "other.ptx" in page and "arch" in page
+
+
 @pytest.mark.sanitized
 def test_two_wheels_are_compared_across_versions_and_pythons(project, built):
     old, new = wheel(project, "1.0", built / "small.so"), wheel(project, "1.1", built / "large.so", python="313")

@@ -59,6 +59,7 @@ def test_the_example_does_what_it_says(project):
     spilling = re.search(r"kernels.py:(\d+): error: scale_rows.* spills", spill)
     assert lines.index("def scale_rows(src, dst, BLOCK: tl.constexpr):") < int(spilling[1]) <= 13
     assert "product" not in spill
+    assert "cannot launch" in tile.splitlines()[0] and "baseline accept" not in tile
     line = lines.index("def product(a, b, c, n, TILE: tl.constexpr):") + 1
     assert re.findall(r"kernels.py:(\d+): error: product.* \[(\w+)\] cannot launch", tile) == [(str(line), "sm_86")]
     for quoted in re.search(r"(?s)```text\n(.*?)```", (ROOT / "docs/python.md").read_text())[1].splitlines():
@@ -109,6 +110,39 @@ def test_a_block_size_that_spills_fails_alone_and_can_be_accepted(project, cache
     assert "#3" in project.kb("diff", caches / "group", caches / "spills", status=None).out
     project.run("bash", "-ec", re.search(r"`(kernel-budget baseline accept .*)`", failure)[1])
     project.kb("check", caches / "spills")
+
+
+def test_a_partial_run_is_held_only_to_the_rows_of_its_own_block_size(project):
+    caches = caches_of("3.6")
+    project.kb("init", "--strict", caches / "spills")
+    project.kb("check", "--partial", caches / "other_size")
+    project.kb("baseline", "accept", caches / "group")
+    assert "warning" in project.kb("check", "--partial", caches / "other_size").out
+    project.kb("check", caches / "other_size", status=1)
+
+
+@pytest.mark.parametrize("cache, rows", [("one_size", 3), ("other_size", 4)])
+def test_accepting_a_partial_run_keeps_the_other_block_sizes(project, cache, rows):
+    caches = caches_of("3.6")
+    project.kb("init", "--strict", caches / "group")
+    before = set(re.findall(r"(?m)^sm_86 .* tiles=(?:128|512) .*", project.read("kernel-budget.lock")))
+    for action in ("accept", "prune"):
+        project.kb("baseline", action, "--partial", "--kernel", "scale", caches / cache)
+    after = set(re.findall(r"(?m)^sm_86 .*", project.read("kernel-budget.lock")))
+    assert len(before) == 2 and before < after and len(after) == rows
+    assert "0 new" in project.kb("check", "--partial", caches / cache).out
+
+
+def test_other_launch_options_do_not_hide_a_new_hazard(project):
+    caches = caches_of("3.6")
+    project.kb("init", caches / "group")
+    assert re.search(r"warning: scale<warps=1, stages=2>.* double-precision",
+                     project.kb("check", caches / "fp64_other_stages").out)
+
+
+def test_a_rule_that_its_other_keys_leave_empty_does_not_blame_the_name(project):
+    project.budget('[[kernel]]\nname = "scale"\nnum_warps = 16\nmax_registers = 99\n')
+    assert "the rule's other keys leave it out" in project.kb("check", caches_of("3.6") / "group", status=1).out
 
 
 def test_a_hazard_fails_at_its_python_line(project, caches):

@@ -30,6 +30,11 @@ Coverage::Coverage(const Measurements& measurements, CoverageOptions options)
   }
   // A debug configuration beside a release one takes nothing from it.
   std::erase_if(m_unmeasured, [&](std::string_view source) { return m_measured.contains(source); });
+  for (const Kernel& kernel : measurements.kernels) {
+    if (kernel.triton && options.may_lack_members) {
+      m_unmeasured.insert(kernel.source);
+    }
+  }
   m_measured.insert(measurements.sources.begin(), measurements.sources.end());
   for (const Unmeasured& gap : measurements.unmeasured) {
     if (gap.kind == Gap::not_built || gap.kind == Gap::no_record) {

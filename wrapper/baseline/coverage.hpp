@@ -26,6 +26,7 @@ struct CoverageOptions {
   Completeness completeness = Completeness::whole_build;
   bool with_debug = false; ///< Debug builds count.
   SourceNames gone_sources;
+  bool may_lack_members = false; ///< See PairingOptions.
 };
 
 /// How much of each source the measurements show. The absence of a kernel means something only where they

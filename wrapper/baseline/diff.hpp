@@ -32,6 +32,7 @@ struct Diff {
   std::int64_t unchanged = 0;
   std::int64_t incomparable = 0;  ///< Of the unchanged, those with a figure that only one side knows.
   std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
+  bool has_gaps = false;          ///< Some code on one side has no figures.
   std::deque<BaselineRow> merged_rows;
   Labels labels; ///< Of all the rows on both sides.
 

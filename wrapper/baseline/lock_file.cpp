@@ -99,6 +99,8 @@ void read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
                   printable(word.substr(0, 60)));
     }
     row.hazards.insert(std::ranges::upper_bound(row.hazards, word), std::string(word));
+  } else if (version >= 2 && consume(word, "tiles=")) {
+    row.tiles = word;
   } else if (version >= 2 && is_later_fact(word)) {
     row.later_facts.append(1, ' ').append(word);
   } else {
@@ -361,6 +363,7 @@ std::string baseline_text(Baseline rows) {
     for (const std::string& summary : row.hazards) {
       text += sprint(" hazards={}", summary);
     }
+    text += row.tiles.empty() ? "" : " tiles=" + row.tiles;
     text += row.later_facts;
     text +=
         sprint("{} {} {}\n", row.provisional ? " provisional" : "", row.is_function ? "function" : "kernel",

@@ -46,6 +46,8 @@ public:
       return !m_options.is_visible || m_options.is_visible(m_earlier[i]->source);
     };
     pair_in_order();
+    pair_by(in_same_source([](const BaselineRow& row) { return group_of(row) + row.tiles; }),
+            [&](std::size_t i) { return !m_earlier[i]->tiles.empty(); });
     pair_by(in_same_source(group_of), has_source);
     pair_with_logged_rows();
     pair_by(in_same_source(family_of), has_source);
@@ -56,6 +58,9 @@ public:
         visible);
     pair_by(group_of, visible);
     pair_by(family_of, visible);
+    if (m_options.may_lack_members) {
+      doubt_other_tiles();
+    }
     Pairing pairing;
     std::unordered_map<std::string, const BaselineRow*> namesakes;
     for (std::size_t i = 0; i < m_earlier.size(); ++i) {
@@ -71,7 +76,7 @@ public:
     for (std::size_t i = 0; i < m_present.size() && !namesakes.empty(); ++i) {
       Match& match = pairing.matches[i];
       if (const auto found = match.is_new() ? namesakes.find(family_of(*m_present[i])) : namesakes.end();
-          found != namesakes.end()) {
+          found != namesakes.end() && !(m_options.may_lack_members && is_member_beside(*found->second, i))) {
         match = {Match::Kind::possible, found->second};
       }
     }
@@ -147,7 +152,8 @@ private:
     };
     for (std::size_t p = 0, e = 0; p < m_present.size() && e < m_earlier.size();) {
       const auto order = key(m_present[p]) <=> key(m_earlier[e]);
-      if (order == 0 && !is_lambda(p) && is_alone(m_present, p) && is_alone(m_earlier, e)) {
+      const bool is_twin = order == 0 && !is_lambda(p) && m_present[p]->tiles == m_earlier[e]->tiles;
+      if (is_twin && is_alone(m_present, p) && is_alone(m_earlier, e)) {
         link(p, e);
       }
       p += order <= 0 ? 1 : 0;
@@ -177,6 +183,22 @@ private:
       if (const auto twin = by_name.find(m_present[p]->name);
           twin != by_name.end() && is_worse(p, twin->second)) {
         m_matches[p] = {Match::Kind::ambiguous, m_earlier[twin->second]};
+      }
+    }
+  }
+
+  /// Another specialisation of the same Triton function, which is no sign of a move.
+  bool is_member_beside(const BaselineRow& row, std::size_t present) const {
+    return row.source == m_present[present]->source && contains(row.name, k_launch_options_mark);
+  }
+
+  /// The row of another block size may be that of a kernel which was only not compiled this time.
+  void doubt_other_tiles() {
+    for (std::size_t p = 0; p < m_present.size(); ++p) {
+      Match& match = m_matches[p];
+      const std::string& tiles = m_present[p]->tiles;
+      if (match.row != nullptr && !tiles.empty() && !match.row->tiles.empty() && match.row->tiles != tiles) {
+        match.kind = Match::Kind::guess;
       }
     }
   }
@@ -296,7 +318,10 @@ private:
     for (std::size_t i = 0; i < surely_worse; ++i) {
       link(rest.present[i], rest.earlier[i]);
     }
-    if (surely_worse == 0) {
+    const bool others_are_absent = m_options.may_lack_members &&
+                                   bucket.present.size() < bucket.earlier.size() &&
+                                   member_number(m_earlier[bucket.earlier[0]]->name) > 0;
+    if (surely_worse == 0 && !others_are_absent) {
       mark_ambiguous(bucket);
     }
   }

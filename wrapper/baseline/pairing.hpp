@@ -28,6 +28,8 @@ struct PairingOptions {
   const BaselinePolicy& policy;
   /// Whether a row's kernel is known to have left that source if nothing in it matches. Empty means always.
   std::function<bool(const std::string& source)> is_visible;
+  /// As with --partial: of the kernels that a program compiles at run time, any may be absent.
+  bool may_lack_members = false;
 };
 
 struct Pairing {

@@ -5,6 +5,7 @@
 #include "sys/text.hpp"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace kb {
@@ -32,6 +33,13 @@ void raise_to(BaselineRow& fresh, BaselineRow before) {
   take_worst(fresh, before);
 }
 
+/// A source, and a name without its numbers.
+using Group = std::pair<std::string, std::string>;
+
+Group group_of_row(const BaselineRow& row) {
+  return {row.source, without_lambda_numbers(row.name)};
+}
+
 class Updater {
 public:
   Updater(const Baseline& baseline, const BaselinePolicy& policy, const std::optional<Pattern>& only,
@@ -41,13 +49,10 @@ public:
 
   void accept(const ScopeRows& scope, const Pairing& pairing) {
     // Lambdas are compared as a group, so they are recorded as one.
-    std::set<std::pair<std::string, std::string>> groups;
-    const auto group_of = [](const BaselineRow& row) {
-      return std::pair(row.source, without_lambda_numbers(row.name));
-    };
+    std::set<Group> groups;
     for (const BaselineRow* row : scope.present) {
       if (is_selected(*row) || (row->is_function && m_callees.contains(row->name))) {
-        groups.insert(group_of(*row));
+        groups.insert(group_of_row(*row));
         groups.emplace("", without_lambda_numbers(row->name)); // Its row from a log.
       }
     }
@@ -55,7 +60,7 @@ public:
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
       const BaselineRow& row = *scope.present[i];
       const Match& match = pairing.matches[i];
-      accepted[i] = groups.contains(group_of(row));
+      accepted[i] = groups.contains(group_of_row(row));
       if (!accepted[i]) {
         continue;
       }
@@ -82,13 +87,16 @@ public:
       if (before != nullptr && same_facts(fresh, *before)) {
         fresh.later_facts = before->later_facts;
       }
+      if (const auto open = m_open_groups.find(group_of_row(row)); open != m_open_groups.end()) {
+        fresh.name = before != nullptr ? before->name : with_member_number(row.name, ++open->second);
+      }
       // A function's row is only there to excuse its spills while its file is compiled alone.
       if (!row.is_function || row.figures[MetricId::spill_bytes].value > 0) {
         m_fresh.push_back(std::move(fresh));
       }
     }
     for (const BaselineRow* row : scope.earlier) {
-      if (groups.contains(group_of(*row))) {
+      if (groups.contains(group_of_row(*row)) && !m_open_groups.contains(group_of_row(*row))) {
         replace(row, scope);
       }
     }
@@ -128,6 +136,17 @@ public:
     for (const BaselineRow* row : pairing.vanished) {
       if (is_selected(*row)) {
         drop(row, scope);
+      }
+    }
+  }
+
+  /// The members of these groups that are not in the input keep their rows, and so their numbers.
+  void note_open_groups(const ScopeRows& scope) {
+    m_open_groups.clear();
+    for (const BaselineRow* row : scope.earlier) {
+      if (const std::int64_t number = member_number(row->name); number > 0 || !row->tiles.empty()) {
+        std::int64_t& highest = m_open_groups.try_emplace(group_of_row(*row), 1).first->second;
+        highest = std::max(highest, number);
       }
     }
   }
@@ -260,6 +279,7 @@ private:
   const Coverage& m_coverage;
   bool m_only_raise; ///< One kernel of one compile: another build of its source may need the rest of the row.
   std::set<std::string> m_callees;
+  std::map<Group, std::int64_t> m_open_groups; ///< Each with its highest number.
   std::vector<bool> m_dropped;
   Baseline m_fresh;
 };
@@ -276,7 +296,8 @@ BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& mea
   cautious.completeness = action == Ratchet::prune ? options.completeness : Completeness::part_of_build;
   Coverage coverage(measurements, std::move(cautious));
   const PairingOptions pairing_options{
-      policy, [&](const std::string& source) { return coverage.shows_all_of(source); }};
+      policy, [&](const std::string& source) { return coverage.shows_all_of(source); },
+      options.may_lack_members};
   std::deque<BaselineRow> merged;
   Updater updater(baseline, policy, only, coverage, options.completeness != Completeness::whole_build);
   updater.note_callees(measurements.kernels);
@@ -286,6 +307,9 @@ BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& mea
     const auto step = action == Ratchet::accept    ? &Updater::accept
                       : action == Ratchet::tighten ? &Updater::tighten
                                                    : &Updater::prune;
+    if (action == Ratchet::accept && options.may_lack_members) {
+      updater.note_open_groups(scope);
+    }
     (updater.*step)(scope, pairing);
   }
   return updater.finish();

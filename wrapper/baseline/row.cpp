@@ -2,6 +2,7 @@
 
 #include "model/measurements.hpp"
 #include "model/name.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
 
@@ -28,6 +29,10 @@ BaselineRow row_of(const Kernel& kernel) {
   row.variant = kernel.source.empty() && kernel.variant.empty() ? k_any_variant : kernel.variant;
   row.toolkit = kernel.toolkit;
   row.arch = kernel.arch;
+  for (const std::int64_t length :
+       kernel.triton ? std::span(kernel.triton->tiles) : std::span<const std::int64_t>()) {
+    row.tiles += sprint("{}{}", row.tiles.empty() ? "" : ",", length);
+  }
   return row;
 }
 
@@ -41,7 +46,8 @@ bool same_facts(const BaselineRow& a, const BaselineRow& b) {
   const auto agree = [&](const Metric& metric) {
     return metric.id == MetricId::spill_bytes || a.figures[metric.id] == b.figures[metric.id];
   };
-  return std::ranges::all_of(metrics(), agree) && a.provisional == b.provisional && a.hazards == b.hazards;
+  return std::ranges::all_of(metrics(), agree) && a.provisional == b.provisional && a.hazards == b.hazards &&
+         a.tiles == b.tiles;
 }
 
 bool row_less(const BaselineRow& a, const BaselineRow& b) {

@@ -18,6 +18,7 @@ struct BaselineRow {
   bool provisional = false;
   PerMetric<Reading> figures;
   HazardTexts hazards;
+  std::string tiles;       ///< "32,64": the lengths of a Triton kernel's tl.arange calls.
   std::string later_facts; ///< " key=value" for each fact that only a later version of this tool knows.
 };
 

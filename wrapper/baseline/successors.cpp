@@ -2,6 +2,7 @@
 
 #include "baseline/instances.hpp"
 #include "baseline/likeness.hpp"
+#include "model/name.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -88,6 +89,7 @@ public:
     follow_namespaces();
     follow_code();
     follow_renamed_templates();
+    guess_launch_options();
     guess_renames();
     m_pairing.vanished.clear();
     for (const Loner& gone : m_gone) {
@@ -288,6 +290,23 @@ private:
                                            : old_templates.extract(winner->first)) {
         const bool is_sure = 2 * winner->second >= std::max(instances.size(), old.mapped().size());
         align({old.mapped(), instances}, [&](const Loner&, const Loner&) { return is_sure; });
+      }
+    }
+  }
+
+  /// Other warps or stages change a Triton kernel's figures on purpose, but it may have got worse as well.
+  void guess_launch_options() {
+    for (const bool by_tiles : {true, false}) {
+      const LonerKey key = [&](const Loner& loner) {
+        const bool is_tritons = contains(loner.row->name, k_launch_options_mark);
+        return is_tritons ? sprint("{}\n{}\n{}", source_and_base(loner), loner.name.parameters,
+                                   by_tiles ? loner.row->tiles : "")
+                          : "";
+      };
+      for (const Sides& sides : buckets(key)) {
+        for (std::size_t i = 0; i < sides.fresh.size(); ++i) {
+          link(*sides.gone[std::min(i, sides.gone.size() - 1)], *sides.fresh[i], false);
+        }
       }
     }
   }

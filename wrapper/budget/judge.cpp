@@ -65,7 +65,8 @@ private:
     const PresentRows present = present_rows(m_kernels, m_budget.check_debug_builds);
     Coverage coverage(m_measurements, coverage_of(m_options, m_budget));
     const PairingOptions options{m_budget.baseline,
-                                 [&](const std::string& source) { return coverage.shows_all_of(source); }};
+                                 [&](const std::string& source) { return coverage.shows_all_of(source); },
+                                 m_options.may_lack_members};
     std::vector<BaselineMatch> by_row(present.rows.size());
     for (const ScopeRows& scope : split_into_scopes(baseline, present.rows, m_verdict.merged_rows)) {
       const Rows earlier = scope.recorded ? scope.earlier : Rows();

@@ -17,11 +17,12 @@ struct JudgeOptions {
   Figure dynamic_shared_memory;
   SourceNames gone_sources; ///< From gone_sources().
   std::span<const std::string>
-      other_names; ///< Of kernels that are not shown, but that labels must differ from.
+      other_names;               ///< Of kernels that are not shown, but that labels must differ from.
+  bool may_lack_members = false; ///< See PairingOptions.
 };
 
 inline CoverageOptions coverage_of(const JudgeOptions& options, const Budget& budget) {
-  return {options.completeness, budget.check_debug_builds, options.gone_sources};
+  return {options.completeness, budget.check_debug_builds, options.gone_sources, options.may_lack_members};
 }
 
 /// Checks normalised measurements against the budget and, unless it is null, the baseline. A pure function.

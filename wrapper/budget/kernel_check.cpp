@@ -23,6 +23,9 @@ public:
 
   KernelResult run() {
     compare_with_baseline();
+    if (m_kernel.triton) {
+      check_triton_launch();
+    }
     if (!m_kernel.is_function) {
       check_hazards(m_kernel, m_policy, m_baseline, compares_hazards() ? &m_recorded.match : nullptr,
                     m_labels, m_result);
@@ -35,8 +38,10 @@ public:
     report_regressions();
     report_drift();
     report_outlier();
+    if (!m_kernel.is_function && !m_kernel.triton) {
+      check_launch();
+    }
     if (!m_kernel.is_function) {
-      m_kernel.triton ? check_triton_launch() : check_launch();
       check_advisories();
     }
     report_unknown();
@@ -227,10 +232,9 @@ private:
       const bool moved = !row->source.empty() && row->source != m_kernel.source;
       const bool is_unnamed = !m_recorded.match.is_successor && row->name != identity(m_kernel.name);
       if (&change == &m_regressions.back() && (moved || is_unnamed)) {
-        finding.notes.push_back(
-            printable(sprint("there it is {}{}",
-                             row->name.size() < 160 ? pattern_for(row->name, true) : m_labels.of(row->name),
-                             moved ? " in " + row->source : "")));
+        finding.notes.push_back(printable(sprint("in the baseline it is {}{}",
+                                                 row->name.size() < 160 ? row->name : m_labels.of(row->name),
+                                                 moved ? " in " + row->source : "")));
       }
     }
   }

@@ -131,8 +131,11 @@ std::vector<Finding> PolicyResolver::unmatched() const {
                                         .message = printable(sprint("{} matches no kernel{}", what, where)),
                                         .place = Location{m_budget.path.filename(), rule.line}});
       if (by_name && findings.size() <= 20) {
+        const bool name_fits = std::ranges::any_of(
+            m_kernels, [&](const Kernel& kernel) { return rule.names[n].matches(kernel); });
         finding.notes.push_back(
-            sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), m_kernels)));
+            name_fits ? "the name fits a kernel, but the rule's other keys leave it out"
+                      : sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), m_kernels)));
       }
       finding.notes.emplace_back("mend or remove the rule; for part of a build, use --partial");
     }

@@ -34,6 +34,21 @@ bool ArchitectureChoice::holds(std::string_view arch) const {
   return std::ranges::any_of(m_alternatives, [&](const Condition& each) { return each.holds(arch); });
 }
 
+std::vector<Unmeasured> ArchitectureChoice::absent_from(const Measurements& measurements) const {
+  std::vector<Unmeasured> gaps;
+  for (const Arch named : measurements.kernels.empty() ? std::vector<Arch>() : m_named) {
+    const auto is_named = [&](const auto& each) {
+      return parse_arch(each.arch).value_or(Arch()).number == named.number;
+    };
+    if (std::ranges::none_of(measurements.kernels, is_named) &&
+        std::ranges::none_of(measurements.unmeasured, is_named)) {
+      const std::string arch = arch_text(named);
+      gaps.push_back({"", arch, sprint("--arch names {}, but the input has no code built for it", arch)});
+    }
+  }
+  return gaps;
+}
+
 PtxTargets ArchitectureChoice::targets(const fs::path& ptxas) const {
   if (!m_named.empty()) {
     return {.architectures = m_named, .are_named = true};

@@ -13,6 +13,8 @@ public:
   explicit ArchitectureChoice(std::string_view text);
 
   bool holds(std::string_view arch) const;
+  /// Those of a list that the measurements have neither a kernel nor a gap for.
+  std::vector<Unmeasured> absent_from(const Measurements& measurements) const;
   /// For a range, those that this ptxas has.
   PtxTargets targets(const fs::path& ptxas) const;
 

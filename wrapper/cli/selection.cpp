@@ -53,9 +53,11 @@ Selection::Selection(const Options& options, const std::vector<std::string>& nam
   m_verdict = m_session.verdict(m_baseline, how);
   m_kernels = group_by_kernel(m_session.inputs, m_verdict);
   const Pattern pattern(m_verdict.labels.pattern(text));
+  const auto source = m_session.source_named_in(text);
   std::erase_if(m_kernels, [&](const SelectedKernel& selected) {
-    return std::ranges::none_of(selected.builds,
-                                [&](const KernelBuild& build) { return pattern.matches(*build.kernel); });
+    return std::ranges::none_of(selected.builds, [&](const KernelBuild& build) {
+      return pattern.matches(*build.kernel) && (!source || build.kernel->source == source);
+    });
   });
   if (m_kernels.empty()) {
     refuse_pattern(text, m_session, options);

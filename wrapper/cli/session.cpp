@@ -94,7 +94,8 @@ JudgeOptions Session::judge_options(const Options& options, const std::optional<
           .gone_sources = baseline
                               ? gone_sources(*baseline, inputs.measurements, context.roots, working_tree())
                               : SourceNames(),
-          .other_names = other_names};
+          .other_names = other_names,
+          .may_lack_members = options.partial};
 }
 
 Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
@@ -125,10 +126,28 @@ void Session::narrow(const std::optional<std::string>& pattern, const Options& o
   if (options.arch) {
     const ArchitectureChoice wanted(*options.arch);
     context.narrowed = keep([&](const Kernel& kernel) { return wanted.holds(kernel.arch); }) > 0;
+    std::ranges::move(wanted.absent_from(inputs.measurements),
+                      std::back_inserter(inputs.measurements.unmeasured));
   }
   if (named) {
-    keep([&](const Kernel& kernel) { return named->matches(kernel); });
+    const auto source = source_named_in(*pattern);
+    keep(
+        [&](const Kernel& kernel) { return named->matches(kernel) && (!source || kernel.source == source); });
   }
+}
+
+std::optional<std::string> Session::source_named_in(std::string_view label) const {
+  const std::optional<std::string> named = source_in_label(label);
+  if (!named) {
+    return std::nullopt;
+  }
+  for (const Kernel& kernel : inputs.measurements.kernels) {
+    if (kernel.source == named || context.roots.display(kernel.source) == named) {
+      return kernel.source;
+    }
+  }
+  throw Error("no kernel is in '{}'; `kernel-budget report {}` shows the sources", printable(*named),
+              context.inputs);
 }
 
 void Session::suggest_same_architectures(const Options& options) {

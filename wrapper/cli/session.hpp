@@ -31,6 +31,8 @@ struct Session {
   View view(const Verdict& verdict) const;
   /// Keeps the kernels that match `pattern` and options.arch.
   void narrow(const std::optional<std::string>& pattern, const Options& options);
+  /// The source that a pasted label ends with, if any; an Error if no kernel has it.
+  std::optional<std::string> source_named_in(std::string_view label) const;
   /// Has the commands that we suggest repeat --arch, without which they would find no kernel in PTX.
   void suggest_same_architectures(const Options& options);
   /// For an input with no kernel: what kept it from being measured, or what to give instead.

@@ -48,7 +48,7 @@ void identify_file(const FoundFile& file, std::string_view bytes, FileContents& 
   }
   StablePath stable = stable_path(file.name);
   contents.source = std::move(stable.path);
-  contents.cache_key = file.name.empty() ? file.path.native() : stable.hashes;
+  contents.cache_key = file.name.empty() ? file.path.native() : stable.marks;
 }
 
 /// A host file that we cannot read is a gap if it seems to have device code. Damaged device code is an Error.

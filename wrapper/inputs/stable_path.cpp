@@ -66,8 +66,9 @@ std::string_view without_library_version(std::string_view name) {
 /// Takes hashes and the version out of a folder's name or a file's stem.
 std::string stable_name(std::string_view name, StablePath& result) {
   std::string hashes;
-  std::string kept = without_hashes(without_version(name), hashes);
-  result.hashes += hashes;
+  const std::string_view plain = without_version(name);
+  std::string kept = without_hashes(plain, hashes);
+  result.marks.append(hashes).append(name.substr(plain.size()));
   return kept;
 }
 
@@ -81,7 +82,9 @@ StablePath stable_path(const fs::path& relative) {
       folder /= name;
     }
   }
-  const fs::path file = without_library_version(relative.filename().native());
+  const std::string whole = relative.filename();
+  const fs::path file = without_library_version(whole);
+  result.marks += whole.substr(file.native().size());
   const std::string stem = stable_name(without_python_tag(file.stem().native()), result);
   if (!stem.empty()) {
     result.path = folder / (stem + file.extension().native());

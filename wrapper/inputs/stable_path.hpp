@@ -9,7 +9,7 @@ struct StablePath {
   /// Without versions, Python's tags and hashes: "pkg-1.2/_C.cpython-312-x86_64-linux-gnu.so" is "pkg/_C.so".
   /// Empty if the file is named by a hash alone.
   std::string path;
-  std::string hashes; ///< Those that were taken out.
+  std::string marks; ///< The versions and hashes that were taken out. They tell files of one `path` apart.
 };
 
 StablePath stable_path(const fs::path& relative);

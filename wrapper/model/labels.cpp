@@ -346,6 +346,20 @@ std::string Labels::pattern(std::string_view text) const {
   return label;
 }
 
+std::optional<std::string> source_in_label(std::string_view text) {
+  text = trim(text);
+  std::string_view rest = text.substr(without_circumstances(text).size());
+  const std::size_t at = rest.find(" in ");
+  if (at == std::string_view::npos) {
+    return std::nullopt;
+  }
+  rest.remove_prefix(at + 4);
+  for (const std::string_view after : {" [sm_", " (copy "}) {
+    rest = rest.substr(0, rest.find(after));
+  }
+  return std::string(rest);
+}
+
 std::string label_with_arch(std::string_view label, std::string_view arch) {
   return arch.empty() ? std::string(label) : sprint("{} [{}]", label, printable(arch));
 }

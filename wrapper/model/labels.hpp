@@ -50,6 +50,9 @@ private:
 /// "attention::fwd [sm_90]", or the label alone if the architecture is unknown.
 std::string label_with_arch(std::string_view label, std::string_view arch);
 
+/// The "a.cu" of "work in a.cu" or "work [sm_80] in a.cu".
+std::optional<std::string> source_in_label(std::string_view text);
+
 /// A label as a pattern that fits no other kernel by a wildcard, among whichever names it is used.
 std::string pattern_of_label(std::string_view label, std::string_view name);
 /// The same, always with a tag, so that it fits no overload either.

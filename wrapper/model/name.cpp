@@ -187,6 +187,24 @@ std::string without_lambda_numbers(std::string_view identity) {
   return key;
 }
 
+std::int64_t member_number(std::string_view identity) {
+  const std::size_t mark = identity.find('#');
+  if (mark == k_nowhere || contains(identity, "{")) {
+    return 0;
+  }
+  identity.remove_prefix(mark + 1);
+  return consume_integer(identity).value_or(0);
+}
+
+std::string with_member_number(std::string_view identity, std::int64_t number) {
+  std::string name = without_lambda_numbers(identity);
+  const std::size_t base_end = split_name(name).base_end;
+  const bool is_tritons = std::string_view(name).substr(base_end).starts_with(k_launch_options_mark);
+  return is_tritons ? name.insert(std::min(name.find('>', base_end), name.size()),
+                                  sprint("{}{}", k_group_mark, number))
+                    : name.insert(base_end, sprint("#{}", number));
+}
+
 std::string without_parameters(std::string_view identity) {
   std::string key;
   int depth = 0;

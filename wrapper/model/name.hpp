@@ -8,6 +8,8 @@ namespace kb {
 
 /// Comes before a Triton kernel's number in its group, as in "scale<warps=4, stages=3, #2>".
 constexpr std::string_view k_group_mark = ", #";
+/// How a Triton kernel's name goes on after that of its function.
+constexpr std::string_view k_launch_options_mark = "<warps=";
 
 /// Longer symbols are kept mangled.
 constexpr std::size_t k_max_symbol = std::size_t{1} << 17;
@@ -34,6 +36,11 @@ std::string identity(std::string_view name);
 /// An identity without the numbers of its lambdas, or its number in a group of Triton kernels. Those shift
 /// when one is inserted.
 std::string without_lambda_numbers(std::string_view identity);
+
+/// The 2 of "scale<warps=4, stages=3, #2>(…)" or of "work#2(…)"; zero for any other name.
+std::int64_t member_number(std::string_view identity);
+/// The name of such a member with another number.
+std::string with_member_number(std::string_view identity, std::int64_t number);
 /// An identity without any parameter list, its own or that of a function around a lambda.
 std::string without_parameters(std::string_view identity);
 /// The `id` of the JSON report: a hash of source and identity.

@@ -201,6 +201,8 @@ std::vector<FoldedFinding> fold_subject(const FindingList& findings) {
        findings_by(findings, [&](const Finding& each) { return cause_key(each, at_fault); })) {
     messages.push_back(fold_cause(std::move(cause)));
   }
+  std::ranges::stable_partition(
+      messages, [](const FoldedFinding& message) { return message.shown.kind == Finding::Kind::launch; });
   return messages;
 }
 

@@ -26,6 +26,15 @@ bool is_explainable(const Finding* finding) {
   return finding->kernel != nullptr && finding->kind != Finding::Kind::unmeasured;
 }
 
+std::string source_option(const Kernel& kernel) {
+  return sprint("--source {} ", shell_quote(kernel.source));
+}
+
+/// No rule asks for this check, so nothing but a change to the kernel passes it.
+bool is_inexcusable(const Finding* finding) {
+  return finding->kind == Finding::Kind::launch && finding->rule_line == 0 && finding->is_error;
+}
+
 /// The options that pick the kernels of `findings`. For one kernel they must not pick an overload or another
 /// instance too; for several instances they pick their template.
 std::string kernel_options(FindingSpan findings) {
@@ -36,14 +45,18 @@ std::string kernel_options(FindingSpan findings) {
   }
   if (std::ranges::all_of(findings, [&](const Finding* each) { return each->kernel->name == first->name; })) {
     const std::string exact = pattern_for(first->name, true);
-    return sprint("--kernel {} ", quoted_pattern(exact.size() <= k_longest_pattern
-                                                     ? exact
-                                                     : tagged_label(findings[0]->label, first->name)));
+    // Files in a folder or an archive often have kernels of one name.
+    const bool is_loose = !first->code_file.empty() && !first->triton && !first->source.empty();
+    const bool in_one_source = std::ranges::all_of(
+        findings, [&](const Finding* each) { return each->kernel->source == first->source; });
+    return sprint("{}--kernel {} ", is_loose && in_one_source ? source_option(*first) : "",
+                  quoted_pattern(exact.size() <= k_longest_pattern
+                                     ? exact
+                                     : tagged_label(findings[0]->label, first->name)));
   }
   const std::string base = pattern_for(first->name.substr(0, split_name(first->name).base_end), true);
   const bool by_source = runs_code_of_its_source(*first) && !first->source.empty();
-  return sprint("{}--kernel {} ", by_source ? sprint("--source {} ", shell_quote(first->source)) : "",
-                quoted_pattern(base + "<*>"));
+  return sprint("{}--kernel {} ", by_source ? source_option(*first) : "", quoted_pattern(base + "<*>"));
 }
 
 std::string command_that_accepts(FindingSpan findings, const Context& context) {
@@ -95,6 +108,9 @@ std::vector<NextStep> next_steps(FindingSpan findings, const Context& context) {
     const std::string pattern = pattern_of_label((*worst)->label, (*worst)->kernel->name);
     steps.push_back({NextStep::Purpose::understand, "see",
                      sprint("kernel-budget explain {} {}", quoted_pattern(pattern), context.inputs)});
+  }
+  if (std::ranges::any_of(findings, is_inexcusable)) {
+    return steps;
   }
   const std::string accept = command_that_accepts(findings, context);
   // A lone finding has its figure and its rule in plain sight.

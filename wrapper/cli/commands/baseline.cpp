@@ -131,9 +131,10 @@ int run_baseline(const Options& given) {
   JudgeOptions how = session.judge_options(options, old_rows);
   how.completeness =
       session.only_records && action == Ratchet::prune ? Completeness::part_of_build : how.completeness;
+  const auto source = options.source ? options.source : session.source_named_in(options.kernel.value_or(""));
   BaselineUpdate update =
-      options.source
-          ? accept_sources(*options.source, *old_rows, session.inputs.measurements, budget, options, how)
+      source && action == Ratchet::accept
+          ? accept_sources(*source, *old_rows, session.inputs.measurements, budget, options, how)
           : update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
                             selection(options, kernels, action), coverage_of(how, budget));
   if (mending) {
@@ -142,7 +143,6 @@ int run_baseline(const Options& given) {
   const bool migrates =
       action == Ratchet::accept && !mending && BaselineReader(old_text, "").is_older_version();
   if (mending || migrates || update.added + update.changed + update.removed > 0) {
-
     write_file(file, baseline_text(update.rows));
   }
   if (mending) {

@@ -21,6 +21,7 @@ struct Side {
   bool is_lock = false;
   std::map<std::pair<std::string, std::string>, Location> places; ///< By source and name.
   std::vector<std::string> notes;
+  bool has_gaps = false;
 };
 
 bool names_input(const std::string& name) {
@@ -78,8 +79,10 @@ Side read_side(const Options& options, const std::string& name, Context& context
     side.places.emplace(std::pair(row.source, row.name), place_of(kernel));
   }
   if (!measurements.unmeasured.empty()) {
-    side.notes.push_back(printable(sprint("{} has {} with no figures; `kernel-budget report` lists them",
-                                          name, count_of(std::ssize(measurements.unmeasured), "part"))));
+    side.has_gaps = true;
+    side.notes.push_back(
+        printable(sprint("{} has {} with no figures; the first is {}", name,
+                         count_of(std::ssize(measurements.unmeasured), "part"), session.why_no_kernels())));
   }
   if (std::ranges::any_of(measurements.kernels, &Kernel::estimated)) {
     side.notes.push_back(
@@ -143,6 +146,7 @@ int run_diff(const Options& options) {
   arrange(before, apart);
   arrange(after, apart);
   Diff diff = diff_rows(before.rows, after.rows);
+  diff.has_gaps = before.has_gaps || after.has_gaps;
   for (DiffEntry& entry : diff.entries) {
     if (const auto place = after.places.find({entry.row().source, entry.row().name});
         place != after.places.end()) {

@@ -51,9 +51,8 @@ void number_group(const std::string& name, const std::vector<GroupMember>& membe
       }
     }
   }
-  const std::size_t end = std::min(name.find('>'), name.size());
   for (const auto& [kernel, number] : numbers) {
-    kernel->name = highest == 1 ? name : std::string(name).insert(end, sprint("{}{}", k_group_mark, number));
+    kernel->name = highest == 1 ? name : with_member_number(name, static_cast<std::int64_t>(number));
   }
 }
 

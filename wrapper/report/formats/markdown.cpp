@@ -187,7 +187,10 @@ std::string render_markdown(const View& view) {
 std::string render_markdown_diff(const Diff& diff, const Context&) {
   const std::int64_t worse = diff.count(DiffEntry::Kind::worse);
   std::string page = sprint("### kernel-budget: {} got worse\n\n{}\n",
-                            worse == 0 ? "nothing" : count_of(worse, "kernel"), diff.summary());
+                            worse > 0       ? count_of(worse, "kernel")
+                            : diff.has_gaps ? "nothing that was measured"
+                                            : "nothing",
+                            diff.summary());
   page += diff.notes.empty() ? "" : sprint("\nNote: {}\n", prose_lines(diff.notes));
   const auto cells = [&](std::size_t row) {
     const DiffEntry& entry = diff.entries[row];
