@@ -116,17 +116,20 @@ def test_killed_after_the_object_is_written_leaves_no_unchecked_object(project, 
 
 def test_killed_at_any_moment_a_violation_never_stands_and_files_stay_whole(project):
     def kill_at_every_stage(argv, status, holds):
-        """Kills later and later, until three runs in a row have ended by themselves."""
+        """Kills later and later, until three runs in a row have ended by themselves.
+
+        On a busy machine a short run can end before the kill, so the delay grows only once one has been killed.
+        """
         endings, delay = [], 0
-        while endings[-3:] != [status] * 3:
+        while endings[-3:] != [status] * 3 or -signal.SIGKILL not in endings:
+            assert len(endings) < 2000
             process = subprocess.Popen(argv, cwd=project.path, start_new_session=True, stderr=subprocess.PIPE)
             time.sleep(delay)
             os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
             endings.append(process.returncode)
-            delay = delay * 1.05 + 0.0002
+            delay = delay * 1.05 + 0.0002 if -signal.SIGKILL in endings else 0
             assert endings[-1] in (status, -signal.SIGKILL) and holds()
-        assert -signal.SIGKILL in endings
 
     def no_object_and_a_whole_record():
         record = project / "k.o.kernels.json"
