@@ -503,7 +503,7 @@ def test_the_theme_follows_the_system_and_the_button(page, project):
 
 
 def test_text_stays_text_and_nothing_is_fetched(page, project):
-    text = f"{AWKWARD}<script><img src=picture.png>{{style}}"
+    text = f"{AWKWARD}<script><img src=picture.png>{{style}}é…🚀"
     project.budget(f"[defaults]\nmax_registers = 1\nreason = {json.dumps(text)}\n")
     project.write("k.cu", text + "\n")
     address = show(page, project, "--embed-source", write_report(project, [
@@ -520,6 +520,7 @@ def test_text_stays_text_and_nothing_is_fetched(page, project):
     events = [json.loads(entry["message"])["message"] for entry in page.driver.get_log("performance")]
     urls = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
     assert urls - {"data:,"} == {address}
+    assert project.read("report0.html").isascii()
 
 
 def test_forty_thousand_entries_make_a_small_page_that_finds_each(page, project):

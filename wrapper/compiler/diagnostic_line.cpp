@@ -141,7 +141,7 @@ bool read_frame(std::string_view text, DiagnosticLine& line) {
 
 /// Whether `field` is the one called `name`, perhaps with something after it that a log appended.
 bool is_field(std::string_view field, std::string_view name) {
-  if (!consume(field, name)) {
+  if (!field.starts_with(name[0]) || !consume(field, name)) {
     return false;
   }
   if (!consume(field, " size")) {

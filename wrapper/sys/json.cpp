@@ -229,4 +229,20 @@ std::string valid_utf8(std::string text) {
   return copied == 0 ? std::move(text) : result.append(text, copied);
 }
 
+std::string with_unicode_escapes(std::string text) {
+  text = valid_utf8(std::move(text));
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  std::string result;
+  for (unsigned code = 0; stream.Tell() < text.size() && rapidjson::UTF8<>::Decode(stream, &code);) {
+    if (code < 0x80) {
+      result += static_cast<char>(code);
+    } else if (code <= 0xFFFF) {
+      result += sprint("\\u{:04x}", code);
+    } else {
+      result += sprint("\\u{:04x}\\u{:04x}", 0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF));
+    }
+  }
+  return result;
+}
+
 } // namespace kb

@@ -83,4 +83,7 @@ private:
 /// `text` with U+FFFD for each byte that is not UTF-8.
 std::string valid_utf8(std::string text);
 
+/// `text`, which is JSON or JavaScript, with a \u escape for each character that is not ASCII.
+std::string with_unicode_escapes(std::string text);
+
 } // namespace kb
