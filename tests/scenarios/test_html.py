@@ -504,7 +504,7 @@ def test_the_theme_follows_the_system_and_the_button(page, project):
 
 def test_text_stays_text_and_nothing_is_fetched(page, project):
     text = f"{AWKWARD}<script><img src=picture.png>{{style}}é…🚀"
-    project.budget(f"[defaults]\nmax_registers = 1\nreason = {json.dumps(text)}\n")
+    project.budget(f"[defaults]\nmax_registers = 1\nreason = {json.dumps(text, ensure_ascii=False)}\n")
     project.write("k.cu", text + "\n")
     address = show(page, project, "--embed-source", write_report(project, [
         kernel("k<a|b, &c>", source=text, variant=text, spill_sites=[at(1, "k.cu") | {"stores": 4}])]))
