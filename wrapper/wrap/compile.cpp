@@ -107,6 +107,9 @@ private:
       m_gate = Gate(m_settings.budget, m_settings.mode, m_settings.module);
       note_policy();
     }
+    if (m_kept) {
+      m_kept_digest = m_kept->start_digest();
+    }
     const bool passes = check_outputs(std::move(run.reports));
     guardian.dismiss();
     return {.passes = passes};
@@ -205,7 +208,7 @@ private:
 
   /// Where the compile left no text, only one that fails pays for it: that one is sure to be run again.
   std::string text_digest(bool passes) const {
-    const std::string digest = m_kept ? m_kept->digest() : "";
+    const std::string digest = m_kept ? m_kept_digest.get() : "";
     return digest.empty() && !passes ? preprocess_again(m_invocation, m_started) : digest;
   }
 
@@ -245,6 +248,7 @@ private:
   Gate m_gate;
   std::map<fs::path, std::optional<FileState>> m_before; ///< The outputs, before the compile.
   std::optional<KeptText> m_kept;
+  std::shared_future<std::string> m_kept_digest;
   std::optional<ToolchainIdentity> m_toolchain; ///< As the compile found it, if its output may be reused.
 };
 
