@@ -44,10 +44,12 @@ sanitize() {
   configure_with_clang build-sanitize -DKERNEL_BUDGET_STATIC=OFF \
     -DCMAKE_CXX_FLAGS="-w -g1 $sanitizers '-fsanitize-ignorelist=$PWD/tests/sanitizer-ignorelist.txt'"
   cmake --build build-sanitize --parallel "$(nproc)" --target unit-tests kernel-budget
-  build-sanitize/tests/unit-tests
+  build-sanitize/tests/unit-tests &
+  local unit_tests=$!
   # A finding must not look like one of the program's own exit statuses.
   ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 KB_TEST_PREFIX=$PWD/build-sanitize \
     scenarios -m sanitized tests/scenarios
+  wait "$unit_tests"
 }
 
 # fuzz [SECONDS [TARGET...]]

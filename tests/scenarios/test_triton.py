@@ -98,6 +98,8 @@ def test_another_block_size_disturbs_no_other(project, caches):
     project.kb("init", "--strict", caches / "group")
     summary = json.loads(project.kb("check", "-f", "json", caches / "inserted").stdout)["summary"]
     assert (summary["kernels"], summary["new"], summary["stale"], summary["warnings"]) == (4, 1, 0, 0)
+    project.kb("baseline", "accept", caches / "inserted")
+    assert "->" not in project.kb("baseline", "accept", caches / "group").out
 
 
 def test_a_block_size_that_spills_fails_alone_and_can_be_accepted(project, caches):

@@ -40,6 +40,13 @@ Group group_of_row(const BaselineRow& row) {
   return {row.source, without_lambda_numbers(row.name)};
 }
 
+/// Whether `row` has the number of another block size, `twin`, but was among the `earlier` rows as it is.
+bool is_only_renumbered(const BaselineRow& row, const BaselineRow& twin, const Baseline& earlier) {
+  return row.tiles != twin.tiles && std::ranges::any_of(earlier, [&](const BaselineRow& other) {
+           return same_facts(other, row) && group_of_row(other) == group_of_row(row);
+         });
+}
+
 class Updater {
 public:
   Updater(const Baseline& baseline, const BaselinePolicy& policy, const std::optional<Pattern>& only,
@@ -180,7 +187,7 @@ public:
       const auto twin = std::ranges::lower_bound(before, row, row_less);
       const bool known = twin != before.end() && same_key(*twin, row);
       update.added += known ? 0 : 1;
-      if (known) {
+      if (known && !is_only_renumbered(row, *twin, before)) {
         note_growth(*twin, row, labels, update.raised);
       }
       update.changed += known && !same_facts(*twin, row) ? 1 : 0;
