@@ -95,7 +95,8 @@ public:
         fresh.later_facts = before->later_facts;
       }
       if (const auto open = m_open_groups.find(group_of_row(row)); open != m_open_groups.end()) {
-        fresh.name = before != nullptr ? before->name : with_member_number(row.name, ++open->second);
+        fresh.name =
+            before != nullptr ? before->name : with_member_number(open->first.second, ++open->second);
       }
       // A function's row is only there to excuse its spills while its file is compiled alone.
       if (!row.is_function || row.figures[MetricId::spill_bytes].value > 0) {

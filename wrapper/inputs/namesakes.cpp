@@ -24,11 +24,6 @@ auto size_of(const Namesake& namesake) {
                     kernel.stack_frame, kernel.shared_memory, kernel.barriers, kernel.code_size);
 }
 
-std::string numbered_name(const std::string& name, std::size_t number) {
-  const std::size_t base_end = split_name(name).base_end;
-  return sprint("{}#{}{}", name.substr(0, base_end), number, name.substr(base_end));
-}
-
 /// Within one file, equal figures are one kernel, which a header put into many objects. Two files with one
 /// cache key are two builds of the same kernels, such as wheels for two Pythons.
 void number_group(std::vector<Namesake>& group) {
@@ -44,7 +39,7 @@ void number_group(std::vector<Namesake>& group) {
     chosen.push_back(numbers.try_emplace({namesake.origin->cache_key, seen.size()}, next).first->second);
   }
   for (std::size_t i = 0; i < group.size() && numbers.size() > 1; ++i) {
-    group[i].kernel->name = numbered_name(group[i].kernel->name, chosen[i]);
+    group[i].kernel->name = with_member_number(group[i].kernel->name, static_cast<std::int64_t>(chosen[i]));
   }
 }
 

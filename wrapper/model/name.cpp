@@ -197,7 +197,7 @@ std::int64_t member_number(std::string_view identity) {
 }
 
 std::string with_member_number(std::string_view identity, std::int64_t number) {
-  std::string name = without_lambda_numbers(identity);
+  std::string name(identity);
   const std::size_t base_end = split_name(name).base_end;
   const bool is_tritons = std::string_view(name).substr(base_end).starts_with(k_launch_options_mark);
   return is_tritons ? name.insert(std::min(name.find('>', base_end), name.size()),

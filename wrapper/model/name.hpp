@@ -39,7 +39,7 @@ std::string without_lambda_numbers(std::string_view identity);
 
 /// The 2 of "scale<warps=4, stages=3, #2>(…)" or of "work#2(…)"; zero for any other name.
 std::int64_t member_number(std::string_view identity);
-/// The name of such a member with another number.
+/// The name of such a member, from one that has no number yet.
 std::string with_member_number(std::string_view identity, std::int64_t number);
 /// An identity without any parameter list, its own or that of a function around a lambda.
 std::string without_parameters(std::string_view identity);
