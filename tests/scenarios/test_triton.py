@@ -7,7 +7,7 @@ import subprocess
 import tarfile
 
 import pytest
-from harness import ROOT, ptxas_figures, tool
+from harness import KB, ROOT, ptxas_figures, tool
 from once import made_once
 
 VERSIONS = ["3.3", "3.6"]
@@ -236,6 +236,16 @@ def test_a_damaged_entry_never_passes(project, file, text, message):
     assert message in project.kb("check", "cache", status="fail").out
 
 
+def test_an_entry_that_cannot_be_opened_is_unmeasured(project):
+    entry = next(shutil.copytree(caches_of("3.6") / "group", project / "cache").iterdir())
+    entry.chmod(0)
+    unprivileged = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] if os.geteuid() == 0 else []
+    report = json.loads(project.run(*unprivileged, KB, "report", "-f", "json", "cache").stdout)
+    entry.chmod(0o755)
+    [gap] = report["unmeasured"]
+    assert len(report["kernels"]) == 2 and entry.name in gap["source"] and "cannot be opened" in gap["reason"]
+
+
 def test_a_cache_with_no_intermediate_code_still_meets_its_baseline(project):
     caches = caches_of("3.6")
     project.kb("init", caches / "group")
@@ -254,7 +264,8 @@ def test_the_figures_and_the_refusal_to_launch_are_the_gpus(project, from_gpu):
         assert driver is refused or (driver["registers"], driver["local_bytes"]) in alike
     project.budget("")
     [finding] = json.loads(project.kb("check", "-f", "json", "run", status=1).stdout)["findings"]
-    assert set(re.findall(r"\d{6}", finding["message"])) == set(re.findall(r"\d{6}", refused["failure"]))
+    needed, limit = re.findall(r"\d{6}", refused["failure"])
+    assert re.findall(r"\d{6}", finding["message"]) == [needed, needed, limit]  # All of it is dynamic.
 
 
 def test_only_the_autotuners_winner_is_judged(project, from_gpu):

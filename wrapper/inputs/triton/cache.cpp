@@ -45,7 +45,9 @@ std::vector<std::string> read_cache_level(const std::vector<std::string>& paths,
     if (listing.is_alone) {
       contents.taken.insert(paths[i]);
     }
-    contents.has_other_files = contents.has_other_files || (listing.has_files && !listing.is_alone);
+    // A folder that lists as empty may be unreadable, which the walk for other files reports.
+    const bool only_leads_on = !listing.has_files && !listing.subfolders.empty();
+    contents.has_other_files = contents.has_other_files || !(listing.is_alone || only_leads_on);
     contents.taken.insert(listing.own_files.begin(), listing.own_files.end());
     std::ranges::move(folders[i].entries, std::back_inserter(contents.entries));
     std::ranges::move(listing.autotune_records, std::back_inserter(contents.autotune_records));
