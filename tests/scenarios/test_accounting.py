@@ -141,7 +141,8 @@ def test_a_device_link_in_a_shortened_folder_is_judged_and_rechecked(project, ge
     project.budget("")
     project.configure("-DCMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT", cmake=cmake, generator=generator)
     project.build(cmake=cmake)
-    assert "0 violations, 0 unmeasured;" in project.kb("check", "build").stdout
+    assert project.kb("check", "build").stdout.endswith(
+        "0 violations, 0 unmeasured; nothing is enforced, as the budget has no limits and no baseline\n")
     project.budget("[defaults]\nmax_registers = 64\n")
     assert "error: k_ext" in project.kb("check", "build", status=1).stdout
     assert "error: k_ext" in project.build(cmake=cmake, status="fail").out

@@ -141,7 +141,6 @@ SPACE_OF = {mnemonic: space for space, mnemonics in SPACES.items() for mnemonic 
 WIDTHS = {"U8": 1, "S8": 1, "U16": 2, "S16": 2, "64": 8, "S64": 8, "F64": 8, "F32x2": 8, "128": 16, "256": 32,
           "F32x4": 16, "2": 8, "4": 16}
 ORDERED = re.compile(r"U?(IADD3?|VIADD|IMAD|LEA|SHF|LOP3|PLOP3|MOV|SEL|ISETP|PRMT|IABS|V?IMNMX|SHFL|S2U?R)$")
-UNCHARTED = {"UR2", *(f"UR{number}" for number in range(63, 80))}
 TEXTURES = ("TEX", "TLD", "TLD4")
 
 
@@ -225,8 +224,8 @@ def expectations(listed, ours, labels, arch):
     yield "guard", listed.guard and spelt(listed.guard), ours.guard.split(":")[0]
     named = set(re.findall(r"\bU?[RP]\d+\b", listed.text.split("`")[0]))
     yield "registers left out", set(), named - registers_in(f"{ours.guard} {ours.results} {ours.sources} {ours.memory}")
-    # At a call, the chart has all that the callee might touch. It lacks PR, the set of predicates.
-    if listed.live and listed.mnemonic not in ("CALL", "P2R", "R2P", "UP2UR") and not named & UNCHARTED:
+    # At a call, the chart has all that the callee might touch. It lacks PR, the set of predicates, UR2 and UR79.
+    if listed.live and listed.mnemonic not in ("CALL", "P2R", "R2P", "UP2UR") and not named & {"UR2", "UR79"}:
         yield "reads", listed.reads, registers_in(f"{ours.guard} {ours.sources} {ours.memory}")
         if not is_charted_wrongly(listed, arch):
             yield "writes", listed.writes, registers_in(ours.results)

@@ -222,7 +222,9 @@ def test_ptx_only_code_is_unmeasured(project):
     assert "code=sm_XX" in project.nvcc(*command, status=1).stderr
     project.budget('unmeasured = "allow"\n')
     assert project.nvcc(*command).out == project.nvcc("-c", "real.cu").out == ""
-    assert project.kb("check", ".").stdout.startswith("1 kernel, 1 architecture, 0 violations, 1 unmeasured; nothing")
+    assert project.kb("check", ".").stdout == (
+        "1 kernel, 1 architecture, 0 violations, 1 unmeasured; "
+        "nothing is enforced, as the budget has no limits and no baseline\n")
 
 
 def test_very_long_names_demangle_match_and_are_shortened(project):
