@@ -3,7 +3,6 @@ import json
 import os
 import random
 import re
-import shlex
 import shutil
 import statistics
 import subprocess
@@ -12,72 +11,19 @@ import tempfile
 import time
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
+from measuring import heap_mb, medians, peak_mb, run
+from workloads import (HERE, NVCC, accepted_rows, compile_kernels, find_cusparse, save_compile, write_lock, write_log,
+                       write_records)
+
 KB = sys.argv[1]
-NVCC = shutil.which("nvcc")
 TOOLS = Path(os.environ["KB_TEST_TOOLS"])
 CUOBJDUMP = TOOLS / "cuda-13.2/bin/cuobjdump"
 PROGRAMS = Path(KB).parents[1] / "tests"
 EDITS = HERE.parent / "edits"
 
 
-def run(*argv):
-    return subprocess.run([str(a) for a in argv], capture_output=True, text=True, check=True)
-
-
-def medians(*commands, rounds, runs=1):
-    """The median seconds of each command. They take turns, so that a change in the machine's load hits all alike."""
-    samples = [[] for _ in commands]
-    for _ in range(rounds):
-        run("hyperfine", "--shell=none", "--output=pipe", "--runs", runs, "--export-json", "times.json",
-            *(shlex.join(map(str, command)) for command in commands))
-        for sample, result in zip(samples, json.loads(Path("times.json").read_text())["results"]):
-            sample += result["times"]
-    return [statistics.median(sample) for sample in samples]
-
-
-def peak_mb(*command):
-    run("/usr/bin/time", "-f", "%M", "-o", "peak", *command)
-    return int(Path("peak").read_text()) / 1024
-
-
-def heap_mb(*command):
-    """For a program so small that its resident size hides the growth."""
-    run("valgrind", "--tool=massif", "--massif-out-file=heap", *command)
-    return max(map(int, re.findall(r"mem_heap_B=(\d+)", Path("heap").read_text()))) / 2**20
-
-
 def row(work, measured, goal, holds):
     print(f"| {work} | {measured} | {goal} | {'yes' if holds else 'NO'} |", flush=True)
-
-
-def save_compile(source):
-    """Compiles the source for real, and returns the stand-in's command that replays it."""
-    Path("k.cu").write_text(source)
-    Path("saved.text").mkdir()
-    result = run(NVCC, "-arch=sm_90", "-Xptxas=-v", "-MD", "-c", "k.cu", "-o", "saved.o",
-                 "--keep", "--keep-dir=saved.text")
-    for kept in Path("saved.text").iterdir():
-        if kept.suffix != ".ii":
-            kept.unlink()
-    Path("saved.log").write_text(result.stderr)
-    Path("saved.headers").write_text(Path("saved.d").read_text().split("\n", 1)[1])
-    run("g++", "-std=c++20", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
-    Path("nvcc.profile").touch()  # Like a toolkit's own nvcc, and unlike a script in front of one.
-    os.environ["REPLAY"] = os.getcwd()
-    return ["./nvcc", "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
-
-
-def compile_kernels(count):
-    """A real compile, saved for the stand-in, with a budget of 50 rules."""
-    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 128\nmax_spill_bytes = 0\n" + "".join(
-        f'\n[[kernel]]\nname = "stencil<float, {i % 20}>"\narch = ">=sm_80"\nmax_registers = {64 + i}\n'
-        'reason = "measured"\n' for i in range(50)))
-    return save_compile(
-        "namespace solver { template <class T, int N> __global__ void stencil(const T* in, T* out, int n) "
-        "{ out[threadIdx.x] = in[n + N] * N; }\n"
-        + "".join(f"template __global__ void stencil<float, {i}>(const float*, float*, int);\n" for i in range(count))
-        + "}\n")
 
 
 def added_to_compile(command, case, goal):
@@ -88,13 +34,6 @@ def added_to_compile(command, case, goal):
         f"{goal} times", ratio <= goal)
 
 
-def accepted_rows(source, block):
-    """The head of a new lock file, and the rows of its one block."""
-    Path("kernel-budget.lock").unlink(missing_ok=True)
-    run(KB, "baseline", "accept", source)
-    return Path("kernel-budget.lock").read_text().removesuffix("end\n").split(block)
-
-
 def wrapper():
     command = compile_kernels(20)
     os.environ["CCACHE_DISABLE"] = "1"
@@ -102,12 +41,9 @@ def wrapper():
     rules = budget.read_text()
     for hazards, lines, goal in [("warn", 4000, 4), ("warn", 100_000, 10), ("off", 4000, 2)]:
         budget.write_text(f'{rules}\n[baseline]\nhazards = "{hazards}"\n')
-        run(KB, *command)
-        head, rows = accepted_rows("k.o.kernels.json", "[k.cu]")
-        names = [f"dir{i}/file.cu" for i in range(lines // 20 - 1)] + ["k.cu"]
-        lock.write_text(head + "".join(f"[{name}]{rows}" for name in names) + "end\n")
+        write_lock(KB, command, lines)
         added_to_compile(command, f"{lines:,} baseline rows" + (", hazards off" if hazards == "off" else ""), goal)
-    head, rows = accepted_rows("saved.log", "[*]")
+    head, rows = accepted_rows(KB, "saved.log", "[*]")
     others = "".join(rows.replace("solver", f"other{i:03}").rstrip() for i in range(199))
     lock.write_text(f"{head}[*]{others}{rows}end\n")
     added_to_compile(command, "4,000 baseline rows made from a log, hazards off", 2)
@@ -193,8 +129,7 @@ def small_object():
 
 
 def cusparse():
-    library = min(Path(os.environ["KB_TEST_LIBRARIES"]).glob("libcusparse.so*"))
-    Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 255\n")
+    library = find_cusparse()
     commands = [KB, "check", library], [CUOBJDUMP, "-res-usage", library]
     (ours, theirs), (our_mb, their_mb) = medians(*commands, rounds=7), [peak_mb(*c) for c in commands]
     row("`check` on cuSPARSE", f"{ours:.2f} s and {our_mb:.0f} MB: {theirs / ours:.1f} times faster than cuobjdump, "
@@ -202,18 +137,10 @@ def cusparse():
 
 
 def records():
-    run(KB, *compile_kernels(50))
-    template = Path("k.o.kernels.json").read_text()
+    command = compile_kernels(50)
     measured = []
     for count in (200, 2000):
-        folder = Path(f"build{count}")
-        folder.mkdir()
-        for i in range(count):
-            Path(f"f{i}.cu").touch()
-            text = template.replace("k.cu", f"f{i}.cu").replace("6solver", f"6s{i:05}").replace("solver", f"s{i:05}")
-            (folder / f"f{i}.o.kernels.json").write_text(text.replace("k.o", f"f{i}.o"))
-        Path("kernel-budget.lock").unlink(missing_ok=True)
-        run(KB, "baseline", "accept", folder)
+        folder = write_records(KB, command, count)
         assert run(KB, "check", folder).stdout.startswith(f"{count * 50} kernels")
         measured.append((medians([KB, "check", folder], rounds=7)[0], peak_mb(KB, "check", folder)))
     (tenth, _), (seconds, mb) = measured
@@ -224,16 +151,8 @@ def records():
 
 def log():
     compile_kernels(20)
-    report = Path("saved.log").read_text()
-    includes = " ".join(f"-I/src/third_party/library{i}/include" for i in range(20))
-    command = (f"[12/900] /usr/local/cuda/bin/nvcc {includes} -c /src/k.cu -o k.o\n"
-               '/src/k.cu(12): warning #177-D: variable "n" was declared but never referenced\n')
-    for kind, piece in [("a third of it reports", command * (2 * len(report) // len(command)) + report),
-                        ("nothing but reports", report)]:
-        block = piece * (10_000_000 // len(piece))
-        with open("build.log", "w") as file:
-            for _ in range(100):
-                file.write(block)
+    for kind, with_commands in [("a third of it reports", True), ("nothing but reports", False)]:
+        write_log(with_commands)
         ours, theirs = medians([KB, "check", "build.log"], ["grep", "-c", "ptxas", "build.log"], rounds=3)
         row(f"`check` on a 1 GB log, {kind}", f"{ours:.2f} s, {ours / theirs:.1f} times `grep -c ptxas`, in "
             f"{peak_mb(KB, 'check', 'build.log'):.0f} MB", "5 times", ours <= 5 * theirs)

@@ -26,7 +26,10 @@ Coverage::Coverage(const Measurements& measurements, CoverageOptions options)
     : m_gone(std::move(options.gone_sources)), m_whole(options.completeness == Completeness::whole_build) {
   for (const Kernel& kernel : measurements.kernels) {
     auto& sources = kernel.debug && !options.with_debug ? m_unmeasured : m_measured;
-    sources.insert(sources.end(), kernel.source);
+    // Kernels are sorted by source, so most repeat the last.
+    if (sources.empty() || *sources.rbegin() != kernel.source) {
+      sources.insert(sources.end(), kernel.source);
+    }
   }
   // A debug configuration beside a release one takes nothing from it.
   std::erase_if(m_unmeasured, [&](std::string_view source) { return m_measured.contains(source); });

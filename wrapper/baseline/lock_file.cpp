@@ -3,6 +3,7 @@
 #include "model/hazard.hpp"
 #include "store/signatures.hpp"
 #include "sys/error.hpp"
+#include "sys/large_vector.hpp"
 #include "sys/parallel.hpp"
 
 #include <algorithm>
@@ -177,19 +178,11 @@ std::string conflict_side(std::string_view text, bool ours) {
 BaselineReader::BaselineReader(std::string_view text, std::string_view name)
     : m_text(without_bom(text)), m_name(name) {
   require_utf8(text, name);
-  std::string_view line;
-  for (; next_line(line); ++m_line_count) {
-    if (line.starts_with('[')) {
-      m_headers.push_back(line);
-    } else if (line.starts_with("<<<<<<< ")) {
-      fail(offset_of(line),
-           "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
-    }
-  }
-  m_at = 0;
+  find_headers();
   if (contains(m_text.substr(0, 256), "\rversion")) {
     fail(0, "its lines end in carriage returns alone; save it with LF or CRLF");
   }
+  std::string_view line;
   if (!next_line(line)) {
     return;
   }
@@ -210,12 +203,27 @@ BaselineReader::BaselineReader(std::string_view text, std::string_view name)
   m_text = m_text.substr(0, static_cast<std::size_t>(whole.end() - m_text.begin()) - 3);
 }
 
+void BaselineReader::find_headers() {
+  for (std::size_t start = 0; start < m_text.size(); ++m_line_count) {
+    const std::size_t end = std::min(m_text.find('\n', start), m_text.size());
+    // Every compile does this, and nearly every line is a row, which its first character tells.
+    const std::string_view line = is_word(m_text[start]) ? "" : trim(m_text.substr(start, end - start));
+    if (line.starts_with('[')) {
+      m_headers.push_back(line);
+    } else if (line.starts_with("<<<<<<< ")) {
+      fail(offset_of(line),
+           "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+    }
+    start = end + 1;
+  }
+}
+
 bool BaselineReader::is_older_version() const {
   return m_version < k_baseline_version;
 }
 
 void BaselineReader::read_all(Baseline& rows) {
-  rows.reserve(rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
+  reserve_large(rows, rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
   std::deque<std::string> sources;
   std::vector<std::pair<std::string_view, const std::string*>> batch;
   while (m_at < m_text.size()) {

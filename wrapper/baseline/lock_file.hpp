@@ -29,6 +29,8 @@ public:
   bool read_namesakes(const std::string& source, const Names& names, Baseline& rows);
 
 private:
+  /// Also counts the lines, and refuses conflict markers.
+  void find_headers();
   void for_each_row(const std::string& source, const std::function<void(std::string_view)>& visit);
   /// The next line that is neither blank nor a comment.
   bool next_line(std::string_view& line);

@@ -3,11 +3,13 @@
 #include "model/arch.hpp"
 #include "model/toolkit.hpp"
 #include "model/version.hpp"
+#include "sys/large_vector.hpp"
 #include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -146,7 +148,9 @@ std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline
 }
 
 PresentRows present_rows(const std::vector<Kernel>& kernels, bool with_debug) {
-  Baseline rows(kernels.size());
+  Baseline rows;
+  reserve_large(rows, kernels.size());
+  rows.resize(kernels.size());
   std::vector<std::size_t> hashes(kernels.size());
   parallel_for_small(kernels.size(), [&](std::size_t i) {
     const BaselineRow& row = rows[i] = row_of(kernels[i]);
@@ -155,7 +159,9 @@ PresentRows present_rows(const std::vector<Kernel>& kernels, bool with_debug) {
   });
   const auto hash = [&](std::size_t i) { return hashes[i]; };
   const auto equal = [&](std::size_t a, std::size_t b) { return same_key(rows[a], rows[b]); };
-  std::unordered_set<std::size_t, decltype(hash), decltype(equal)> known(kernels.size(), hash, equal);
+  std::pmr::monotonic_buffer_resource pool;
+  std::pmr::unordered_set<std::size_t, decltype(hash), decltype(equal)> known(kernels.size(), hash, equal,
+                                                                              &pool);
   std::vector<std::size_t> row_of_kernel(kernels.size(), PresentRows::k_none);
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     if (kernels[i].debug && !with_debug) {

@@ -17,6 +17,7 @@ struct Module {
   explicit Module(std::string_view bytes)
       : elf(bytes), toolchain(read_toolchain(elf)), functions(read_functions(elf, toolchain)),
         calls(elf, functions, toolchain.arch.number), lines(elf), called(functions.all.size()) {
+    spills.reserve(functions.all.size());
     for (std::size_t index = 0; index < functions.all.size(); ++index) {
       spills.push_back(
           functions.all[index].internal ? Spills() : count_spills(functions, index, calls, lines, toolchain));

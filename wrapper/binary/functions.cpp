@@ -33,6 +33,8 @@ std::string_view embedded_name(std::string_view symbol, std::string_view owner) 
 Owners read_symbols(const ElfFile& cubin, Functions& functions) {
   Owners owners(cubin.sections().size());
   functions.by_symbol.resize(cubin.symbol_count());
+  functions.all.reserve(static_cast<std::size_t>(std::ranges::count_if(
+      cubin.sections(), [](const Section& section) { return section.name.starts_with(".text."); })));
   for (std::size_t index = 0; index < cubin.symbol_count(); ++index) {
     const Symbol symbol = cubin.symbol(index);
     if (ELF64_ST_TYPE(symbol.entry.st_info) != STT_FUNC) {

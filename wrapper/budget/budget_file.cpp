@@ -194,6 +194,7 @@ void read_rules(const Entry& entry, Budget& budget) {
     entry.expected("a list of tables: write [[kernel]], with double brackets");
   }
   const Words valid = rule_keys();
+  budget.rules.reserve(entry.node.as_array()->size());
   for (const toml::node& node : *entry.node.as_array()) {
     const Rule& rule = budget.rules.emplace_back(read_rule(*node.as_table(), valid));
     if (rule.sources.empty() && !rule.picks_beyond_source()) {

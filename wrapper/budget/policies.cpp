@@ -32,8 +32,8 @@ std::string nearest_kernel(const std::string& pattern, const std::vector<Kernel>
 PolicyResolver::PolicyResolver(const Budget& budget, const std::vector<Kernel>& kernels,
                                std::deque<Policy>& policies)
     : m_budget(budget), m_kernels(kernels), m_policies(policies) {
-  for (const Rule& rule : budget.rules) {
-    m_matched.emplace_back(std::max<std::size_t>(rule.names.size() + rule.symbols.size(), 1));
+  for (std::size_t number = 0; number < budget.rules.size(); ++number) {
+    index_rule(number);
   }
   std::vector<const Kernel*> runs;
   for (const Kernel& kernel : kernels) {
@@ -48,21 +48,35 @@ PolicyResolver::PolicyResolver(const Budget& budget, const std::vector<Kernel>& 
   }
 }
 
+void PolicyResolver::index_rule(std::size_t number) {
+  const Rule& rule = m_budget.rules[number];
+  std::size_t count = 0;
+  for (const Pattern& pattern : rule.names) {
+    m_patterns.add(pattern);
+    m_by_pattern.emplace_back(number, count++);
+  }
+  for (const std::string& symbol : rule.symbols) {
+    m_by_symbol.emplace(plain_symbol(symbol), Hit(number, count++));
+  }
+  if (count == 0) {
+    m_for_any_name.emplace_back(number, count++);
+  }
+  m_matched.emplace_back(count);
+}
+
 std::vector<PolicyResolver::Hit> PolicyResolver::hits_for(const Kernel& kernel) const {
-  std::vector<Hit> hits;
-  const MatchableName name(kernel.name);
-  for (std::size_t r = 0; r < m_budget.rules.size(); ++r) {
-    const Rule& rule = m_budget.rules[r];
-    for (std::size_t n = 0; n < m_matched[r].size(); ++n) {
-      const auto is_symbol = [&](const std::string& symbol) {
-        return plain_symbol(symbol) == plain_symbol(kernel.symbol);
-      };
-      if (n < rule.names.size() ? rule.names[n].matches(name)
-                                : rule.symbols.empty() || is_symbol(rule.symbols[n - rule.names.size()])) {
-        hits.emplace_back(r, n);
-      }
+  std::vector<Hit> hits = m_for_any_name;
+  if (!m_by_pattern.empty()) {
+    for (const std::size_t pattern : m_patterns.matching(MatchableName(kernel.name))) {
+      hits.push_back(m_by_pattern[pattern]);
     }
   }
+  if (!m_by_symbol.empty()) {
+    for (auto [it, end] = m_by_symbol.equal_range(plain_symbol(kernel.symbol)); it != end; ++it) {
+      hits.push_back(it->second);
+    }
+  }
+  std::ranges::sort(hits);
   return hits;
 }
 

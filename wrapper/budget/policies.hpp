@@ -23,14 +23,19 @@ public:
   std::vector<Finding> undecided() const;
 
 private:
-  /// A rule, and which of its names matched.
+  /// A rule, and which of its names or symbols matched.
   using Hit = std::pair<std::size_t, std::size_t>;
 
+  void index_rule(std::size_t number);
   std::vector<Hit> hits_for(const Kernel& kernel) const;
 
   const Budget& m_budget;
   const std::vector<Kernel>& m_kernels;
   std::deque<Policy>& m_policies;
+  PatternSet m_patterns;
+  std::vector<Hit> m_by_pattern;
+  std::multimap<std::string_view, Hit> m_by_symbol;
+  std::vector<Hit> m_for_any_name;
   std::map<std::vector<std::size_t>, const Policy*> m_layered;
   std::vector<std::vector<Hit>> m_hits; ///< For each run of kernels with one symbol and name.
   std::vector<std::size_t> m_run_of_kernel;

@@ -43,14 +43,14 @@ Selection::Selection(const Options& options, const std::vector<std::string>& nam
     : Selection(options, names, read_selected_inputs(options, names)) {}
 
 Selection::Selection(const Options& options, const std::vector<std::string>& names, RawInputs inputs)
-    : m_code_files(names, inputs), m_session(session_of_inputs(options, names, std::move(inputs))),
-      m_baseline(m_session.read_baseline()) {
+    : m_code_files(names, inputs), m_session(session_of_inputs(options, names, std::move(inputs))) {
+  const std::optional<Baseline>& baseline = m_session.baseline.get();
   const std::string& text = options.operands.front();
   m_session.narrow(std::nullopt, options);
   // All are judged, so that each kernel meets the baseline row that `check` would give it.
-  JudgeOptions how = m_session.judge_options(options, m_baseline);
+  JudgeOptions how = m_session.judge_options(options, baseline);
   how.completeness = Completeness::part_of_build;
-  m_verdict = m_session.verdict(m_baseline, how);
+  m_verdict = m_session.verdict(baseline, how);
   m_kernels = group_by_kernel(m_session.inputs, m_verdict);
   const Pattern pattern(m_verdict.labels.pattern(text));
   const auto source = m_session.source_named_in(text);

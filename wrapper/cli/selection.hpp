@@ -24,7 +24,6 @@ private:
 
   CodeFiles m_code_files;
   Session m_session;
-  std::optional<Baseline> m_baseline;
   Verdict m_verdict;
   std::vector<SelectedKernel> m_kernels;
 };

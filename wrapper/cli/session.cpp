@@ -80,27 +80,19 @@ const Budget& Session::required_budget() const {
   return *budget;
 }
 
-std::optional<Baseline> Session::read_baseline() const {
-  if (!budget || !is_file(budget->baseline.file)) {
-    return budget && budget->baseline.declared ? std::optional(Baseline()) : std::nullopt;
-  }
-  return kb::read_baseline(budget->baseline.file);
-}
-
-JudgeOptions Session::judge_options(const Options& options, const std::optional<Baseline>& baseline) const {
+JudgeOptions Session::judge_options(const Options& options, const std::optional<Baseline>& rows) const {
   return {.completeness = options.partial ? Completeness::part_of_build : Completeness::whole_build,
           .block_size = options.block_size,
           .dynamic_shared_memory = options.dynamic_shared_memory,
-          .gone_sources = baseline
-                              ? gone_sources(*baseline, inputs.measurements, context.roots, working_tree())
-                              : SourceNames(),
+          .gone_sources =
+              rows ? gone_sources(*rows, inputs.measurements, context.roots, working_tree()) : SourceNames(),
           .other_names = other_names,
           .may_lack_members = options.partial};
 }
 
-Verdict Session::verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const {
+Verdict Session::verdict(const std::optional<Baseline>& rows, const JudgeOptions& options) const {
   const Budget no_limits;
-  return judge(inputs.measurements, budget ? *budget : no_limits, baseline ? &*baseline : nullptr, options);
+  return judge(inputs.measurements, budget ? *budget : no_limits, rows ? &*rows : nullptr, options);
 }
 
 View Session::view(const Verdict& verdict) const {
@@ -173,6 +165,13 @@ Decoding decoding_for(const Format& format, const Options& options) {
   return needs_facts ? Decoding::always : Decoding::if_judged;
 }
 
+std::optional<Baseline> read_baseline_of(const BaselinePolicy& policy) {
+  if (!is_file(policy.file)) {
+    return policy.declared ? std::optional(Baseline()) : std::nullopt;
+  }
+  return read_baseline(policy.file);
+}
+
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names) {
   ProgressBar bar("reading");
   const Chosen<std::string> variant = choose_variant(options);
@@ -197,7 +196,7 @@ fs::path budget_of(const Options& options, const RawInputs& inputs) {
 }
 
 Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs,
-                     const fs::path& budget, Decoding decoding) {
+                     const fs::path& budget, Decoding decoding, std::launch baseline) {
   Session session{.only_records = inputs.only_records};
   Context& context = session.context;
   context.roots = {budget.empty() ? fs::current_path() : budget.parent_path(), inputs.build, !budget.empty()};
@@ -205,6 +204,9 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
     session.budget = read_budget(budget);
     context.budget = budget;
   }
+  const BaselinePolicy policy = session.budget ? session.budget->baseline : BaselinePolicy();
+  session.baseline =
+      std::async(is_file(policy.file) ? baseline : std::launch::deferred, read_baseline_of, policy);
   context.inputs = suggested_inputs(options, names, context.roots.project);
   context.partial = options.partial;
   context.terminal = output_terminal(options);
@@ -217,12 +219,13 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
   return session;
 }
 
-Session open_session(const Options& options, const std::vector<std::string>& names, Decoding decoding) {
+Session open_session(const Options& options, const std::vector<std::string>& names, Decoding decoding,
+                     std::launch baseline) {
   named_budget(options); // A misspelt path should not cost a long read first.
   RawInputs inputs = read_named_inputs(options, names);
   const fs::path budget = budget_of(options, inputs);
   CodeFiles code_files(names, inputs);
-  Session session = make_session(options, names, std::move(inputs), budget, decoding);
+  Session session = make_session(options, names, std::move(inputs), budget, decoding, baseline);
   session.code_files = std::move(code_files);
   return session;
 }

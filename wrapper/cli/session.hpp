@@ -6,6 +6,8 @@
 #include "report/formats.hpp"
 #include "report/view.hpp"
 
+#include <future>
+
 namespace kb {
 
 /// When a command decodes the machine code of inputs that come without its facts, such as binaries.
@@ -19,14 +21,14 @@ struct Session {
   bool only_records = false;
   std::vector<std::string> other_names; ///< Of the kernels that narrow() has dropped.
   std::optional<CodeFiles> code_files;  ///< Only open_session() sets it.
+  /// What read_baseline_of() gives, or throws.
+  std::shared_future<std::optional<Baseline>> baseline;
 
   /// An Error that says how to get a budget if there is none.
   const Budget& required_budget() const;
-  /// The budget's baseline; empty if it neither exists nor is declared.
-  std::optional<Baseline> read_baseline() const;
-  JudgeOptions judge_options(const Options& options, const std::optional<Baseline>& baseline) const;
-  /// Judges the inputs, against no limits if there is no budget. `baseline` must outlive the verdict.
-  Verdict verdict(const std::optional<Baseline>& baseline, const JudgeOptions& options) const;
+  JudgeOptions judge_options(const Options& options, const std::optional<Baseline>& rows) const;
+  /// Judges the inputs, against no limits if there is no budget. `rows` must outlive the verdict.
+  Verdict verdict(const std::optional<Baseline>& rows, const JudgeOptions& options) const;
   /// All the kernels, in the order of their sources.
   View view(const Verdict& verdict) const;
   /// Keeps the kernels that match `pattern` and options.arch.
@@ -43,15 +45,20 @@ struct Session {
 /// asking for that in another format is an Error.
 Decoding decoding_for(const Format& format, const Options& options);
 
+/// The budget's baseline; empty if it neither exists nor is declared.
+std::optional<Baseline> read_baseline_of(const BaselinePolicy& policy);
+
 RawInputs read_named_inputs(const Options& options, const std::vector<std::string>& names);
 /// The option, else the environment, else what the inputs name, else the nearest; empty if there is none.
 fs::path budget_of(const Options& options, const RawInputs& inputs);
-/// `budget` need not exist; paths are made relative to it all the same.
+/// `budget` need not exist; paths are made relative to it all the same. The baseline is read when it is first
+/// asked for or, with std::launch::async, while the inputs are combined.
 Session make_session(const Options& options, const std::vector<std::string>& names, RawInputs inputs,
-                     const fs::path& budget, Decoding decoding = Decoding::never);
+                     const fs::path& budget, Decoding decoding = Decoding::never,
+                     std::launch baseline = std::launch::deferred);
 /// The three above in a row.
 Session open_session(const Options& options, const std::vector<std::string>& names,
-                     Decoding decoding = Decoding::never);
+                     Decoding decoding = Decoding::never, std::launch baseline = std::launch::deferred);
 
 /// Refuses inputs with objects that are not built or have no record, unless --partial.
 void require_whole_build(const Session& session, const Options& options, bool may_be_unbuilt);

@@ -2,6 +2,8 @@
 
 #include "sys/text.hpp"
 
+#include <algorithm>
+
 namespace kb {
 
 namespace {
@@ -12,6 +14,10 @@ std::size_t first_rule_end(std::string_view text) {
     end = text.find('\n', end + 1);
   }
   return std::min(end, text.size());
+}
+
+bool is_special(char c) {
+  return c == ' ' || c == '\t' || c == '\\' || c == '$';
 }
 
 } // namespace
@@ -30,7 +36,8 @@ std::vector<std::string> depfile_inputs(std::string_view text) {
     }
     const bool escaped = text.starts_with("\\ ") || text.starts_with("\\#") || text.starts_with("$$");
     text.remove_prefix(escaped ? 1 : 0);
-    const std::size_t end = std::min(text.find_first_of(" \t\\$", 1), text.size());
+    const auto end =
+        static_cast<std::size_t>(std::find_if(text.begin() + 1, text.end(), is_special) - text.begin());
     inputs.back() += text.substr(0, end);
     text.remove_prefix(end);
   }

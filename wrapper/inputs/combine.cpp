@@ -1,6 +1,7 @@
 #include "inputs/inputs.hpp"
 #include "model/measurements.hpp"
 #include "model/settle.hpp"
+#include "sys/large_vector.hpp"
 
 #include <algorithm>
 #include <map>
@@ -86,7 +87,7 @@ Inputs combine(std::vector<Record> records, const Roots& roots, const SourceTree
   for (const Record& record : records) {
     count += record.measurements.kernels.size();
   }
-  inputs.measurements.kernels.reserve(records.size() > 1 ? count : 0);
+  reserve_large(inputs.measurements.kernels, records.size() > 1 ? count : 0);
   for (Record& record : records) {
     rebase(record.measurements, record.roots, roots, tree);
     append(inputs.measurements, std::move(record.measurements));

@@ -90,8 +90,7 @@ std::string wildcard_text(std::string_view text) {
 
 /// "scale<warps=4, #2>" of Triton's, or "fill#2<float>(float*)" from a folder of cubins.
 bool is_numbered(std::string_view name) {
-  const std::size_t mark = name.find_first_of("#<({");
-  return contains(name, k_group_mark) || (mark != std::string_view::npos && name[mark] == '#');
+  return contains(name, "#") && (contains(name, k_group_mark) || name[name.find_first_of("#<({")] == '#');
 }
 
 } // namespace
@@ -165,6 +164,46 @@ bool Pattern::matches_text(const MatchableName& name) const {
 
 bool Pattern::matches(const Kernel& kernel) const {
   return m_text == kernel.symbol || matches(MatchableName(kernel.name));
+}
+
+void PatternSet::add(const Pattern& pattern) {
+  if (pattern.m_pieces.size() == 1) {
+    m_literal[pattern.m_pieces[0]].push_back(m_count);
+    m_longest_literal = std::max(m_longest_literal, pattern.m_pieces[0].size());
+  } else {
+    m_wild.emplace_back(m_count, &pattern);
+  }
+  ++m_count;
+}
+
+std::vector<std::size_t> PatternSet::matching(const MatchableName& name) const {
+  std::vector<std::size_t> numbers;
+  look_up(name, numbers);
+  if (name.m_group) {
+    look_up(*name.m_group, numbers);
+  }
+  for (const auto& [number, pattern] : m_wild) {
+    if (pattern->matches(name)) {
+      numbers.push_back(number);
+    }
+  }
+  std::ranges::sort(numbers);
+  numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+  return numbers;
+}
+
+void PatternSet::look_up(const MatchableName& name, std::vector<std::size_t>& numbers) const {
+  const std::string_view text = name.m_text;
+  for (const std::size_t start : name.m_starts) {
+    for (const std::size_t end : {name.m_parts.base_end, name.m_parts.arguments_end, text.size()}) {
+      if (end - start > m_longest_literal) {
+        break;
+      }
+      if (const auto found = m_literal.find(text.substr(start, end - start)); found != m_literal.end()) {
+        numbers.insert(numbers.end(), found->second.begin(), found->second.end());
+      }
+    }
+  }
 }
 
 bool matches_path(std::string_view glob, std::string_view path) {

@@ -3,6 +3,7 @@
 #include "model/name.hpp"
 
 #include <memory>
+#include <unordered_map>
 
 namespace kb {
 
@@ -13,6 +14,7 @@ public:
 
 private:
   friend class Pattern;
+  friend class PatternSet;
 
   std::string m_identity;
   std::string m_text;
@@ -32,11 +34,31 @@ public:
   bool matches(const Kernel& kernel) const;
 
 private:
+  friend class PatternSet;
+
   bool matches_text(const MatchableName& name) const;
 
   std::string m_text;
   std::vector<std::string> m_pieces; ///< The literal text between the wildcards.
   std::string m_tag;                 ///< The start of the hash of the name, if it ends like a cut label.
+};
+
+/// Tells which of many patterns match a name. Those with no wildcard are looked up, so their number costs
+/// nothing.
+class PatternSet {
+public:
+  /// Patterns are numbered from zero as they are added. They must outlive the set.
+  void add(const Pattern& pattern);
+  /// The numbers of those that match, rising.
+  std::vector<std::size_t> matching(const MatchableName& name) const;
+
+private:
+  void look_up(const MatchableName& name, std::vector<std::size_t>& numbers) const;
+
+  std::unordered_map<std::string_view, std::vector<std::size_t>> m_literal;
+  std::size_t m_longest_literal = 0;
+  std::vector<std::pair<std::size_t, const Pattern*>> m_wild;
+  std::size_t m_count = 0;
 };
 
 /// Matches a source path: `*` and `?` stay within one folder, `**` spans any number, and a folder's name

@@ -87,12 +87,10 @@ Variables KeptText::variables(const Invocation& invocation) const {
            sprint("{} --keep --keep-dir {}", invocation.extra.append, m_folder.path().native())}};
 }
 
-std::shared_future<std::string> KeptText::start_digest() const {
-  return std::async([this] {
-    std::string digest = digest_of_folder(m_folder.path(), [](std::string_view) {});
-    remove();
-    return digest;
-  });
+std::string KeptText::take_digest() const {
+  std::string digest = digest_of_folder(m_folder.path(), [](std::string_view) {});
+  remove();
+  return digest;
 }
 
 std::string preprocess_again(const Invocation& invocation, std::int64_t started) {

@@ -2,8 +2,6 @@
 
 #include "compiler/invocation.hpp"
 
-#include <future>
-
 // The text that a compiler sees once it has preprocessed a source, for the host and for each architecture.
 // It settles which headers were found and what __has_include answered.
 
@@ -18,8 +16,8 @@ public:
 
   /// What to add to the compiler's environment.
   Variables variables(const Invocation& invocation) const;
-  /// Hashes the text and removes it, on another thread. Empty if the compile left none, as on a cache's hit.
-  std::shared_future<std::string> start_digest() const;
+  /// Hashes the text and removes it. Empty if the compile left none, as on a cache's hit.
+  std::string take_digest() const;
   void remove() const { m_folder.remove(); }
 
 private:

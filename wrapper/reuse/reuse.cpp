@@ -16,24 +16,25 @@ namespace {
 constexpr std::string_view k_state_version = "kernel-budget state 2 ";
 
 /// The first line of a state file; the depfile follows it. Empty if there is any doubt.
-std::string state_header(const Invocation& invocation, const ToolchainIdentity& toolchain,
-                         const Record& record, const Origin& origin) {
-  const std::string print =
-      fingerprint(invocation, toolchain, depfile_inputs(origin.depfile), origin.started);
-  if (print.empty() || origin.text_digest.empty()) {
+std::string state_header(const Record& record, const Origin& origin) {
+  if (origin.fingerprint.empty() || origin.text_digest.empty()) {
     return "";
   }
-  return sprint("{}{} {} {} {} {}\n", k_state_version, origin.started, origin.text_digest, print,
+  return sprint("{}{} {} {} {} {}\n", k_state_version, origin.started, origin.text_digest, origin.fingerprint,
                 record.output_hash, hash_hex(origin.depfile));
 }
 
-Origin read_origin(std::string_view state) {
-  Origin origin{.depfile = std::string(state.substr(state.find('\n') + 1))};
-  if (consume(state, k_state_version)) {
-    origin.started = consume_integer(state).value_or(0);
-    consume(state, " ");
-    origin.text_digest = state.substr(0, state.find(' '));
+/// The origin in a state file, with the fingerprint taken anew.
+Origin retrace_origin(const Invocation& invocation, const ToolchainIdentity& toolchain,
+                      std::string_view state) {
+  if (!consume(state, k_state_version)) {
+    return {};
   }
+  const std::int64_t started = consume_integer(state).value_or(0);
+  consume(state, " ");
+  Origin origin =
+      trace_origin(invocation, toolchain, started, std::string(state.substr(state.find('\n') + 1)));
+  origin.text_digest = state.substr(0, state.find(' '));
   return origin;
 }
 
@@ -42,9 +43,9 @@ std::optional<Reusable> verify(const Invocation& invocation, const ToolchainIden
                                const fs::path& object) {
   const Output& output = invocation.outputs[0];
   const std::string state = read_file(state_path(output.path), 256 * k_mib);
-  const Origin origin = read_origin(state);
+  const Origin origin = retrace_origin(invocation, toolchain, state);
   Record record = read_record(record_path(output));
-  const std::string header = state_header(invocation, toolchain, record, origin);
+  const std::string header = state_header(record, origin);
   const bool is_proved = !header.empty() && state.starts_with(header) &&
                          file_hash(object) == record.output_hash &&
                          preprocess_again(invocation, origin.started) == origin.text_digest;
@@ -76,9 +77,14 @@ bool is_reusable(const Invocation& invocation) {
          std::ranges::count(architectures, "native") <= (file_state("/dev/nvidiactl") ? 0 : 1);
 }
 
-void save_state(const Invocation& invocation, const ToolchainIdentity& toolchain, const Record& record,
-                const Origin& origin) {
-  if (const std::string header = state_header(invocation, toolchain, record, origin); !header.empty()) {
+Origin trace_origin(const Invocation& invocation, const ToolchainIdentity& toolchain, std::int64_t started,
+                    std::string depfile) {
+  std::string print = fingerprint(invocation, toolchain, depfile_inputs(depfile), started);
+  return {.started = started, .depfile = std::move(depfile), .fingerprint = std::move(print)};
+}
+
+void save_state(const Record& record, const Origin& origin) {
+  if (const std::string header = state_header(record, origin); !header.empty()) {
     write_file(state_path(record.output), header + origin.depfile);
   }
 }

@@ -17,16 +17,20 @@ fs::path state_path(const fs::path& output);
 /// Whether the command has one source, one output and a depfile, so that its inputs can be known.
 bool is_reusable(const Invocation& invocation);
 
-/// What an output was made from, beside its command.
+/// What an output was made from.
 struct Origin {
   std::int64_t started = 0; ///< When its compile began.
-  std::string text_digest;  ///< See preprocessed.hpp.
   std::string depfile;      ///< As the compiler wrote it.
+  std::string fingerprint;  ///< See fingerprint.hpp.
+  std::string text_digest;  ///< See preprocessed.hpp.
 };
 
+/// All of it but the text's digest, with the files as they are now.
+Origin trace_origin(const Invocation& invocation, const ToolchainIdentity& toolchain, std::int64_t started,
+                    std::string depfile);
+
 /// Remembers it, unless it is in doubt.
-void save_state(const Invocation& invocation, const ToolchainIdentity& toolchain, const Record& record,
-                const Origin& origin);
+void save_state(const Record& record, const Origin& origin);
 
 struct Reusable {
   Record record;

@@ -59,12 +59,13 @@ void write_code_facts(JsonWriter& json, const std::optional<CodeFacts>& facts) {
   json.end_array().end_object();
 }
 
-std::optional<CodeFacts> read_code_facts(JsonValue kernel) {
+std::optional<CodeFacts> read_code_facts(const JsonValue& kernel) {
+  const JsonValue live_registers = kernel["live_registers"];
   const JsonValue code = kernel["code"];
   if (code.is_null()) {
     return std::nullopt;
   }
-  CodeFacts facts{.live_registers = kernel["live_registers"].count(k_max_figure)};
+  CodeFacts facts{.live_registers = live_registers.count(k_max_figure)};
   code["held"].for_each([&](JsonValue holder) {
     facts.holders.push_back({.place = read_place(holder),
                              .registers = holder["registers"].count(k_max_figure).value_or(0),

@@ -152,18 +152,23 @@ Unmeasured read_gap(JsonValue value) {
           .kind = gap_kind_named(value["kind"].text())};
 }
 
-void read_details(JsonValue value, Kernel& kernel) {
-  if (const JsonValue banks = value["constant_memory"]; !banks.is_null()) {
-    kernel.constant_memory.emplace();
-    banks.for_each_member([&](std::string_view bank, JsonValue bytes) {
-      const Figure number = parse_integer(bank);
-      if (!(number >= 0 && number < 256)) {
-        throw Error("\"constant_memory\" should have bank numbers as its keys");
-      }
-      kernel.constant_memory->emplace_back(*number, read_count(bytes));
-    });
-    std::ranges::sort(*kernel.constant_memory);
+std::optional<ConstantBanks> read_constants(JsonValue value) {
+  if (value.is_null()) {
+    return std::nullopt;
   }
+  ConstantBanks banks;
+  value.for_each_member([&](std::string_view bank, JsonValue bytes) {
+    const Figure number = parse_integer(bank);
+    if (!(number >= 0 && number < 256)) {
+      throw Error("\"constant_memory\" should have bank numbers as its keys");
+    }
+    banks.emplace_back(*number, read_count(bytes));
+  });
+  std::ranges::sort(banks);
+  return banks;
+}
+
+void read_details(const JsonValue& value, Kernel& kernel) {
   value["callees"].for_each([&](JsonValue entry) {
     Callee& callee = kernel.callees.emplace_back(Callee{std::string(entry["symbol"].text())});
     for (const auto& [key, field] : k_callee_figures) {
@@ -183,13 +188,15 @@ void read_details(JsonValue value, Kernel& kernel) {
   });
 }
 
-void read_kernel(JsonValue value, Kernel& kernel) {
+/// In the order of write_kernel, in which members are found at once.
+void read_kernel(const JsonValue& value, Kernel& kernel) {
   for (const auto& [key, field] : k_texts) {
     kernel.*field = value[key].text();
   }
   for (const auto& [key, field] : kernel_figures()) {
     kernel.*field = value[key].count(k_max_figure);
   }
+  kernel.constant_memory = read_constants(value["constant_memory"]);
   for (const auto& [key, field] : k_flags) {
     kernel.*field = value[key].flag();
   }

@@ -1,4 +1,4 @@
-kb_library(sys USES kb::rapidjson kb::spdlog kb::xxhash Boost::headers util)
+kb_library(sys USES kb::rapidjson kb::spdlog kb::xxhash util)
 
 if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   # RapidJSON 1.1.0 has a template, never used, that clang 19 and later reject when they parse it.

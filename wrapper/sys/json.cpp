@@ -23,7 +23,29 @@ rapidjson::SizeType length_of(std::string_view text) {
   return static_cast<rapidjson::SizeType>(text.size());
 }
 
+constexpr int k_max_json_depth = 256;
+
 } // namespace
+
+/// A document that ends the parse before deep nesting can overflow the stack.
+// NOLINTBEGIN(readability-identifier-naming,*shadowing*): RapidJSON's handler interface
+class ShallowDocument : public rapidjson::Document {
+public:
+  bool StartObject() { return ++m_depth <= k_max_json_depth && GenericDocument::StartObject(); }
+  bool StartArray() { return ++m_depth <= k_max_json_depth && GenericDocument::StartArray(); }
+  bool EndObject(rapidjson::SizeType members) {
+    --m_depth;
+    return GenericDocument::EndObject(members);
+  }
+  bool EndArray(rapidjson::SizeType elements) {
+    --m_depth;
+    return GenericDocument::EndArray(elements);
+  }
+
+private:
+  int m_depth = 0;
+};
+// NOLINTEND(readability-identifier-naming,*shadowing*)
 
 struct JsonWriter::State {
   struct TextSink {
@@ -192,19 +214,27 @@ void JsonValue::for_each_member(const std::function<void(std::string_view, JsonV
 
 struct JsonDocument::State {
   std::string text;
-  rapidjson::Document document;
+  ShallowDocument document;
 };
 
 JsonDocument::JsonDocument(std::string text, std::string_view name) : m_state(std::make_unique<State>()) {
   std::string& kept = m_state->text = std::move(text);
   char* start = kept.data() + (kept.size() - without_bom(kept).size());
-  // The iterative parser keeps its stack on the heap, so no depth of nesting can crash it. Python writes
-  // Infinity, which JSON lacks.
-  constexpr unsigned k_flags = rapidjson::kParseIterativeFlag | rapidjson::kParseNanAndInfFlag;
-  if (m_state->document.ParseInsitu<k_flags>(start).HasParseError()) {
+  // Python writes Infinity, which JSON lacks.
+  constexpr unsigned k_flags = rapidjson::kParseInsituFlag | rapidjson::kParseNanAndInfFlag;
+  rapidjson::InsituStringStream stream(start);
+  rapidjson::ParseResult result;
+  auto parse = [&](rapidjson::Document&) {
+    result = rapidjson::Reader().Parse<k_flags>(stream, m_state->document);
+    return !result.IsError();
+  };
+  m_state->document.Populate(parse);
+  if (result.IsError()) {
+    const std::string problem = result.Code() == rapidjson::kParseErrorTermination
+                                    ? sprint("nested more than {} deep", k_max_json_depth)
+                                    : rapidjson::GetParseError_En(result.Code());
     throw Error("{}:{}: damaged JSON ({}); build it again or fetch another copy", name,
-                1 + std::count(start, start + m_state->document.GetErrorOffset(), '\n'),
-                rapidjson::GetParseError_En(m_state->document.GetParseError()));
+                1 + std::count(start, start + result.Offset(), '\n'), problem);
   }
 }
 

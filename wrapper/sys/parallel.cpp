@@ -64,11 +64,18 @@ std::vector<std::size_t> sorted_indices(std::size_t count,
   const auto at = [&](std::size_t place) { return order.data() + std::min(place, count); };
   const auto before = [&](std::size_t a, std::size_t b) { return less(a, b); };
   std::size_t run = 4096;
-  parallel_for((count + run - 1) / run,
-               [&](std::size_t i) { std::stable_sort(at(i * run), at((i + 1) * run), before); });
+  // What is sorted here often is so already, as a record's kernels are.
+  parallel_for((count + run - 1) / run, [&](std::size_t i) {
+    if (!std::is_sorted(at(i * run), at((i + 1) * run), before)) {
+      std::stable_sort(at(i * run), at((i + 1) * run), before);
+    }
+  });
   for (; run < count; run *= 2) {
     parallel_for((count + run - 1) / (2 * run), [&](std::size_t i) {
-      std::inplace_merge(at(2 * i * run), at((2 * i + 1) * run), at((2 * i + 2) * run), before);
+      std::size_t* middle = at((2 * i + 1) * run);
+      if (before(middle[0], middle[-1])) {
+        std::inplace_merge(at(2 * i * run), middle, at((2 * i + 2) * run), before);
+      }
     });
   }
   return order;

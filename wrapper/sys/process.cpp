@@ -3,22 +3,6 @@
 #include "sys/error.hpp"
 #include "sys/process_tree.hpp"
 
-#include <boost/version.hpp>
-// Only the v1 interface spans Boost 1.74 to today. Its headers moved in 1.86.
-#if BOOST_VERSION >= 108600
-#include <boost/process/v1/args.hpp>
-#include <boost/process/v1/child.hpp>
-#include <boost/process/v1/exe.hpp>
-#include <boost/process/v1/extend.hpp>
-namespace bp = boost::process::v1;
-#else
-#include <boost/process/args.hpp>
-#include <boost/process/child.hpp>
-#include <boost/process/exe.hpp>
-#include <boost/process/extend.hpp>
-namespace bp = boost::process;
-#endif
-
 #include <fcntl.h>
 #include <poll.h>
 #include <pty.h>
@@ -124,20 +108,36 @@ std::vector<std::string> environment_with(const Variables& variables) {
   return entries;
 }
 
+Error cannot_run(const Argv& argv, int code) {
+  return Error("{}: cannot run it: {}", argv.front(), std::strerror(code));
+}
+
+/// This is posix_spawn with a step of our own, so that the guardian hears of the child before it can write
+/// anything. `before_exec` runs while the child still shares our memory, so it may only make system calls.
 pid_t spawn(const Argv& argv, const Variables& variables, const std::function<void()>& before_exec) {
   const std::vector<std::string> entries = environment_with(variables);
-  std::vector<char*> pointers = pointers_to(entries);
+  const std::vector<char*> entry_pointers = pointers_to(entries);
+  const std::vector<char*> word_pointers = pointers_to(argv);
   // If our parent ignores SIGCHLD, we would inherit that and never learn how the child ended.
   std::signal(SIGCHLD, SIG_DFL);
-  try {
-    bp::child child(bp::exe = argv.front(), bp::args = Argv(argv.begin() + 1, argv.end()),
-                    bp::extend::on_setup([&](auto& executor) { executor.env = pointers.data(); }),
-                    bp::extend::on_exec_setup([&](auto&) { before_exec(); }));
-    child.detach();
-    return child.id();
-  } catch (const std::system_error& error) {
-    throw Error("{}: cannot run it: {}", argv.front(), error.code().message());
+  volatile int failure = 0;
+  // NOLINTBEGIN(*vfork,*Vfork,*unsafe-functions)
+  const pid_t child = vfork();
+  if (child == 0) {
+    before_exec();
+    execve(word_pointers[0], word_pointers.data(), entry_pointers.data());
+    failure = errno;
+    _exit(127);
   }
+  // NOLINTEND(*vfork,*Vfork,*unsafe-functions)
+  if (child < 0) {
+    throw cannot_run(argv, errno);
+  }
+  if (failure != 0) {
+    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
+    throw cannot_run(argv, failure);
+  }
+  return child;
 }
 
 Exit decode(int status) {
@@ -216,7 +216,7 @@ Captured run_captured(const Argv& argv, const fs::path& directory, const Variabl
 
 void become(const Argv& argv) {
   execvp(argv.front().c_str(), pointers_to(argv).data());
-  throw Error("{}: cannot run it: {}", argv.front(), std::strerror(errno));
+  throw cannot_run(argv, errno);
 }
 
 void die_by(int signal) {

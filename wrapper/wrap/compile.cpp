@@ -13,6 +13,7 @@
 #include "wrap/side_compile.hpp"
 
 #include <algorithm>
+#include <future>
 
 namespace kb {
 
@@ -107,8 +108,8 @@ private:
       m_gate = Gate(m_settings.budget, m_settings.mode, m_settings.module);
       note_policy();
     }
-    if (m_kept) {
-      m_kept_digest = m_kept->start_digest();
+    if (m_toolchain) {
+      start_tracing(*m_toolchain);
     }
     const bool passes = check_outputs(std::move(run.reports));
     guardian.dismiss();
@@ -148,6 +149,16 @@ private:
     }
   }
 
+  /// The proof for a later reuse is gathered on another thread, while this one checks.
+  void start_tracing(const ToolchainIdentity& toolchain) {
+    m_origin = std::async([this, &toolchain, depfile = depfile_of(m_invocation.outputs[0])] {
+      std::string digest = m_kept ? m_kept->take_digest() : "";
+      Origin origin = trace_origin(m_invocation, toolchain, m_started, depfile);
+      origin.text_digest = std::move(digest);
+      return origin;
+    });
+  }
+
   bool check_outputs(std::vector<Report> reports) {
     if (m_settings.mode == Mode::off) {
       std::ranges::for_each(m_invocation.outputs, [&](const Output& output) { watch_policy(output); });
@@ -165,9 +176,13 @@ private:
     return passes;
   }
 
-  /// Adds the policy's files to the depfile, and returns that as the compiler wrote it.
-  std::string watch_policy(const Output& output) const {
-    std::string depfile = is_file(output.depfile) ? read_file(output.depfile, 256 * k_mib) : "";
+  static std::string depfile_of(const Output& output) {
+    return is_file(output.depfile) ? read_file(output.depfile, 256 * k_mib) : "";
+  }
+
+  /// Adds the policy's files to the depfile.
+  void watch_policy(const Output& output) const {
+    const std::string depfile = depfile_of(output);
     if (!depfile.empty() && !policy_files().empty()) {
       // A rename over a file makes ext4 write to the disk first, which takes a millisecond.
       if (!fs::is_symlink(output.depfile)) {
@@ -178,7 +193,6 @@ private:
         m_listener.relay(depfile_warnings(m_gate.files()));
       }
     }
-    return depfile;
   }
 
   bool keep_and_check(Measurements measurements, const Output& output) {
@@ -191,7 +205,7 @@ private:
         record.measurements == Measurements{} && !m_invocation.has(Role::device_link)) {
       return true;
     }
-    const std::string depfile = watch_policy(output);
+    watch_policy(output);
     if (m_gate.wants_code_facts()) {
       add_code_facts(record);
     }
@@ -200,16 +214,19 @@ private:
       fs::create_directories(path.parent_path());
       write_file(path, record_text(record));
     }
-    if (m_toolchain && !record.output_hash.empty()) {
-      save_state(m_invocation, *m_toolchain, record, {m_started, text_digest(passes), depfile});
+    if (m_origin.valid() && !record.output_hash.empty()) {
+      save_state(record, take_origin(passes));
     }
     return passes;
   }
 
   /// Where the compile left no text, only one that fails pays for it: that one is sure to be run again.
-  std::string text_digest(bool passes) const {
-    const std::string digest = m_kept ? m_kept_digest.get() : "";
-    return digest.empty() && !passes ? preprocess_again(m_invocation, m_started) : digest;
+  Origin take_origin(bool passes) {
+    Origin origin = m_origin.get();
+    if (origin.text_digest.empty() && !passes) {
+      origin.text_digest = preprocess_again(m_invocation, m_started);
+    }
+    return origin;
   }
 
   bool check(const Record& record, const Output& output) { return show(m_gate.judge_record(record), output); }
@@ -248,8 +265,8 @@ private:
   Gate m_gate;
   std::map<fs::path, std::optional<FileState>> m_before; ///< The outputs, before the compile.
   std::optional<KeptText> m_kept;
-  std::shared_future<std::string> m_kept_digest;
   std::optional<ToolchainIdentity> m_toolchain; ///< As the compile found it, if its output may be reused.
+  std::future<Origin> m_origin;
 };
 
 } // namespace

@@ -13,14 +13,15 @@ namespace {
 
 int run_check(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
-  Session session = open_session(options, options.operands, decoding_for(format, options));
+  Session session =
+      open_session(options, options.operands, decoding_for(format, options), std::launch::async);
   session.narrow(std::nullopt, options);
   session.suggest_same_architectures(options);
   // With nothing to check, that is the more useful thing to hear.
   if (!session.inputs.measurements.kernels.empty()) {
     session.required_budget();
   }
-  const std::optional<Baseline> baseline = session.read_baseline();
+  const std::optional<Baseline>& baseline = session.baseline.get();
   const Verdict verdict = session.verdict(baseline, session.judge_options(options, baseline));
   View view = session.view(verdict);
   view.is_check = true;

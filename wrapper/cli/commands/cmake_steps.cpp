@@ -45,7 +45,7 @@ int run_cmake_finish(const Options& options) {
   const std::vector<std::string> names{module.build};
   Session session = make_session(plain, names, read_named_inputs(plain, names), module.budget);
   session.context.terminal = terminal_of(STDERR_FILENO);
-  const std::optional<Baseline> baseline = session.read_baseline();
+  const std::optional<Baseline>& baseline = session.baseline.get();
   Verdict verdict = session.verdict(baseline, session.judge_options(plain, baseline));
   std::erase_if(verdict.findings, [&](const Finding& finding) {
     return !needs_whole_build(finding, verdict, session.inputs.measurements, baseline);

@@ -97,10 +97,10 @@ private:
     }
     fact("budget", display_path(budget.value), budget.origin);
     m_budget = budget.value;
-    const Session session{.budget = read_budget(budget.value)};
-    const fs::path& lock = session.required_budget().baseline.file;
-    const auto rows = session.read_baseline();
-    const bool enforces_nothing = !rows && !session.required_budget().has_limits();
+    const Budget rules = read_budget(budget.value);
+    const fs::path& lock = rules.baseline.file;
+    const auto rows = read_baseline_of(rules.baseline);
+    const bool enforces_nothing = !rows && !rules.has_limits();
     const std::string absence =
         sprint("no {}{}", display_path(lock),
                enforces_nothing ? "; the budget has no limits either, so nothing is enforced" : "");
@@ -117,7 +117,7 @@ private:
     }
     const Session session = make_session(m_options, m_options.operands, std::move(m_inputs), m_budget);
     const Measurements& measurements = session.inputs.measurements;
-    const std::optional<Baseline> baseline = session.read_baseline();
+    const std::optional<Baseline>& baseline = session.baseline.get();
     const Verdict verdict = session.verdict(baseline, session.judge_options(m_options, baseline));
     for (const Finding& finding : verdict.findings) {
       if (finding.kind == Finding::Kind::no_baseline) {

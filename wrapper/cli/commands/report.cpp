@@ -41,14 +41,15 @@ void sort_by(const Metric& metric, View& view) {
 int run_report(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
   const Metric* sorted_by = sort_metric(options.sort);
-  Session session = open_session(options, options.operands, decoding_for(format, options));
+  Session session =
+      open_session(options, options.operands, decoding_for(format, options), std::launch::async);
   session.narrow(options.kernel, options);
   session.suggest_same_architectures(options);
   const bool narrowed = options.kernel || options.arch;
   if (narrowed && session.inputs.measurements.kernels.empty()) {
     print_error("kernel-budget: warning: no kernel matches; without --kernel and --arch, all are listed\n");
   }
-  const std::optional<Baseline> baseline = session.read_baseline();
+  const std::optional<Baseline>& baseline = session.baseline.get();
   JudgeOptions how = session.judge_options(options, baseline);
   how.completeness = Completeness::part_of_build;
 

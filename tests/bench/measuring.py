@@ -1,0 +1,33 @@
+"""Time and memory of whole programs."""
+import json
+import re
+import shlex
+import statistics
+import subprocess
+from pathlib import Path
+
+
+def run(*argv):
+    return subprocess.run([str(a) for a in argv], capture_output=True, text=True, check=True)
+
+
+def medians(*commands, rounds, runs=1):
+    """The median seconds of each command. They take turns, so that a change in the machine's load hits all alike."""
+    samples = [[] for _ in commands]
+    for _ in range(rounds):
+        run("hyperfine", "--shell=none", "--output=pipe", "--runs", runs, "--export-json", "times.json",
+            *(shlex.join(map(str, command)) for command in commands))
+        for sample, result in zip(samples, json.loads(Path("times.json").read_text())["results"]):
+            sample += result["times"]
+    return [statistics.median(sample) for sample in samples]
+
+
+def peak_mb(*command):
+    run("/usr/bin/time", "-f", "%M", "-o", "peak", *command)
+    return int(Path("peak").read_text()) / 1024
+
+
+def heap_mb(*command):
+    """For a program so small that its resident size hides the growth."""
+    run("valgrind", "--tool=massif", "--massif-out-file=heap", *command)
+    return max(map(int, re.findall(r"mem_heap_B=(\d+)", Path("heap").read_text()))) / 2**20
