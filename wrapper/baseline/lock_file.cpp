@@ -67,46 +67,51 @@ std::string block_header(std::string_view source) {
 std::string_view take_word(std::string_view& line) {
   const std::string_view word =
       line.substr(0, static_cast<std::size_t>(std::ranges::find_if(line, is_blank) - line.begin()));
-  line = trim(line.substr(word.size()));
+  line = {std::find_if_not(word.end(), line.end(), is_blank), line.end()};
   return word;
 }
 
-void read_figure(std::string_view word, BaselineRow& row) {
-  const std::size_t equals = word.find('=');
-  const Metric* found = equals == k_no_place ? nullptr : find_metric(word.substr(0, equals));
-  std::string_view text = word.substr(equals + 1);
+/// False if `text` is no figure.
+bool read_figure(std::string_view text, Reading& figure) {
   const Figure value = consume_integer(text);
-  if (found == nullptr ||
-      !(value ? value >= 0 && value <= k_max_figure * 1024 && (text.empty() || text == "+") : text == "?")) {
-    throw Error("expected a figure such as registers=40, or 'kernel' and a name, but found '{}'",
-                printable(word.substr(0, 40)));
+  figure = {value, text == "+"};
+  return value ? value >= 0 && value <= k_max_figure * 1024 && (text.empty() || text == "+") : text == "?";
+}
+
+void read_hazards(std::string_view text, BaselineRow& row) {
+  if (!parse_hazard_summary(text)) {
+    throw Error("expected hazards such as v1,cost:1500,fp64:85, but found '{}'",
+                printable(text.substr(0, 60)));
   }
-  row.figures[found->id] = {value, text == "+"};
+  row.hazards.insert(std::ranges::upper_bound(row.hazards, text), std::string(text));
 }
 
-/// Whether the word has the form of a fact, with a key that this version does not know.
-bool is_later_fact(std::string_view word) {
-  const std::string_view key = word.substr(0, word.find('='));
-  return !key.empty() && key.size() < word.size() && std::ranges::all_of(key, is_word) &&
-         find_metric(key) == nullptr;
-}
-
-void read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
+/// False if the word is no fact in that version of the file.
+bool read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
   if (word == "provisional") {
     row.provisional = true;
-  } else if (version >= 2 && consume(word, "hazards=")) {
-    if (!parse_hazard_summary(word)) {
-      throw Error("expected hazards such as v1,cost:1500,fp64:85, but found '{}'",
-                  printable(word.substr(0, 60)));
-    }
-    row.hazards.insert(std::ranges::upper_bound(row.hazards, word), std::string(word));
-  } else if (version >= 2 && consume(word, "tiles=")) {
-    row.tiles = word;
-  } else if (version >= 2 && is_later_fact(word)) {
-    row.later_facts.append(1, ' ').append(word);
-  } else {
-    read_figure(word, row);
+    return true;
   }
+  const std::size_t equals = word.find('=');
+  if (equals == k_no_place) {
+    return false;
+  }
+  const std::string_view key = word.substr(0, equals);
+  const std::string_view value = word.substr(equals + 1);
+  if (const Metric* metric = find_metric(key)) {
+    return read_figure(value, row.figures[metric->id]);
+  }
+  if (version < 2 || key.empty() || !std::ranges::all_of(key, is_word)) {
+    return false;
+  }
+  if (key == "hazards") {
+    read_hazards(value, row);
+  } else if (key == "tiles") {
+    row.tiles = value;
+  } else {
+    row.later_facts.append(1, ' ').append(word);
+  }
+  return true;
 }
 
 /// A misspelt figure looks like a fact from a later version, but leaves its own place empty.
@@ -127,7 +132,10 @@ BaselineRow read_row(const std::string_view whole, const std::string& source, st
   row.variant = field_value(take_word(line), "-");
   std::string_view word = take_word(line);
   for (; word != "kernel" && word != "function"; word = take_word(line)) {
-    read_fact(word, version, row);
+    if (!read_fact(word, version, row)) {
+      throw Error("expected a figure such as registers=40, or 'kernel' and a name, but found '{}'",
+                  printable(word.substr(0, 40)));
+    }
   }
   row.is_function = word == "function";
   row.name = decoded(line);

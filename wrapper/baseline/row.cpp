@@ -8,14 +8,21 @@
 
 namespace kb {
 
-BaselineRow keyless_row_of(const Kernel& kernel) {
-  BaselineRow row{.is_function = kernel.is_function,
-                  .provisional = kernel.provisional && !kernel.is_function};
+PerMetric<Reading> figures_of(const Kernel& kernel) {
+  const MaybeOccupancy no_launch;
+  PerMetric<Reading> figures;
   for (const Metric& metric : metrics()) {
     if (metric.is_spill || !kernel.is_function) {
-      row.figures[metric.id] = metric.read(kernel, {});
+      figures[metric.id] = metric.read(kernel, no_launch);
     }
   }
+  return figures;
+}
+
+BaselineRow keyless_row_of(const Kernel& kernel) {
+  BaselineRow row{.is_function = kernel.is_function,
+                  .provisional = kernel.provisional && !kernel.is_function,
+                  .figures = figures_of(kernel)};
   if (kernel.code) {
     row.hazards = kernel.code->hazards;
   }

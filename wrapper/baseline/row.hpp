@@ -28,6 +28,8 @@ using Baseline = std::vector<BaselineRow>;
 BaselineRow row_of(const Kernel& kernel);
 /// The same without its texts, which is enough to compare figures.
 BaselineRow keyless_row_of(const Kernel& kernel);
+/// The figures of that row.
+PerMetric<Reading> figures_of(const Kernel& kernel);
 /// Whether two rows are for one kernel in one build.
 bool same_key(const BaselineRow& a, const BaselineRow& b);
 /// Whether two rows say the same of their kernels.

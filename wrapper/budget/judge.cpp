@@ -115,9 +115,8 @@ private:
     std::vector<const Kernel*> shadowed;
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       const Kernel& kernel = m_kernels[i];
-      m_matches[i].shadowed =
-          kernel.source.empty() && !kernel.is_function && !m_matches[i].match.is_new() &&
-          keyless_row_of(kernel).figures != present.rows[present.row_of_kernel[i]].figures;
+      m_matches[i].shadowed = kernel.source.empty() && !kernel.is_function && !m_matches[i].match.is_new() &&
+                              figures_of(kernel) != present.rows[present.row_of_kernel[i]].figures;
       if (m_matches[i].shadowed) {
         shadowed.push_back(&kernel);
       }

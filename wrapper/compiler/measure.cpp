@@ -361,9 +361,11 @@ Measurements measure_images(std::vector<DeviceImage> images, std::string_view na
   for (const DeviceImage& image : images) {
     count += image.kernels.size();
   }
-  result.kernels.reserve(count);
+  // The kernels of an only cubin stay where they are.
+  result.kernels.reserve(std::ranges::count(images, DeviceImage::Kind::cubin, &DeviceImage::kind) > 1 ? count
+                                                                                                      : 0);
   for (DeviceImage& image : images) {
-    std::ranges::move(image.kernels, std::back_inserter(result.kernels));
+    append(result, {.kernels = std::move(image.kernels)});
     image = {};
   }
   return result;

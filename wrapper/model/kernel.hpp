@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sys/boxed.hpp"
+
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -106,6 +108,8 @@ struct TritonFacts {
 };
 
 /// One kernel as built for one architecture. An empty string is unknown.
+///
+/// A build can have 100,000 of these, and much of the time to check it goes by their size.
 struct Kernel {
   std::string symbol;
   std::string name; ///< demangle(symbol); for a Triton kernel, see inputs/triton/names.hpp.
@@ -129,10 +133,10 @@ struct Kernel {
 
   std::vector<Callee> callees;
   std::vector<Advisory> advisories;
-  std::optional<Location> location;
+  Boxed<Location> location;
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
-  std::optional<CodeFacts> code;      ///< Empty unless its machine code was decoded.
-  std::optional<TritonFacts> triton;
+  Boxed<CodeFacts> code;              ///< Empty unless its machine code was decoded.
+  Boxed<TritonFacts> triton;
   std::string
       code_file; ///< The file with its machine code, if a folder, an archive or PTX gave it; not stored.
 

@@ -72,7 +72,7 @@ void make_stack_a_bound(Kernel& kernel, double at_least) {
   }
 }
 
-void merge_code(std::optional<CodeFacts>& kept, std::optional<CodeFacts> other) {
+void merge_code(Boxed<CodeFacts>& kept, Boxed<CodeFacts> other) {
   if (!kept || !other) {
     kept = kept ? std::move(kept) : std::move(other);
     return;

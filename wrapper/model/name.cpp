@@ -35,6 +35,20 @@ bool is_volatile_namespace(std::string_view word, std::string_view before) {
                                             (before.ends_with("cuda::std::") || before.ends_with("cuda::")));
 }
 
+/// Puts "::" after the last word of `name`, or drops that word if it is volatile.
+void end_namespace(std::string& name) {
+  const auto start = std::find_if_not(name.crbegin(), name.crend(), is_word).base();
+  if (is_volatile_namespace({start, name.cend()}, {name.cbegin(), start})) {
+    name.erase(start, name.cend());
+  } else {
+    name += "::";
+  }
+}
+
+bool may_need_tidying(char c) {
+  return c == ':' || c == '\'' || c == '(' || c == ')' || c == '>';
+}
+
 /// Drops volatile namespaces, and spells lambdas and closing brackets alike whichever demangler wrote them.
 std::string tidy(std::string_view text) {
   std::string name;
@@ -42,13 +56,12 @@ std::string tidy(std::string_view text) {
   std::vector<std::pair<int, std::int64_t>> lambdas; // The depth of each open one, and its number.
   int depth = 0;
   while (!text.empty()) {
-    if (is_word(text[0])) {
-      const auto word =
-          text.substr(0, static_cast<std::size_t>(std::ranges::find_if_not(text, is_word) - text.begin()));
-      text.remove_prefix(word.size());
-      if (!(text.starts_with("::") && is_volatile_namespace(word, name) && consume(text, "::"))) {
-        name += word;
-      }
+    const std::string_view plain(text.begin(), std::ranges::find_if(text, may_need_tidying));
+    if (!plain.empty()) {
+      name += plain;
+      text.remove_prefix(plain.size());
+    } else if (consume(text, "::")) {
+      end_namespace(name);
     } else if (consume(text, "'lambda")) {
       lambdas.emplace_back(
           depth, std::clamp<std::int64_t>(consume_integer(text).value_or(-1), -1, k_max_figure) + 2);
@@ -57,9 +70,10 @@ std::string tidy(std::string_view text) {
     } else {
       const char c = text[0];
       text.remove_prefix(1);
-      if (c != ' ' || !text.starts_with('>')) {
-        name += c;
+      if (c == '>' && name.ends_with(' ')) {
+        name.pop_back();
       }
+      name += c;
       depth += c == '(' ? 1 : c == ')' ? -1 : 0;
       if (c == ')' && !lambdas.empty() && lambdas.back().first == depth) {
         name += sprint("#{}}}", lambdas.back().second);

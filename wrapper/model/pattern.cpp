@@ -167,7 +167,7 @@ bool Pattern::matches(const Kernel& kernel) const {
 }
 
 void PatternSet::add(const Pattern& pattern) {
-  if (pattern.m_pieces.size() == 1) {
+  if (pattern.m_pieces.size() == 1 && pattern.m_tag.empty()) {
     m_literal[pattern.m_pieces[0]].push_back(m_count);
     m_longest_literal = std::max(m_longest_literal, pattern.m_pieces[0].size());
   } else {

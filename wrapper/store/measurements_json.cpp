@@ -178,7 +178,7 @@ void read_details(const JsonValue& value, Kernel& kernel) {
   });
   value["advisories"].for_each([&](JsonValue entry) { kernel.advisories.push_back(read_advisory(entry)); });
   if (const JsonValue location = value["location"]; !location.is_null()) {
-    kernel.location = {std::string(location["file"].text()), read_count(location["line"])};
+    kernel.location = Location{std::string(location["file"].text()), read_count(location["line"])};
   }
   value["spill_sites"].for_each([&](JsonValue site) {
     kernel.spill_sites.push_back(

@@ -144,18 +144,18 @@ JsonValue JsonValue::operator[](std::string_view key) const {
     throw Error("\"{}\" should hold an object", m_name);
   }
   const auto members = object.MemberBegin();
-  const auto is_wanted = [&](const auto& member) {
-    return std::string_view(member.name.GetString(), member.name.GetStringLength()) == key;
-  };
-  auto found = std::find_if(members + m_next_member, object.MemberEnd(), is_wanted);
-  if (found == object.MemberEnd()) {
-    found = std::find_if(members, members + m_next_member, is_wanted);
-    if (found == members + m_next_member) {
-      return {nullptr, key};
+  const std::size_t count = object.MemberCount();
+  std::size_t at = m_next_member;
+  for (std::size_t left = count; left > 0; --left, ++at) {
+    at = at == count ? 0 : at;
+    const auto& member = members[static_cast<std::ptrdiff_t>(at)];
+    if (member.name.GetStringLength() == key.size() &&
+        std::equal(key.begin(), key.end(), member.name.GetString())) {
+      m_next_member = at + 1;
+      return {&member.value, key};
     }
   }
-  m_next_member = found - members + 1;
-  return {&found->value, key};
+  return {nullptr, key};
 }
 
 std::string_view JsonValue::text() const {

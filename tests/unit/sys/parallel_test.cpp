@@ -27,6 +27,13 @@ TEST_CASE("a sort on all cores gives the order of a stable sort on one") {
     std::iota(expected.begin(), expected.end(), 0);
     std::ranges::stable_sort(expected, less);
     CHECK(sorted_indices(count, less) == expected);
+    // With two halves that are in order already.
+    const auto middle = keys.begin() + static_cast<std::ptrdiff_t>(count / 2);
+    std::sort(keys.begin(), middle);
+    std::sort(middle, keys.end());
+    std::iota(expected.begin(), expected.end(), 0);
+    std::ranges::stable_sort(expected, less);
+    CHECK(sorted_indices(count, less) == expected);
   }
 }
 
