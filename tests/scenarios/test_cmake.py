@@ -17,14 +17,14 @@ def forbid(project, name):
 
 
 def test_cub_and_thrust_for_two_architectures_under_the_bare_launcher(project):
-    project.copy("names_cub_thrust.cu", "callee_spills.cu")
+    project.copy("names_cub_thrust.cu")
     project.write("own.cu", light())
-    project.write("CMakeLists.txt", HEAD + "add_library(k names_cub_thrust.cu own.cu)\n"
-                  "target_compile_options(k PRIVATE --extended-lambda)\n")
+    project.write("CMakeLists.txt", HEAD + "add_library(k names_cub_thrust.cu)\nadd_library(own own.cu)\n"
+                  "target_compile_options(k PRIVATE --extended-lambda)\n"
+                  "target_compile_features(k PRIVATE cuda_std_17)\n")
     project.budget('[defaults]\nmax_spill_bytes = 0\n[[kernel]]\nname = "own"\nmax_registers = 40\n'
                    'max_shared_memory = 1024\n[[kernel]]\nname = "cub::*"\nmax_spill_bytes = "none"\n')
-    project.configure(f"-DCMAKE_CUDA_COMPILER_LAUNCHER={KB}", "-DCMAKE_CUDA_STANDARD=17",
-                      architectures="80-real;90-real")
+    project.configure(f"-DCMAKE_CUDA_COMPILER_LAUNCHER={KB}", architectures="80-real;90-real")
     assert not re.search("ptxas|note|warning|error", project.build().out)
     expected = project.plain_figures("-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90",
                                      "--extended-lambda", "-std=c++17", "-fatbin", project / "names_cub_thrust.cu")

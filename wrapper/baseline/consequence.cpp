@@ -48,17 +48,20 @@ bool suffers(std::int64_t size, const Demand& before, const Demand& after) {
   return static_cast<double>(blocks_at(size, after)) < earlier * (1 - k_costly_share);
 }
 
-/// Those whose growth alone would do it, or else both.
-std::vector<MetricId> culprits_at(std::int64_t size, const Demand& before, const Demand& after) {
+/// The culprits are those whose growth alone would do it, or else both.
+void find_culprits(std::int64_t size, const Demand& before, const Demand& after, Consequence& consequence) {
   Demand with_registers = before;
   with_registers.registers = after.registers;
   Demand with_shared = before;
   with_shared.static_shared = after.static_shared;
+  consequence.blocks_alone[MetricId::registers] = blocks_at(size, with_registers);
+  consequence.blocks_alone[MetricId::shared_memory] = blocks_at(size, with_shared);
   const bool by_registers = suffers(size, before, with_registers);
   if (by_registers == suffers(size, before, with_shared)) {
-    return {MetricId::registers, MetricId::shared_memory};
+    consequence.culprits = {MetricId::registers, MetricId::shared_memory};
+  } else {
+    consequence.culprits = {by_registers ? MetricId::registers : MetricId::shared_memory};
   }
-  return {by_registers ? MetricId::registers : MetricId::shared_memory};
 }
 
 /// With no block size to go by, it is an error if most of the usual sizes suffer.
@@ -77,11 +80,13 @@ void judge_all_sizes(const Demand& before, const Demand& after, Consequence& con
 
 } // namespace
 
-std::string Consequence::text() const {
-  if (blocks_after == 0) {
+std::string Consequence::text(MetricId culprit) const {
+  // It takes only one of them to stop a launch, and the other is not to blame for that.
+  const std::int64_t blocks = blocks_after == 0 ? blocks_alone[culprit] : blocks_after;
+  if (blocks == 0) {
     return sprint("it no longer launches with {} threads", sizes[0]);
   }
-  return sprint("at {} threads that is {} per SM instead of {}", sizes[0], count_of(blocks_after, "block"),
+  return sprint("at {} threads that is {} per SM instead of {}", sizes[0], count_of(blocks, "block"),
                 blocks_before);
 }
 
@@ -98,7 +103,7 @@ Consequence consequence_of(const BaselineRow& before, const BaselineRow& after,
   }
   if (!consequence.sizes.empty()) {
     const std::int64_t size = consequence.sizes[0];
-    consequence.culprits = culprits_at(size, earlier, now);
+    find_culprits(size, earlier, now, consequence);
     consequence.blocks_before = blocks_at(size, earlier);
     consequence.blocks_after = blocks_at(size, now);
   }

@@ -13,10 +13,11 @@ struct Consequence {
   std::vector<MetricId> culprits;  ///< Registers, shared memory or both.
   std::int64_t blocks_before = 0;  ///< Resident at the first of `sizes`,
   std::int64_t blocks_after = 0;   ///< where zero means that it no longer launches.
+  PerMetric<std::int64_t> blocks_alone; ///< Had only the registers, or only the shared memory, grown.
   bool is_size_known = false;
 
-  /// "at 256 threads that is 2 blocks per SM instead of 8"
-  std::string text() const;
+  /// What to say of one culprit: "at 256 threads that is 2 blocks per SM instead of 8"
+  std::string text(MetricId culprit) const;
 };
 
 /// `launch` is the kernel's demand as it is now, if that is known; the rows give the figures.

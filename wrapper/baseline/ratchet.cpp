@@ -41,10 +41,13 @@ Group group_of_row(const BaselineRow& row) {
 }
 
 /// Whether `row` has the number of another block size, `twin`, but was among the `earlier` rows as it is.
+/// Those are sorted.
 bool is_only_renumbered(const BaselineRow& row, const BaselineRow& twin, const Baseline& earlier) {
-  return row.tiles != twin.tiles && std::ranges::any_of(earlier, [&](const BaselineRow& other) {
-           return same_facts(other, row) && group_of_row(other) == group_of_row(row);
-         });
+  const auto is_it = [&](const BaselineRow& other) {
+    return same_facts(other, row) && group_of_row(other) == group_of_row(row);
+  };
+  return row.tiles != twin.tiles &&
+         std::ranges::any_of(std::ranges::equal_range(earlier, row.source, {}, &BaselineRow::source), is_it);
 }
 
 class Updater {

@@ -255,7 +255,7 @@ private:
   std::vector<std::string> regression_notes(const Metric& metric, double before) const {
     if (m_baseline.registers == BaselinePolicy::Registers::costly) {
       if (const Consequence cost = consequence(); std::ranges::count(cost.culprits, metric.id) > 0) {
-        return {cost.text()};
+        return {cost.text(metric.id)};
       }
     }
     return metric_notes(m_kernel, m_assessment, metric, before);
@@ -299,7 +299,7 @@ private:
     finding.value = change.after.value;
     finding.limit = before;
     finding.notes = {
-        sprint("{}, but most block sizes lose little; set block_size to settle it", cost.text())};
+        sprint("{}, but most block sizes lose little; set block_size to settle it", cost.text(metric.id))};
   }
 
   /// It is left out where a limit has already spoken of that figure.

@@ -6,9 +6,10 @@ if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
     COMPILE_OPTIONS "-fdelayed-template-parsing;-w" SKIP_PRECOMPILE_HEADERS ON)
 endif()
 
-# spdlog may bring a fmt of its own, which must not meet ours in one file.
+# spdlog may bring a fmt of its own, which must not meet ours in one file. The log is for finding faults, so it is not
+# worth the time that spdlog takes to optimise.
 set_source_files_properties(log.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON
-  COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  COMPILE_OPTIONS $<$<CONFIG:Release>:-O0>)
 if(NOT EXISTS "${KB_spdlog_INCLUDE_DIR}/spdlog/fmt/bundled")
   set_source_files_properties(log.cpp PROPERTIES COMPILE_DEFINITIONS SPDLOG_FMT_EXTERNAL)
 endif()
