@@ -27,6 +27,12 @@ foreach(folder IN LISTS kb_folders)
   add_subdirectory(${folder})
 endforeach()
 
+# These folders read every line of a log and every entry of a record. A folder is one large unit, in which g++ would stop
+# inlining before it came to the smallest functions.
+foreach(folder sys model binary compiler store)
+  target_compile_options(kb_${folder} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
+endforeach()
+
 # These folders wait for compilers and git, or format text once. -O3 would double their build time for nothing.
 foreach(folder replay explain tune doctor history reuse wrap report cli)
   target_compile_options(kb_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)

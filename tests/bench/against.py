@@ -65,15 +65,17 @@ def cusparse():
 def records():
     command = compile_kernels(50)
     starts = in_own_folders(lambda program: write_records(program, command, 2000))
-    row("`check` on 100,000 entries in 2,000 records, with a baseline",
-        *medians(*([*start, "check", "build2000"] for start in starts), rounds=21))
+    starts.append(["env", "-C", "earlier", PROGRAMS["present"]])
+    earlier, present, on_same_files = medians(*([*start, "check", "build2000"] for start in starts), rounds=21)
+    row("`check` on 100,000 entries with a baseline, both on the earlier one's files", earlier, on_same_files)
+    row("The same, each on its own files", earlier, present)
 
 
 def log():
     compile_kernels(20)
     for kind, with_commands in [("a third of it reports", True), ("nothing but reports", False)]:
         write_log(with_commands)
-        compare_check(f"`check` on a 1 GB log, {kind}", "build.log", rounds=5)
+        compare_check(f"`check` on a 1 GB log, {kind}", "build.log", rounds=7)
 
 
 if __name__ == "__main__":
