@@ -7,7 +7,6 @@ import os
 import shutil
 import sys
 import tempfile
-from pathlib import Path
 
 from measuring import medians, run
 from workloads import compile_kernels, find_cusparse, write_lock, write_log, write_records

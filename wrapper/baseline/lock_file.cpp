@@ -231,7 +231,7 @@ bool BaselineReader::is_older_version() const {
 }
 
 void BaselineReader::read_all(Baseline& rows) {
-  reserve_large(rows, rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
+  rows.reserve(rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
   std::deque<std::string> sources;
   std::vector<std::pair<std::string_view, const std::string*>> batch;
   while (m_at < m_text.size()) {
@@ -246,6 +246,7 @@ void BaselineReader::read_all(Baseline& rows) {
       }
     }
     const std::size_t first = rows.size();
+    reserve_large(rows, std::min(first + batch.size(), rows.capacity()));
     rows.resize(first + batch.size());
     parallel_for_small(batch.size(), [&](std::size_t i) {
       rows[first + i] =

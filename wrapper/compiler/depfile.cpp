@@ -16,7 +16,7 @@ std::size_t first_rule_end(std::string_view text) {
   return std::min(end, text.size());
 }
 
-bool is_special(char c) {
+bool ends_plain_text(char c) {
   return c == ' ' || c == '\t' || c == '\\' || c == '$';
 }
 
@@ -37,7 +37,7 @@ std::vector<std::string> depfile_inputs(std::string_view text) {
     const bool escaped = text.starts_with("\\ ") || text.starts_with("\\#") || text.starts_with("$$");
     text.remove_prefix(escaped ? 1 : 0);
     const auto end =
-        static_cast<std::size_t>(std::find_if(text.begin() + 1, text.end(), is_special) - text.begin());
+        static_cast<std::size_t>(std::find_if(text.begin() + 1, text.end(), ends_plain_text) - text.begin());
     inputs.back() += text.substr(0, end);
     text.remove_prefix(end);
   }

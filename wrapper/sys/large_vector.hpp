@@ -13,7 +13,9 @@ void fetch_pages(void* block, std::size_t bytes);
 template <class T>
 void reserve_large(std::vector<T>& items, std::size_t count) {
   items.reserve(count);
-  fetch_pages(items.data() + items.size(), (items.capacity() - items.size()) * sizeof(T));
+  if (count > items.size()) {
+    fetch_pages(items.data() + items.size(), (count - items.size()) * sizeof(T));
+  }
 }
 
 } // namespace kb
