@@ -14,7 +14,12 @@ public:
   Boxed(std::optional<T> value) : Boxed(value ? Boxed(std::move(*value)) : Boxed()) {}
   Boxed(const Boxed& other) : Boxed(other ? Boxed(*other) : Boxed()) {}
   Boxed(Boxed&&) noexcept = default;
-  Boxed& operator=(const Boxed& other) { return *this = Boxed(other); }
+  Boxed& operator=(const Boxed& other) {
+    if (this != &other) {
+      *this = Boxed(other);
+    }
+    return *this;
+  }
   Boxed& operator=(Boxed&&) noexcept = default;
   ~Boxed() = default;
 
