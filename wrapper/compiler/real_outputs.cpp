@@ -26,9 +26,7 @@ bool is_new_binary(const fs::path& path, std::int64_t started) {
   if (!state || !is_file(path) || !has_changed_since(*state, started)) {
     return false;
   }
-  std::string head;
-  read_some(open_for_reading(path).get(), head, 64, path.native());
-  return looks_like_binary(head);
+  return looks_like_binary(read_head(path, 64));
 }
 
 } // namespace

@@ -24,12 +24,6 @@ CodeFile given_binary(const fs::path& path, const Kernel& kernel) {
           .superseded = record->output != path && file_hash(record->output) != record->output_hash};
 }
 
-bool starts_like_binary(const std::string& file) {
-  std::string head;
-  read_some(open_for_reading(file).get(), head, 64, file);
-  return looks_like_binary(head);
-}
-
 } // namespace
 
 CodeFiles::CodeFiles(const std::vector<std::string>& names, const RawInputs& inputs) {
@@ -43,7 +37,7 @@ CodeFiles::CodeFiles(const std::vector<std::string>& names, const RawInputs& inp
       m_folders.push_back(absolute_path(name));
     } else if (is_file(name) && name.ends_with(k_record_suffix)) {
       m_records.push_back(absolute_path(name));
-    } else if (is_file(name) && starts_like_binary(name)) {
+    } else if (is_file(name) && looks_like_binary(read_head(name, 64))) {
       m_binaries.push_back(absolute_path(name));
     }
   }

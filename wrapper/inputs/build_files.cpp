@@ -34,7 +34,7 @@ bool is_package_environment(const fs::path& folder) {
 FileKind kind_of(const fs::path& file) {
   std::string head;
   try {
-    read_some(open_for_reading(file).get(), head, sizeof(Elf64_Ehdr), file.native());
+    head = read_head(file, sizeof(Elf64_Ehdr));
   } catch (const Error&) {
     return is_file(file) ? FileKind::unreadable : FileKind::other;
   }

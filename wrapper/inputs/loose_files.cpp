@@ -100,7 +100,7 @@ private:
     const auto kind_of = [](const fs::path& file) {
       std::string head;
       try {
-        read_some(open_for_reading(file).get(), head, 4096, file.native());
+        head = read_head(file, 4096);
       } catch (const Error&) {
         return Kind::unreadable;
       }

@@ -41,9 +41,7 @@ bool is_front(const fs::path& program, Tool tool) {
   if (is_cache(program) || (tool == Tool::nvcc && !is_file(program.parent_path() / "nvcc.profile"))) {
     return true;
   }
-  std::string start;
-  read_some(open_for_reading(program).get(), start, 2, program.native());
-  return start == "#!";
+  return read_head(program, 2) == "#!";
 }
 
 /// It names none of the user's files, which a script might go on to change, and has no -c, so that a cache

@@ -147,6 +147,12 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   return text;
 }
 
+std::string read_head(const fs::path& path, std::size_t count) {
+  std::string head;
+  read_some(open_for_reading(path).get(), head, count, path.native());
+  return head;
+}
+
 bool write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = TEMP_FAILURE_RETRY(write(fd, bytes.data(), bytes.size()));

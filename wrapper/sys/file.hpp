@@ -74,6 +74,8 @@ bool read_some(int fd, std::string& buffer, std::size_t count, std::string_view 
 /// Appends the rest of the input to `buffer`, refusing it once `buffer` is longer than `limit`.
 void read_rest(int fd, std::string& buffer, std::size_t limit, std::string_view name);
 std::string read_file(const fs::path& path, std::size_t limit);
+/// At most the first `count` bytes, to tell what kind of file it is.
+std::string read_head(const fs::path& path, std::size_t count);
 
 /// Writes all of `bytes`; on failure returns false and leaves errno set.
 bool write_all(int fd, std::string_view bytes);

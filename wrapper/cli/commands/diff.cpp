@@ -58,9 +58,8 @@ Side read_side(const Options& options, const std::string& name, Context& context
   if (!names_input(name)) {
     return read_revision(options, name);
   }
-  std::string head;
-  if (is_file(name) && read_some(open_for_reading(name).get(), head, 256, name) &&
-      (looks_like_baseline(head) || name.ends_with(".lock"))) {
+  const std::string head = is_file(name) ? read_head(name, 256) : "";
+  if (!head.empty() && (looks_like_baseline(head) || name.ends_with(".lock"))) {
     return {read_baseline(name), true};
   }
   // Each side has its own budget, so that two checkouts have the same relative paths.
