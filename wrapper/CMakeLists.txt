@@ -22,18 +22,7 @@ function(kb_library name)
 endfunction()
 
 # Each folder may include only those before it.
-set(kb_folders sys model sass hazards binary compiler store inputs baseline budget replay explain tune doctor history reuse wrap report cli)
+set(kb_folders sys model labels sass hazards binary compiler store inputs baseline budget replay explain tune doctor history reuse wrap report cli)
 foreach(folder IN LISTS kb_folders)
   add_subdirectory(${folder})
-endforeach()
-
-# These folders read every line of a log and every entry of a record. A folder is one large unit, in which g++ would stop
-# inlining before it came to the smallest functions.
-foreach(folder sys model binary compiler store)
-  target_compile_options(kb_${folder} PRIVATE $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=150>)
-endforeach()
-
-# These folders wait for compilers and git, or format text once. -O3 would double their build time for nothing.
-foreach(folder replay explain tune doctor history reuse wrap report cli)
-  target_compile_options(kb_${folder} PRIVATE $<$<CONFIG:Release>:-O1>)
 endforeach()

@@ -26,10 +26,11 @@ BUILD = Path(os.environ.get("KB_TEST_BUILD", ROOT / "build")).resolve()
 KB = PREFIX / "bin" / "kernel-budget"
 DROP_IN = PREFIX / "libexec" / "kernel-budget" / "nvcc"
 TOOLS = Path(os.environ.get("KB_TEST_TOOLS", Path.home() / ".cache" / "kernel-budget" / "tools"))
-NVCC = Path(os.environ.get("KB_TEST_NVCC") or shutil.which("nvcc"))
-# NVCC may be a script far from its toolkit, as Debian's is.
-DRY_RUN = subprocess.check_output([NVCC, "--dryrun", "-c", "k.cu"], stderr=subprocess.STDOUT, text=True)
+# The nvcc on PATH may be a script far from its toolkit, as Debian's is. The scenarios make such scripts themselves.
+DRY_RUN = subprocess.check_output([os.environ.get("KB_TEST_NVCC") or "nvcc", "--dryrun", "-c", "k.cu"],
+                                  stderr=subprocess.STDOUT, text=True)
 CUDA_BIN = Path(re.search(r"_HERE_=(.*)", DRY_RUN)[1])
+NVCC = CUDA_BIN / "nvcc"
 LIBRARIES = Path(os.environ.get("KB_TEST_LIBRARIES", TOOLS / "libraries" / "lib"))
 TOOLKIT = re.search(r"release (\d+\.\d+)", subprocess.check_output([NVCC, "--version"], text=True))[1]
 TOOLKIT_VERSION = tuple(map(int, TOOLKIT.split(".")))

@@ -33,7 +33,7 @@ def test_the_adoption_example_runs_as_its_readme_says(project):
     outputs, compiles = zip(*results)
     assert 'make NVCC="kernel-budget nvcc"' in outputs[1] and "1 excused" in outputs[2]
     assert re.search(r"collide \[sm_80\] uses \d+ registers; the baseline has \d+", outputs[4])
-    assert "react" not in outputs[4] and compiles[6] == 0
+    assert "react" not in outputs[4] and compiles[6] == 1
     assert "warning: react" in outputs[8]
     assert "no rows for sm_80, CUDA 13.2" in outputs[9] and "nearest that it has (sm_80, CUDA 12.9)" in outputs[9]
     assert sorted(row.split()[1] for row in rows(project)) == ["12.9", "12.9", "13.2", "13.2"]

@@ -60,15 +60,15 @@ def test_ccache_hits_as_often_as_without_us_and_hits_are_gated(project, monkeypa
 
 
 @pytest.mark.parametrize("within", [None, "current"])
-def test_the_dry_run_of_a_script_around_ccache_is_neither_hit_nor_miss(project, monkeypatch, within):
+def test_a_script_around_ccache_misses_once_and_then_hits(project, monkeypatch, within):
     ccache = tool("ccache", within)
     monkeypatch.setenv("CCACHE_DIR", str(project / "cache"))
     project.write("k.cu", light())
     project.budget(TIGHT)
     script = forwarder(project, "bin/nvcc", f'"{ccache}" "{NVCC}"')
-    for compiles in (1, 0):
+    for hits_and_misses in [(0, 1), (1, 0)]:
         project.kb(script, "-arch=sm_80", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o", status=1)
-        assert len(project.compiles()) == compiles and ccache_hits(project, ccache) == (0, compiles)
+        assert ccache_hits(project, ccache) == hits_and_misses
 
 
 @pytest.mark.parametrize("setting, generator", [

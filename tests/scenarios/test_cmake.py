@@ -81,11 +81,12 @@ def test_every_kind_of_target_is_rechecked_without_compiling(tmp_path, generator
     assert_idle(build())
     for target, name in [("st", "k_st"), ("sh", "k_sh"), ("app", "k_ob")]:
         forbid(project, name)
-        for argv in (["--target", target], []):
-            assert build(*argv, status="fail") == [name] and project.compiles() == []
+        # The object that fails is judged without a compile, and compiled by each build after that.
+        for argv, compiles in [(["--target", target], 0), ([], 1)]:
+            assert build(*argv, status="fail") == [name] and len(project.compiles()) == compiles
         forbid(project, "")
         build()
-        assert project.compiles() == []
+        assert len(project.compiles()) == 1
     # Only the device link, in a target with no CUDA source, knows that this kernel has more than 24 registers.
     project.budget("[[kernel]]\nname = 'k_rdc'\nmax_registers = 40\n")
     for _ in range(2):

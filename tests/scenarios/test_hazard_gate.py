@@ -80,7 +80,7 @@ def test_every_format_has_the_kind_and_the_cause(project):
     assert "fp64" in output("markdown") and "fp64" in output("html")
 
 
-def test_the_level_is_set_for_all_causes_by_cause_or_by_a_rule_and_nothing_compiles_again(project):
+def test_the_level_is_set_for_all_causes_by_cause_or_by_a_rule(project):
     adopt(project)
     project.write("k.cu", IN_DOUBLE)
     command = (*COMPILE, "-MD")
@@ -92,7 +92,6 @@ def test_the_level_is_set_for_all_causes_by_cause_or_by_a_rule_and_nothing_compi
         project.budget(starter.replace('hazards = "error"', setting))
         output = project.nvcc(*command, status=int(said == "error")).out
         assert re.findall(r"(error|warning): decay", output) == ([said] if said else []), setting
-        assert project.compiles() == []
     project.budget(starter + '[[kernel]]\nname = "decay"\nallow = ["fp64"]\n')
     assert project.nvcc(*command).out == ""
 

@@ -34,7 +34,7 @@ def test_clang_as_the_cuda_compiler(project):
     kernels = project.kernels("k.o.kernels.json")
     assert reported_figures(kernels.values()) == expected and kernels["inner"]["toolkit"] == "12.0"
     project.budget("")
-    assert project.kb(*command).out == "" and project.compiles() == []
+    assert project.kb(*command).out == ""
     assert project.kb(clang, "-Werror", "-c", "host.cpp").out == ""
 
 

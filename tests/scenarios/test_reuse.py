@@ -1,4 +1,4 @@
-"""A change of policy costs no compile, and a change of anything else always does."""
+"""A change of policy costs no compile of an object that passed, and a change of anything else always does."""
 import os
 import random
 import re
@@ -15,6 +15,13 @@ def limit(project, floats):
     project.budget(f"[defaults]\nmax_shared_memory = {floats * 4}\n")
 
 
+def compiles_after_edit(project, *command, **env):
+    """How often the compiler runs when a build repeats `command` for a harmless edit of the budget."""
+    limit(project, 9999)
+    project.kb(*command[:1], "-arch=sm_80", *command[1:], env=env)
+    return len(project.compiles())
+
+
 def prepare(project):
     project.write("k.cu", SIZED)
     project.write("late/size.h", '#if __has_include("maybe.h")\n#define SIZE 8\n#else\n#define SIZE 64\n#endif\n')
@@ -22,17 +29,18 @@ def prepare(project):
     (project / "early").mkdir()
 
 
-def test_the_make_example_fails_and_recovers_without_compiling(project):
+def test_the_make_example_is_judged_again_without_compiling(project):
     shutil.copytree(ROOT / "examples/make", project / "a dir")
     make = dict(cwd="a dir")
     command = ["make", "NVCC=kernel-budget nvcc"]
     assert project.run(*command, **make).stderr == "" and len(project.compiles()) == 1
     assert "up to date" in project.run(*command, **make).stdout
     project.write("a dir/kernel-budget.toml", "[defaults]\nmax_registers = 1\n")
-    for _ in range(2):
-        assert "error: saxpy" in project.run(*command, status=2, **make).stderr and project.compiles() == []
-    project.write("a dir/kernel-budget.toml", "[defaults]\nmax_registers = 99\n")
-    assert project.run(*command, **make).stderr == "" and project.compiles() == []
+    for compiles in (0, 1):
+        assert "error: saxpy" in project.run(*command, status=2, **make).stderr and len(project.compiles()) == compiles
+    for registers, compiles in [(99, 1), (98, 0)]:
+        project.write("a dir/kernel-budget.toml", f"[defaults]\nmax_registers = {registers}\n")
+        assert project.run(*command, **make).stderr == "" and len(project.compiles()) == compiles
     assert "up to date" in project.run(*command, **make).stdout
     project.run(*command, "-B", **make)
     assert len(project.compiles()) == 1
@@ -59,12 +67,10 @@ FIXES = {
                                           ("-MMD", "header with its old size and time")])
 def test_a_fix_is_always_compiled(project, depfile, fix):
     prepare(project)
-    limit(project, 10)
-    project.nvcc(*COMMAND, depfile, status=1)
-    project.nvcc(*COMMAND, depfile, status=1)
-    assert project.compiles() == []
+    assert [compiles_after_edit(project, NVCC, *COMMAND, depfile) for _ in range(2)] == [1, 0]
     FIXES.get(fix, lambda p: p.write("early/maybe.h", ""))(project)
-    project.nvcc(*COMMAND, depfile)
+    limit(project, 10)
+    project.kb(NVCC, "-arch=sm_80", *COMMAND, depfile)
     assert project.kernels("k.cubin")["sized"]["shared_memory"] == 32
 
 
@@ -73,7 +79,7 @@ def test_a_passing_compile_runs_no_preprocessor_of_ours_and_leaves_no_file(proje
     limit(project, 999)
     (tmp_path / "scratch").mkdir()
     project.nvcc(*COMMAND, "-MD", "-lineinfo", env={"TMPDIR": tmp_path / "scratch"})
-    assert "preprocess" not in project.log.read_text() and not list((tmp_path / "scratch").iterdir())
+    assert "] preprocess" not in project.log.read_text() and not list((tmp_path / "scratch").iterdir())
     project.run(NVCC, "-arch=sm_80", "-Xptxas=-v", "-lineinfo", *COMMAND[:-2], "-o", "plain.cubin")
     assert (project / "k.cubin").read_bytes() == (project / "plain.cubin").read_bytes()
 
@@ -105,7 +111,7 @@ def test_random_changes_to_the_headers_and_the_budget_agree_with_clean_builds(pr
     project.write("Makefile", f"k.cubin: k.cu\n\t{KB} {NVCC} {flags} -o $@ -MD -MP\n-include k.d\n")
     makers = {"early/size.h": lambda path: path.symlink_to("../store/big.h"),
               "extra.h": lambda path: path.touch(), "late/extra.h": lambda path: path.touch()}
-    clean, seen = {}, set()
+    clean, seen, passes = {}, set(), False
     for step in range(16):
         changed = chance.choice([None, None, *makers]) if step else "extra.h"
         if changed and (project / changed).exists():
@@ -119,101 +125,94 @@ def test_random_changes_to_the_headers_and_the_budget_agree_with_clean_builds(pr
         if tree not in clean:
             clean[tree] = project.plain_figures(*flags.split(), "-o", "/dev/null")
         [figures] = clean[tree].values()
-        passes = figures["shared_memory"] <= floats * 4
+        passed, passes = passes, figures["shared_memory"] <= floats * 4
         project.run("make", status=0 if passes else "fail")
-        assert changed or project.compiles() == [], step
+        assert changed or len(project.compiles()) == (not passed), step
         built = "k.cubin" if passes else "k.cubin.kernels.held"
         assert reported_figures(project.report(built)["kernels"]) == clean[tree], step
         seen.add((passes, changed is None))
     assert len(seen) == 4
 
 
-def test_another_environment_compiler_or_held_object_is_compiled(project):
+def test_another_environment_toolkit_or_object_is_compiled(project):
     project.write("k.cu", light())
-    project.budget("[defaults]\nmax_registers = 1\n")
-    script = forwarder(project, "bin/nvcc", f'"{NVCC}"')
-
-    def compiles(**env):
-        project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", "-DX=$VALUE", env=env, status=1)
-        return len(project.compiles())
-
-    assert (compiles(), compiles(UNRELATED=1)) == (1, 0)
-    assert (compiles(CPATH="/opt"), compiles(CPATH="/opt", VALUE=2), compiles()) == (1, 1, 1)
-    script.write_text(script.read_text() + "\n")
-    assert compiles() == 1
-    project.write("k.cubin.kernels.held", "damaged")
-    assert (compiles(), compiles()) == (1, 0)
-
-
-@pytest.mark.toolkit
-def test_flags_that_a_script_takes_from_a_file_or_a_variable_are_compiled(project):
-    project.write("k.cu", heavy())
-    project.budget("[defaults]\nmax_registers = 1\n")
-    script = forwarder(project, "bin/nvcc", f'"{NVCC}" $(cat site) $SITE')
-    for in_file, in_variable, compiles in [("", "", 1), ("", "", 0), ("-maxrregcount=32", "", 1),
-                                           ("", "-maxrregcount=40", 1), ("", "-maxrregcount=40", 0)]:
-        project.write("site", in_file)
-        flags = (in_file + in_variable).split()
-        expected = project.plain_figures("-arch=sm_80", "-cubin", "k.cu", "-o", "plain", *flags)
-        project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", env={"SITE": in_variable}, status=1)
-        assert len(project.compiles()) == compiles
-        assert reported_figures(project.kernels("k.cubin.kernels.json").values()) == expected
-
-
-@pytest.mark.parametrize("front", ["script", "ccache link"])
-def test_a_toolkit_that_changes_behind_a_front_is_compiled(project, front):
-    project.write("k.cu", light())
-    project.budget("[defaults]\nmax_registers = 1\n")
-    # A toolkit of links, but for a ptxas that can be replaced.
+    # A toolkit of links, but for two programs.
     real, copy = CUDA_BIN.parent, project / "the toolkit"
     (copy / "bin").mkdir(parents=True)
     for part in [*real.iterdir(), *CUDA_BIN.iterdir()]:
         if part.name not in ("bin", "nvcc", "ptxas"):
             (copy / part.relative_to(real)).symlink_to(part)
-    shutil.copy(CUDA_BIN / "nvcc", copy / "bin")
+    for name in ("nvcc", "ptxas"):
+        shutil.copy(CUDA_BIN / name, copy / "bin")
+
+    def compiles(**env):
+        return compiles_after_edit(project, copy / "bin/nvcc", "-cubin", "-MD", "k.cu", "-DX=$VALUE", **env)
+
+    assert (compiles(), compiles(UNRELATED=1)) == (1, 0)
+    assert (compiles(CPATH="/opt"), compiles(CPATH="/opt", VALUE=2), compiles()) == (1, 1, 1)
+    project.write("k.cubin", "damaged")
+    assert (compiles(), compiles()) == (1, 0) and "the budget or the baseline has changed" in project.log.read_text()
+    os.utime(copy / "bin/ptxas")
+    assert (compiles(), compiles()) == (1, 0)
     forwarder(project, copy / "bin/ptxas", f'"{CUDA_BIN}/ptxas"')
-    if front == "script":
-        forwarder(project, "front/nvcc", f'"{copy}/bin/nvcc"')
-    else:
-        (project / "front").mkdir()
-        (project / "front/nvcc").symlink_to(tool("ccache"))
-
-    def compiles():
-        project.kb(project / "front/nvcc", "-arch=sm_80", "-cubin", "-MD", "k.cu", status=1,
-                   env={"CCACHE_PATH": copy / "bin", "CCACHE_DIR": project / "cache"})
-        return len(project.compiles())
-
-    assert (compiles(), compiles()) == (1, 0)
-    forwarder(project, copy / "bin/ptxas", f'"{CUDA_BIN}/ptxas" -O1')
-    assert (compiles(), compiles()) == (1, 0)
+    assert (compiles(), compiles()) == (1, 1) and "ptxas reads and writes is unknown" in project.log.read_text()
 
 
-def test_an_edited_launcher_or_a_script_with_no_dry_run_is_compiled(project):
+@pytest.mark.toolkit
+def test_flags_that_a_script_takes_from_a_file_or_a_variable_are_compiled(project):
+    project.write("k.cu", heavy())
+    script = project.write("bin/nvcc", f'#!/bin/sh\n. ./site\nexec "{NVCC}" $SITE "$@"\n')
+    script.chmod(0o755)
+    for exported, in_variable in [("", ""), ("-maxrregcount=32", ""), ("", "-maxrregcount=40")]:
+        project.write("site", f"export NVCC_PREPEND_FLAGS={exported}\n")
+        flags = (exported + in_variable).split()
+        expected = project.plain_figures("-arch=sm_80", "-cubin", "k.cu", "-o", "plain", *flags)
+        assert compiles_after_edit(project, script, "-cubin", "-MD", "k.cu", SITE=in_variable) == 1
+        assert reported_figures(project.kernels("k.cubin.kernels.json").values()) == expected
+
+
+@pytest.mark.parametrize("front", ["-ccbin", "NVCC_CCBIN", "PATH", "program"])
+def test_a_host_compiler_that_reads_its_environment_is_always_run(project, front):
+    project.write("k.cu", light() + "int api() { return 1; }\n")
+    host = forwarder(project, "bin/gcc", f"{tool('gcc')} $HOST_EXTRA")
+    if front == "program":
+        project.write("front.c", f'#include <unistd.h>\nint main(int, char** argv) {{ execv("{host}", argv); }}\n')
+        project.run("g++", "front.c", "-o", host := project / "mpicxx")
+    chosen = {"NVCC_CCBIN": host, "PATH": f"{host.parent}:{os.environ['PATH']}"}
+    env = {front: chosen[front]} if front in chosen else {}
+    for extra, visibility in [("", "DEFAULT"), ("-fvisibility=hidden", "HIDDEN")]:
+        compiles_after_edit(project, NVCC, *([] if env else ["-ccbin", host]), "-std=c++14", "-c", "-MD", "k.cu",
+                            HOST_EXTRA=extra, **env)
+        assert re.search(rf"{visibility} .* _Z3apiv", project.run("readelf", "-sW", "k.o").stdout)
+
+
+@pytest.mark.parametrize("options, side_output", [
+    (["-Xcompiler=--coverage"], "k.gcno"), (["-Xcompiler", "-g,-gsplit-dwarf"], "k.dwo"),
+    (["-forward-unknown-to-host-compiler", "-fstack-usage"], "k.su"), (["--keep"], "k.ptx")])
+def test_what_a_compile_writes_beside_its_object_is_written_again(project, options, side_output):
     project.write("k.cu", light())
-    project.budget("[defaults]\nmax_registers = 1\n")
+    for _ in range(2):
+        compiles_after_edit(project, NVCC, "-std=c++14", "-c", "-MD", "k.cu", "-o", "k.o", *options)
+        (project / side_output).unlink()
 
-    def compiles(*compiler):
-        project.kb(*compiler, "-arch=sm_80", "-cubin", "-MD", "k.cu", status=1)
-        return len(project.compiles())
 
-    launcher = forwarder(project, "launch", "")
-    assert (compiles(launcher, NVCC), compiles(launcher, NVCC)) == (1, 0)
-    forwarder(project, "launch", "env NVCC_APPEND_FLAGS=-lineinfo")
-    assert compiles(launcher, NVCC) == 1
-    silent = forwarder(project, "bin/nvcc", f'"{NVCC}"')
-    silent.write_text(silent.read_text().replace("exec", '[ "$1" = --dryrun ] || exec'))
-    assert (compiles(silent), compiles(silent)) == (1, 1)
+def test_usual_host_options_allow_reuse_and_a_launcher_does_not(project):
+    project.write("k.cu", light())
+    command = ["-std=c++14", "-c", "-MD", "k.cu", "-Xcompiler=-fPIC,-Wall,-O2", "-Xcompiler", "-g -fopenmp"]
+    assert [compiles_after_edit(project, NVCC, *command) for _ in range(2)] == [1, 0]
+    project.budget("")
+    project.kb(forwarder(project, "launch", ""), NVCC, "-arch=sm_80", *command)
+    assert len(project.compiles()) == 1 and not (project / "k.o.kernels.state").exists()
 
 
 def test_an_edit_during_the_compile_is_not_missed(project):
-    project.write("k.cu", light())
+    # The pipe holds the preprocessor until the budget and the source have been edited.
+    project.write("k.cu", '#ifndef __CUDA_ARCH__\n#include "pipe.h"\n#endif\n' + light())
     project.budget("")
-    script = project.write("bin/nvcc", f'#!/bin/sh\n"{NVCC}" "$@"\n[ "$1" = --dryrun ] && exit\necho >> k.cu\n'
-                           "printf '[defaults]\\nmax_registers = 1\\n' > kernel-budget.toml\n")
-    script.chmod(0o755)
-    for _ in range(2):
-        project.kb(script, "-arch=sm_80", "-cubin", "-MD", "k.cu", status=1)
-        assert len(project.compiles()) == 1
+    os.mkfifo(project / "pipe.h")
+    edit = "{ echo >> k.cu; printf '[defaults]\\nmax_registers = 1\\n' > kernel-budget.toml; } > pipe.h"
+    project.run("sh", "-c", f'{edit} & exec "{KB}" "{NVCC}" -arch=sm_80 -c -MD k.cu', status=1)
+    assert not (project / "k.o.kernels.state").exists()
 
 
 @pytest.mark.parametrize("generator, seed", [("Ninja", 3), ("Unix Makefiles", 5)])
@@ -231,7 +230,7 @@ def test_a_random_sequence_of_edits_agrees_with_clean_builds(project, generator,
         mode=lambda n: project.configure(f"-DKERNEL_BUDGET_MODE={n}", generator=generator))
     for kind in ("source", "header", "budget", "flag"):
         edits[kind](state[kind])
-    clean, seen = {}, set()
+    clean, seen, passes = {}, set(), False
     for step in range(24):
         kinds = chance.sample(["budget", "budget", "budget", "mode", "source", "header", "flag"],
                               chance.choice([1, 1, 2])) if step else ["source"]
@@ -243,10 +242,10 @@ def test_a_random_sequence_of_edits_agrees_with_clean_builds(project, generator,
         if code not in clean:
             clean[code] = project.plain_figures("-arch=sm_80", f"-DEXTRA={state['flag']}", "-cubin", "k.cu")
         [figures] = clean[code].values()
-        passes = state["mode"] == "warn" or figures["shared_memory"] <= state["budget"] * 4
+        passed, passes = passes, state["mode"] == "warn" or figures["shared_memory"] <= state["budget"] * 4
         project.build(status=0 if passes else "fail")
         policy_only = set(kinds) <= {"budget", "mode"}
-        assert not (policy_only and project.compiles()), (step, kinds)
+        assert not (policy_only and passed and project.compiles()), (step, kinds)
         assert reported_figures(project.report("build")["kernels"]) == clean[code], (step, kinds)
         if passes:
             assert reported_figures(project.report("build/libk.a")["kernels"]) == clean[code], (step, kinds)
@@ -264,10 +263,10 @@ def test_the_bare_launcher_rechecks_without_compiling(project, generator):
                       env={"CMAKE_CUDA_COMPILER_LAUNCHER": KB})
     assert "1 object not built" in project.kb("check", "build", status=2).stdout
     project.build(status="fail")
-    for registers, status in [(99, 0), (2, "fail"), (2, "fail"), (98, 0)]:
+    for registers, status, compiles in [(99, 0, 1), (2, "fail", 0), (2, "fail", 1), (98, 0, 1), (97, 0, 0)]:
         project.budget(f"[defaults]\nmax_registers = {registers}\n")
         project.build(status=status)
-        assert project.compiles() == []
+        assert len(project.compiles()) == compiles
     assert not re.search("Building|Linking", project.build().out)
     assert project.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
 
@@ -279,11 +278,10 @@ def test_the_bare_launcher_rechecks_without_compiling(project, generator):
 def test_an_input_that_the_depfile_cannot_list_is_never_missed(project, source, arguments):
     project.write("library.h", '#pragma GCC system_header\n#include "unlisted.h"\n')
     project.write("k.cu", source + light())
-    project.budget("[defaults]\nmax_registers = 1\n")
     for text in ("", "\n"):
         project.write("unlisted.h", text)
-        project.nvcc("-c", "k.cu", *arguments, status=1)
-        assert len(project.compiles()) == 1 and "unlisted.h" not in project.read("k.d")
+        assert compiles_after_edit(project, NVCC, "-std=c++14", "-c", "k.cu", *arguments) == 1
+        assert "unlisted.h" not in project.read("k.d")
 
 
 def test_a_checkout_whose_name_a_depfile_cannot_hold_is_still_watched(tmp_path):

@@ -2,7 +2,7 @@
 
 #include "baseline/hazard_changes.hpp"
 #include "baseline/scopes.hpp"
-#include "model/labels.hpp"
+#include "labels/labels.hpp"
 
 namespace kb {
 

@@ -3,7 +3,6 @@
 #include "model/hazard.hpp"
 #include "store/signatures.hpp"
 #include "sys/error.hpp"
-#include "sys/large_vector.hpp"
 #include "sys/parallel.hpp"
 
 #include <algorithm>
@@ -246,7 +245,6 @@ void BaselineReader::read_all(Baseline& rows) {
       }
     }
     const std::size_t first = rows.size();
-    reserve_large(rows, std::min(first + batch.size(), rows.capacity()));
     rows.resize(first + batch.size());
     parallel_for_small(batch.size(), [&](std::size_t i) {
       rows[first + i] =

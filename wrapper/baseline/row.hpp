@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/labels.hpp"
+#include "labels/labels.hpp"
 #include "model/metric.hpp"
 
 namespace kb {

@@ -3,7 +3,6 @@
 #include "model/arch.hpp"
 #include "model/toolkit.hpp"
 #include "model/version.hpp"
-#include "sys/large_vector.hpp"
 #include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
@@ -148,9 +147,7 @@ std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline
 }
 
 PresentRows present_rows(const std::vector<Kernel>& kernels, bool with_debug) {
-  Baseline rows;
-  reserve_large(rows, kernels.size());
-  rows.resize(kernels.size());
+  Baseline rows(kernels.size());
   std::vector<std::size_t> hashes(kernels.size());
   parallel_for_small(kernels.size(), [&](std::size_t i) {
     const BaselineRow& row = rows[i] = row_of(kernels[i]);

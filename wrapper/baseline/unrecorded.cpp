@@ -1,6 +1,6 @@
 #include "baseline/unrecorded.hpp"
 
-#include "model/labels.hpp"
+#include "labels/labels.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>

@@ -7,7 +7,6 @@
 #include "budget/kernel_check.hpp"
 #include "budget/policies.hpp"
 #include "budget/triton_check.hpp"
-#include "sys/large_vector.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -38,7 +37,6 @@ public:
       pair_with(*baseline);
     }
     collect_names();
-    reserve_large(m_verdict.assessments, m_kernels.size());
     m_verdict.assessments.resize(m_kernels.size());
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       assess(m_kernels[i], m_resolver.resolve(i), m_matches[i], m_verdict.assessments[i]);

@@ -85,17 +85,8 @@ private:
     return match.row != nullptr && m_completeness >= needed;
   }
 
-  /// Nearly every kernel is as its row says, which is quick to tell.
-  bool is_as_recorded() const {
-    const BaselineRow& row = *m_recorded.match.row;
-    const PerMetric<Reading> figures = figures_of(m_kernel);
-    return !row.provisional && std::ranges::all_of(metrics(), [&](const Metric& metric) {
-      return !m_baseline.tracks(metric) || row.figures[metric.id] == figures[metric.id];
-    });
-  }
-
   void compare_with_baseline() {
-    if (!is_compared() || is_as_recorded()) {
+    if (!is_compared()) {
       return;
     }
     const Match& match = m_recorded.match;

@@ -3,7 +3,7 @@
 #include "baseline/scopes.hpp"
 #include "budget/budget.hpp"
 #include "hazards/hazards.hpp"
-#include "model/labels.hpp"
+#include "labels/labels.hpp"
 
 namespace kb {
 

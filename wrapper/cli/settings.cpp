@@ -102,8 +102,4 @@ fs::path repository_root(const fs::path& project) {
   return file_state((top / ".git").c_str()) ? top : fs::current_path();
 }
 
-fs::path data_folder() {
-  return own_executable().parent_path().parent_path() / "share" / "kernel-budget";
-}
-
 } // namespace kb

@@ -41,7 +41,4 @@ std::string module_configuration(const Options& options);
 /// GITHUB_WORKSPACE, else the nearest folder with a .git in or above `project`, else the working directory.
 fs::path repository_root(const fs::path& project);
 
-/// PREFIX/share/kernel-budget.
-fs::path data_folder();
-
 } // namespace kb

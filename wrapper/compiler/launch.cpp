@@ -99,7 +99,7 @@ std::string ask_toolkit(const Launch& launch) {
   Argv question{programs.front(), clang ? "-v" : "--version"};
   std::ranges::copy_if(launch.arguments, std::back_inserter(question),
                        [&](const std::string& word) { return clang && word.starts_with("--cuda-path="); });
-  const std::string answer = run_captured(question).output;
+  const std::string answer = run_captured(question).both();
   // "Cuda compilation tools, release 13.0, V13.0.88" or "Found CUDA installation: /opt/cuda, version 12.4"
   const std::string_view marker = clang ? ", version " : ", release ";
   const std::size_t at = answer.find(marker);

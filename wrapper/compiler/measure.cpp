@@ -45,7 +45,7 @@ std::vector<DeviceImage> images_of(const Output& output) {
     return is_file(output.path) ? read_binary(output.path, {.with_embedded = false})
                                 : std::vector<DeviceImage>();
   } catch (const Error& error) {
-    log_line(error.what());
+    log_warning(error.what());
     return {};
   }
 }
@@ -357,13 +357,6 @@ Measurements measure_images(std::vector<DeviceImage> images, std::string_view na
   for (Unmeasured& gap : result.unmeasured) {
     gap.source = name;
   }
-  std::size_t count = 0;
-  for (const DeviceImage& image : images) {
-    count += image.kernels.size();
-  }
-  // The kernels of an only cubin stay where they are.
-  result.kernels.reserve(std::ranges::count(images, DeviceImage::Kind::cubin, &DeviceImage::kind) > 1 ? count
-                                                                                                      : 0);
   for (DeviceImage& image : images) {
     append(result, {.kernels = std::move(image.kernels)});
     image = {};

@@ -12,7 +12,7 @@ namespace {
 
 /// The first thing that ptxas objected to: "line 12; error : Unknown symbol 'x'".
 std::string first_complaint(const Captured& result, const fs::path& ptx) {
-  const std::string output = replace_all(result.output, ptx.native(), "");
+  const std::string output = replace_all(result.both(), ptx.native(), "");
   for (std::string_view line : split(output, '\n')) {
     if (contains(line, "error ") || contains(line, "fatal ")) {
       consume(line, "ptxas ");
@@ -57,7 +57,7 @@ Measurements assemble_ptx(const fs::path& ptxas, const fs::path& ptx, Arch arch,
     throw Error("ptxas cannot compile its PTX for {} ({}); mend the PTX, or use another --arch or toolkit",
                 arch_text(arch), first_complaint(result, ptx));
   }
-  std::vector<Report> reports = reports_in_output(result.output);
+  std::vector<Report> reports = reports_in_output(result.both());
   return std::move(
       measure(parse_invocation(split_launch(command), cubin.parent_path()), std::move(reports)).at(0));
 }

@@ -18,7 +18,7 @@ std::string listed_steps(const Invocation& invocation) {
   }
   Argv question{programs.front(), launch.tool == Tool::clang ? "-###" : "--dryrun"};
   question.insert(question.end(), launch.arguments.begin(), launch.arguments.end());
-  return run_captured(question).output;
+  return run_captured(question).both();
 }
 
 bool is_new_binary(const fs::path& path, std::int64_t started) {

@@ -8,10 +8,6 @@ namespace kb {
 
 namespace {
 
-fs::path held_name(const fs::path& output) {
-  return output.native() + std::string(k_held_suffix);
-}
-
 /// A binary that was named as an input may still have its record beside it.
 CodeFile given_binary(const fs::path& path, const Kernel& kernel) {
   const std::optional<Record> record = current_record(path);
@@ -44,31 +40,28 @@ CodeFiles::CodeFiles(const std::vector<std::string>& names, const RawInputs& inp
 }
 
 std::optional<CodeFile> CodeFiles::locate(const RecordedOutput& output) const {
-  const auto is_it = [&](const fs::path& path) {
-    return !output.hash.empty() && file_hash(path) == output.hash;
-  };
-  std::vector<fs::path> places{output.path, held_name(output.path)};
-  if (const auto found = std::ranges::find_if(places, is_it); found != places.end()) {
-    return CodeFile{.path = *found, .roots = output.roots};
+  if (fs::path path = find_output(output.path, output.hash); !path.empty()) {
+    return CodeFile{.path = std::move(path), .roots = output.roots};
   }
-  const bool superseded = std::ranges::any_of(places, is_file);
-  places.clear();
+  std::vector<fs::path> copies;
   for (const fs::path& record : m_records) {
-    const fs::path beside = record.native().substr(0, record.native().size() - k_record_suffix.size());
-    places.insert(places.end(), {beside, held_name(beside)});
+    copies.emplace_back(record.native().substr(0, record.native().size() - k_record_suffix.size()));
   }
   const fs::path name = output.path.filename();
   const auto add_if_named = [&](const fs::path& path) {
-    if (path.filename() == name || path.filename() == held_name(name)) {
-      places.push_back(path);
+    if (path.filename() == name || path.filename() == held_path(name)) {
+      copies.push_back(path);
     }
   };
   for (const fs::path& folder : m_folders) {
     walk_files(
         folder, [](const fs::path&) { return true; }, add_if_named);
   }
-  if (const auto found = std::ranges::find_if(places, is_it); found != places.end()) {
-    return CodeFile{.path = *found, .roots = output.roots, .superseded = superseded};
+  const bool superseded = is_file(output.path) || is_file(held_path(output.path));
+  for (const fs::path& copy : copies) {
+    if (fs::path path = find_output(copy, output.hash); !path.empty()) {
+      return CodeFile{.path = std::move(path), .roots = output.roots, .superseded = superseded};
+    }
   }
   return std::nullopt;
 }

@@ -80,10 +80,8 @@ Machine machine_for(int arch);
 /// What one run of the instruction costs, apart from its access to memory.
 Cost cost_of(const sass::Instruction& instruction, const Machine& machine);
 
-/// The first letters spare most instructions the call.
 inline bool is_named(const sass::Instruction& instruction, std::string_view mnemonic) {
-  return instruction.mnemonic[0] == mnemonic[0] && instruction.mnemonic[1] == mnemonic[1] &&
-         instruction.mnemonic == mnemonic;
+  return instruction.mnemonic == mnemonic;
 }
 
 inline bool converts_fp64(const sass::Instruction& instruction) {

@@ -165,7 +165,6 @@ void count_by_constant(const TracedFunction& traced, const ExitTest& test, doubl
   trips.step = magnitude(test.counter->step());
   if (const auto passes = exact_passes(test, trips.step)) {
     trips.count = *passes;
-    trips.is_exact = true;
   } else if (is_remainder(traced, test.counter->entering) || is_remainder(traced, test.bound)) {
     trips.count = 1;
   } else {

@@ -19,7 +19,6 @@ struct Trips {
 
   Kind kind = Kind::other;
   double count = 1;
-  bool is_exact = false;
   std::uint32_t step = 0;   ///< Of a counted loop, without its sign.
   double lanes_staying = 1; ///< The share of the lanes in a pass, if they make different numbers of passes.
   Index size = 0;           ///< Its instructions, without those of the loops inside it.

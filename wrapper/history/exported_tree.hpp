@@ -1,7 +1,7 @@
 #pragma once
 
 #include "history/repository.hpp"
-#include "history/scratch.hpp"
+#include "sys/scratch.hpp"
 
 namespace kb {
 
@@ -17,9 +17,9 @@ public:
 
   const Repository& repository() const { return m_repository; }
   const fs::path& root() const { return m_root; }
-  const Guardian& guardian() const { return m_scratch.guardian; }
+  const Guardian& guardian() const { return m_scratch.guardian(); }
   /// A place for a file that is no part of the tree.
-  fs::path beside(std::string_view name) const { return m_scratch.directory.path() / name; }
+  fs::path beside(std::string_view name) const { return m_scratch.path() / name; }
   /// From the root; empty for what is outside the tree.
   std::string path_of(const fs::path& path) const;
 

@@ -1,7 +1,7 @@
 #include "history/file_log.hpp"
 
-#include "history/scratch.hpp"
 #include "sys/error.hpp"
+#include "sys/scratch.hpp"
 
 #include <algorithm>
 
@@ -79,13 +79,13 @@ FileLines patched(std::span<const std::string_view> old_lines, const Patch& patc
 
 void for_each_version(const Repository& repository, const std::string& tip, const std::string& path,
                       const std::function<void(const Commit&, const FileLines&)>& visit) {
-  // In a file, the log may have any size, and git's warnings stay out of it.
+  // In a file, the log may have any size.
   const Scratch scratch;
-  const fs::path file = scratch.directory.path() / "log";
+  const fs::path file = scratch.path() / "log";
   repository.run({"log", "--follow", "--first-parent", "-m", "--patch", "--unified=0",
                   "--inter-hunk-context=0", "--text", "--no-color", "--no-ext-diff", "--no-textconv",
                   k_commit_format, "--output=" + file.native(), tip, "--", path},
-                 {}, &scratch.guardian);
+                 {}, &scratch.guardian());
   const MappedFile log(file);
   std::vector<Patch> patches = parse_patches(log.bytes());
   std::ranges::reverse(patches); // Git cannot follow renames with --reverse.

@@ -21,10 +21,12 @@ constexpr const char* k_git_settings[] = {
     "i18n.logOutputEncoding=UTF-8",
 };
 
-std::string git_complaint(std::string_view output) {
-  std::string_view line = trim(output.substr(0, output.find('\n')));
+/// Warnings may come before it.
+std::string git_complaint(std::string_view errors) {
+  const std::size_t fatal = errors.find("fatal: ");
+  std::string_view line = errors.substr(fatal == std::string_view::npos ? 0 : fatal);
   consume(line, "fatal: ");
-  return printable(line);
+  return printable(trim(line.substr(0, line.find('\n'))));
 }
 
 std::string_view take_field(std::string_view& line) {
@@ -72,7 +74,7 @@ Repository::Repository(const fs::path& folder) : m_root(folder) {
   const Captured top = attempt({"rev-parse", "--show-toplevel"});
   if (!top.exit.ok()) {
     throw Error("{} is not in a git work tree (git says: {}); run this in a clone of the project",
-                printable(folder.native()), git_complaint(top.output));
+                printable(folder.native()), git_complaint(top.errors));
   }
   m_root = top.output.substr(0, top.output.size() - 1);
 }
@@ -170,7 +172,7 @@ std::string Repository::run(const Argv& arguments, const Variables& variables,
   Captured result = attempt(arguments, variables, guardian);
   if (!result.exit.ok()) {
     throw Error("`git {}` failed in {}: {}", arguments.front(), m_root.native(),
-                git_complaint(result.output));
+                git_complaint(result.errors));
   }
   return std::move(result.output);
 }
@@ -181,9 +183,8 @@ Captured Repository::attempt(const Argv& arguments, Variables variables, const G
     command.insert(command.end(), {"-c", setting});
   }
   command.insert(command.end(), arguments.begin(), arguments.end());
-  // Traces would land among the output.
-  variables.insert({{"GIT_TRACE", ""}, {"GIT_TRACE2", ""}, {"GIT_DIFF_OPTS", ""}});
-  log_line("git " + command_text(arguments));
+  variables.emplace("GIT_DIFF_OPTS", "");
+  log_info("git " + command_text(arguments));
   return run_captured(command, m_root, variables, guardian);
 }
 

@@ -2,11 +2,11 @@
 
 #include "baseline/diff.hpp"
 #include "budget/judge.hpp"
-#include "compiler/code_facts.hpp"
 #include "compiler/depfile.hpp"
 #include "compiler/measure.hpp"
 #include "explain/code_finder.hpp"
 #include "explain/source_texts.hpp"
+#include "hazards/code_facts.hpp"
 #include "model/measurements.hpp"
 #include "replay/replayer.hpp"
 #include "sys/error.hpp"
@@ -220,9 +220,9 @@ TrialRunner building_runner(const ExportedTree& tree, const Suspect& suspect, co
                               {"GIT_INDEX_FILE", ""}};
     const Captured result = run_captured({"/bin/sh", "-c", command}, directory, variables, &tree.guardian());
     if (!result.exit.ok()) {
-      throw Error("the build fails: {}", trim(result.output).empty()
+      throw Error("the build fails: {}", trim(result.both()).empty()
                                              ? sprint("exit status {}", result.exit.code)
-                                             : first_complaint(result.output));
+                                             : first_complaint(result.both()));
     }
     const std::string name = today.empty() ? "" : tree.repository().name_in(commit.id, today);
     const std::string source = name.empty() ? "" : roots.portable(tree.root() / name, working_tree());

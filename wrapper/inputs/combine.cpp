@@ -1,7 +1,6 @@
 #include "inputs/inputs.hpp"
 #include "model/measurements.hpp"
 #include "model/settle.hpp"
-#include "sys/large_vector.hpp"
 
 #include <algorithm>
 #include <map>
@@ -83,11 +82,6 @@ Inputs combine(std::vector<Record> records, const Roots& roots, const SourceTree
   Inputs inputs{.commands = commands_of(records, roots, tree)};
   discard_linked(records);
   cancel_built_gaps(records);
-  std::size_t count = 0;
-  for (const Record& record : records) {
-    count += record.measurements.kernels.size();
-  }
-  reserve_large(inputs.measurements.kernels, records.size() > 1 ? count : 0);
   for (Record& record : records) {
     rebase(record.measurements, record.roots, roots, tree);
     append(inputs.measurements, std::move(record.measurements));

@@ -1,7 +1,7 @@
 #include "inputs/decoding.hpp"
 
 #include "binary/reader.hpp"
-#include "compiler/code_facts.hpp"
+#include "hazards/code_facts.hpp"
 #include "hazards/hazards.hpp"
 #include "inputs/triton/entry.hpp"
 #include "sys/error.hpp"
@@ -49,7 +49,7 @@ void decode_own_cubin(Kernel& kernel) {
   try {
     parse_binary(read_file(kernel.code_file, k_max_triton_file), kernel.code_file, options);
   } catch (const Error& error) {
-    log_line(error.what());
+    log_warning(error.what());
   }
 }
 
@@ -77,7 +77,11 @@ bool add_code_facts(Record& record, const Progress& progress) {
       wanted[code_key(kernel)].push_back(&kernel);
     }
   }
-  const fs::path binary = wanted.empty() ? fs::path() : binary_of(record);
+  if (wanted.empty()) {
+    return false;
+  }
+  const fs::path binary =
+      record.binary.empty() ? find_output(record.output, record.output_hash) : record.binary;
   if (binary.empty()) {
     return false;
   }
@@ -85,7 +89,7 @@ bool add_code_facts(Record& record, const Progress& progress) {
   try {
     decoded = decode_kernels(binary, wanted, progress);
   } catch (const Error& error) {
-    log_line(error.what()); // Whatever needs the facts says that it cannot tell.
+    log_warning(error.what()); // Whatever needs the facts says that it cannot tell.
   }
   rebase_line_tables(decoded, record);
   for (Kernel& twin : decoded.kernels) {

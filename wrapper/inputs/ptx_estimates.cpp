@@ -58,7 +58,8 @@ Record run_ptx_job(const PtxJob& job, const PtxModule& module, const fs::path& p
   const fs::path cubin = new_scratch_path().concat(".cubin");
   Record record{.binary = cubin};
   try {
-    record.measurements = assemble_ptx(ptxas, job.ptx->ptx_file, job.target, cubin, scratch_guardian());
+    record.measurements =
+        assemble_ptx(ptxas, job.ptx->ptx_file, job.target, cubin, lasting_scratch().guardian());
   } catch (const Error& error) {
     return ptx_gap(module, arch_text(job.target), error.what());
   }

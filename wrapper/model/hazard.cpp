@@ -66,12 +66,10 @@ std::optional<HazardSummary> parse_hazard_summary(std::string_view text) {
   }
   HazardSummary summary{.version = static_cast<int>(*version)};
   text.remove_prefix(version_text.size());
-  while (consume(text, ",")) {
-    const std::string_view field = text.substr(0, text.find(','));
-    if (!field.empty() && !add_summary_field(summary, field)) {
+  for (const std::string_view field : split(text, ',')) {
+    if (!add_summary_field(summary, field)) {
       return std::nullopt;
     }
-    text.remove_prefix(field.size());
   }
   std::ranges::sort(summary.entries, {}, &HazardSummary::Entry::cause);
   const auto repeated = std::ranges::adjacent_find(summary.entries, {}, &HazardSummary::Entry::cause);

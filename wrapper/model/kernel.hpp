@@ -1,7 +1,5 @@
 #pragma once
 
-#include "sys/boxed.hpp"
-
 #include <compare>
 #include <cstdint>
 #include <optional>
@@ -108,8 +106,6 @@ struct TritonFacts {
 };
 
 /// One kernel as built for one architecture. An empty string is unknown.
-///
-/// A build can have 100,000 of these, and much of the time to check it goes by their size.
 struct Kernel {
   std::string symbol;
   std::string name; ///< demangle(symbol); for a Triton kernel, see inputs/triton/names.hpp.
@@ -133,10 +129,10 @@ struct Kernel {
 
   std::vector<Callee> callees;
   std::vector<Advisory> advisories;
-  Boxed<Location> location;
+  std::optional<Location> location;
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
-  Boxed<CodeFacts> code;              ///< Empty unless its machine code was decoded.
-  Boxed<TritonFacts> triton;
+  std::optional<CodeFacts> code;      ///< Empty unless its machine code was decoded.
+  std::optional<TritonFacts> triton;
   std::string
       code_file; ///< The file with its machine code, if a folder, an archive or PTX gave it; not stored.
 

@@ -15,11 +15,7 @@ namespace {
 
 template <class T>
 void move_to_end(std::vector<T>& to, std::vector<T>& from) {
-  if (to.capacity() == 0) {
-    to = std::move(from);
-  } else {
-    to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
-  }
+  to.insert(to.end(), std::make_move_iterator(from.begin()), std::make_move_iterator(from.end()));
 }
 
 auto build_of(const Kernel& k) {
@@ -72,7 +68,7 @@ void make_stack_a_bound(Kernel& kernel, double at_least) {
   }
 }
 
-void merge_code(Boxed<CodeFacts>& kept, Boxed<CodeFacts> other) {
+void merge_code(std::optional<CodeFacts>& kept, std::optional<CodeFacts> other) {
   if (!kept || !other) {
     kept = kept ? std::move(kept) : std::move(other);
     return;
@@ -140,25 +136,6 @@ bool can_merge(const Kernel& a, const Kernel& b) {
          (a.source.empty() ? compare_figures(a, b) == 0 : std::ranges::all_of(metrics(), both_or_neither));
 }
 
-/// Kernels are large: the order is worked out on indices, and each one is moved once.
-void sort_kernels(std::vector<Kernel>& kernels) {
-  std::vector<std::size_t> order = sorted_indices(
-      kernels.size(), [&](std::size_t a, std::size_t b) { return comes_before(kernels[a], kernels[b]); });
-  for (std::size_t start = 0; start < order.size(); ++start) {
-    if (order[start] == start) {
-      continue;
-    }
-    Kernel first = std::move(kernels[start]);
-    std::size_t hole = start;
-    while (order[hole] != start) {
-      kernels[hole] = std::move(kernels[order[hole]]);
-      hole = std::exchange(order[hole], hole);
-    }
-    kernels[hole] = std::move(first);
-    order[hole] = hole;
-  }
-}
-
 template <class T, class Key>
 void sort_unique(std::vector<T>& items, const Key& key) {
   std::ranges::sort(items, {}, key);
@@ -206,7 +183,7 @@ void name_kernels(Measurements& measurements) {
 void normalise(Measurements& measurements) {
   name_kernels(measurements);
   std::vector<Kernel>& kernels = measurements.kernels;
-  sort_kernels(kernels);
+  std::ranges::stable_sort(kernels, comes_before);
   std::size_t kept = 0;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     Kernel* last = kept == 0 ? nullptr : &kernels[kept - 1];

@@ -55,11 +55,11 @@ Argv Replayer::ptx_input_command() const {
 }
 
 Captured Replayer::run(const Argv& command) const {
-  log_line("replay " + command_text(command));
+  log_info("replay " + command_text(command));
   // The recorded flags variables are in the command already, and today's were no part of the build.
   return run_captured(command, directory(),
                       {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}, {"TMPDIR", directory()}},
-                      &m_guardian);
+                      &m_scratch.guardian());
 }
 
 std::string Replayer::compile_with_lines(const std::string& arch) const {
@@ -71,7 +71,7 @@ std::string Replayer::compile_with_lines(const std::string& arch) const {
   command.insert(command.end(), {"-lineinfo", "-code=" + arch, "-cubin", "-o", cubin});
   if (const Captured result = run(command); !result.exit.ok()) {
     throw Error("{} does not compile here: {}", display_path(m_replay.source),
-                first_complaint(result.output));
+                first_complaint(result.both()));
   }
   return read_file(cubin, k_max_cubin_bytes);
 }

@@ -3,6 +3,7 @@
 #include "replay/replay.hpp"
 #include "replay/trust.hpp"
 #include "sys/guardian.hpp"
+#include "sys/scratch.hpp"
 
 namespace kb {
 
@@ -17,7 +18,7 @@ public:
 
   const Replay& replay() const { return m_replay; }
   const TrustedNvcc& nvcc() const { return m_nvcc; }
-  const fs::path& directory() const { return m_directory.path(); }
+  const fs::path& directory() const { return m_scratch.path(); }
 
   /// These two name no output. The second names no input either.
   Argv source_command() const;
@@ -34,8 +35,7 @@ private:
   Replay m_replay;
   TrustedNvcc m_nvcc;
   fs::path m_host_compiler;
-  TemporaryDirectory m_directory;
-  Guardian m_guardian{[this] { m_directory.remove(); }}; ///< For when a signal ends us.
+  Scratch m_scratch;
 };
 
 /// The line of a failed compile's output that says most, made printable.

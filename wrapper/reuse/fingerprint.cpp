@@ -1,5 +1,6 @@
 #include "reuse/fingerprint.hpp"
 
+#include "reuse/toolchain.hpp"
 #include "sys/hash.hpp"
 #include "sys/text.hpp"
 
@@ -13,13 +14,13 @@ namespace kb {
 
 namespace {
 
-/// The variables that nvcc, its profile, the host compilers and the caches read, and those that nvcc's shell
+/// The variables that nvcc, its profile, GCC and clang read, and those that nvcc's shell
 /// expands in the arguments. The rest differ from one terminal to the next, and would cost a rebuild each
 /// time.
 bool affects_compile(std::string_view name, std::string_view arguments) {
   const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
-  const auto prefixes = {"NVCC", "NVVM", "CUDA",   "CICC",    "PTX",         "GCC",         "CCC", "CLANG",
-                         "LD_",  "LC_",  "CCACHE", "SCCACHE", "CONDA_BUILD", "SOURCE_DATE", "NIX_"};
+  const auto prefixes = {"NVCC", "NVVM",  "CUDA", "CICC", "PTX",         "GCC",
+                         "CCC",  "CLANG", "LD_",  "LC_",  "CONDA_BUILD", "SOURCE_DATE"};
   return std::ranges::any_of(prefixes, starts) || name.ends_with("PATH") || name.ends_with("INCLUDES") ||
          (name.ends_with("FLAGS") && name != "MAKEFLAGS" && name != "MFLAGS") || name == "LANG" ||
          name == "CC" || name == "CXX" || name == "LIBRARIES" || name == "KERNEL_BUDGET_NVCC" ||
@@ -31,11 +32,11 @@ void add_state(std::string& text, const std::optional<FileState>& state) {
   text.append(reinterpret_cast<const char*>(&known), sizeof known);
 }
 
-/// What the arguments may name as files: a plugin, a specs file, a list of exceptions for a sanitizer.
+/// What the arguments may name as files: a control file of ptxas's, or a listing that a step writes.
 std::vector<fs::path> named_files(const Invocation& invocation) {
   std::vector<fs::path> files;
   for (const Argument& argument : invocation.arguments) {
-    if (argument.role != Role::other && argument.role != Role::host_options) {
+    if (argument.role != Role::other && argument.role != Role::ptxas_options) {
       continue;
     }
     std::string text = join(argument.words, " ");
@@ -52,21 +53,15 @@ std::vector<fs::path> named_files(const Invocation& invocation) {
 
 } // namespace
 
-std::string fingerprint(const Invocation& invocation, const ToolchainIdentity& toolchain,
-                        const std::vector<std::string>& inputs, std::int64_t started) {
+std::string fingerprint(const Invocation& invocation, const std::vector<std::string>& inputs,
+                        std::int64_t started) {
   std::string arguments;
   for (const auto* list : {&invocation.arguments, &invocation.ptxas_arguments}) {
     for (const Argument& argument : *list) {
       arguments.append(join(argument.words, std::string_view("\0", 1))).push_back('\0');
     }
   }
-  // A host compiler's @file and its profile data are inputs that no depfile lists.
-  const auto names_file = [](const std::string& value) {
-    return value.starts_with('@') || contains(value, " @");
-  };
-  if (inputs.empty() || contains(arguments, "`") || contains(arguments, "$(") ||
-      contains(arguments, "-fprofile-use") || contains(arguments, "-fauto-profile") ||
-      std::ranges::any_of(invocation.values(Role::host_options), names_file)) {
+  if (inputs.empty()) {
     return "";
   }
   std::set<std::string_view> variables;
@@ -75,12 +70,12 @@ std::string fingerprint(const Invocation& invocation, const ToolchainIdentity& t
       variables.emplace(*entry);
     }
   }
-  std::string text = sprint("{}\n{}\n{}\n{}", invocation.directory.native(),
-                            command_text(invocation.launch.argv()), arguments, toolchain.steps);
+  std::string text =
+      sprint("{}\n{}\n{}", invocation.directory.native(), command_text(invocation.launch.argv()), arguments);
   for (const std::string_view variable : variables) {
     text.append(variable).push_back('\0');
   }
-  std::vector<fs::path> files = toolchain.files;
+  std::vector<fs::path> files = toolchain_files(invocation);
   std::ranges::move(named_files(invocation), std::back_inserter(files));
   for (const fs::path& file : files) {
     const auto state = file_state(file.c_str());

@@ -2,6 +2,7 @@
 
 #include "sys/hash.hpp"
 #include "sys/log.hpp"
+#include "sys/scratch.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -28,11 +29,7 @@ std::string digest_of_folder(const fs::path& folder, const TextVisitor& visit) {
 
 /// The command without what names its phase and its outputs.
 Argv preprocessing_command(const Invocation& invocation) {
-  Argv command = invocation.launch.launchers;
-  std::erase_if(command, is_cache);
-  command.push_back(invocation.launch.compiler);
-  const std::vector<fs::path> programs = find_programs(command[0]);
-  command[0] = programs.empty() ? command[0] : programs.front().native();
+  Argv command{invocation.launch.compiler};
   for (const Argument& argument : invocation.arguments) {
     using enum Role;
     const auto dropped = {compile,
@@ -45,7 +42,7 @@ Argv preprocessing_command(const Invocation& invocation) {
                           dependency_file,
                           dependency_detail,
                           end_of_options};
-    if (argument.role == compile_relocatable && invocation.launch.tool == Tool::nvcc) {
+    if (argument.role == compile_relocatable) {
       command.emplace_back("-rdc=true");
     } else if (std::ranges::count(dropped, argument.role) == 0) {
       command.insert(command.end(), argument.words.begin(), argument.words.end());
@@ -73,47 +70,32 @@ bool is_whole_and_settled(std::string_view text, std::int64_t started) {
 
 } // namespace
 
-bool KeptText::is_possible(const Invocation& invocation) {
-  const auto is_sccache = [](const std::string& word) { return fs::path(word).filename() == "sccache"; };
-  // The variable has no way to quote a folder's name.
-  const bool is_plain_folder = shell_quote(environment("TMPDIR") + "/").front() != '\'';
-  return invocation.launch.tool == Tool::nvcc && !invocation.has(Role::side_files) && is_plain_folder &&
-         std::ranges::none_of(invocation.launch.launchers, is_sccache);
+bool KeptText::is_possible() {
+  return shell_quote(environment("TMPDIR") + "/").front() != '\'';
 }
 
-// In a variable and not among the arguments, where a name that is new each time would defeat a cache.
+// In a variable, so that the command in the log and in the record stays the user's own.
 Variables KeptText::variables(const Invocation& invocation) const {
   return {{"NVCC_APPEND_FLAGS",
            sprint("{} --keep --keep-dir {}", invocation.extra.append, m_folder.path().native())}};
 }
 
-std::string KeptText::take_digest() const {
-  std::string digest = digest_of_folder(m_folder.path(), [](std::string_view) {});
-  remove();
-  return digest;
+std::string KeptText::digest() const {
+  return digest_of_folder(m_folder.path(), [](std::string_view) {});
 }
 
 std::string preprocess_again(const Invocation& invocation, std::int64_t started) {
-  const TemporaryDirectory folder;
-  const Guardian guardian([&] { folder.remove(); });
+  const Scratch folder;
   Argv command = preprocessing_command(invocation);
-  const bool is_nvcc = invocation.launch.tool == Tool::nvcc;
-  if (is_nvcc) {
-    // -E takes one architecture only. -M preprocesses for all, as a compile does.
-    command.insert(command.end(),
-                   {"-M", "-o", folder.path() / "dependencies", "--keep", "--keep-dir", folder.path()});
-  } else {
-    command.insert(command.end(), {"-E", "-w"});
-  }
-  log_line("preprocess " + command_text(command));
-  const Captured result =
-      run_captured(command, {}, {{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}}, &guardian);
-  bool is_proof = result.exit.ok();
-  const TextVisitor inspect = [&](std::string_view text) {
+  // -E takes one architecture only. -M preprocesses for all, as a compile does.
+  command.insert(command.end(),
+                 {"-M", "-o", folder.path() / "dependencies", "--keep", "--keep-dir", folder.path()});
+  log_info("preprocess " + command_text(command));
+  const Variables no_extra_flags{{"NVCC_PREPEND_FLAGS", ""}, {"NVCC_APPEND_FLAGS", ""}};
+  bool is_proof = run_captured(command, {}, no_extra_flags, &folder.guardian()).exit.ok();
+  const std::string digest = digest_of_folder(folder.path(), [&](std::string_view text) {
     is_proof = is_proof && is_whole_and_settled(text, started);
-  };
-  inspect(result.output);
-  const std::string digest = is_nvcc ? digest_of_folder(folder.path(), inspect) : hash_hex(result.output);
+  });
   return is_proof ? digest : "";
 }
 

@@ -10,14 +10,13 @@ namespace kb {
 /// Has nvcc leave its temporary files in a folder of ours, so that a compile gives us its text for nothing.
 class KeptText {
 public:
-  /// Whether the command can be asked to. clang has no such files, sccache runs nvcc's steps itself, and a
-  /// command that places its own temporary files must keep doing so.
-  static bool is_possible(const Invocation& invocation);
+  /// nvcc's variable has no way to quote a folder's name.
+  static bool is_possible();
 
   /// What to add to the compiler's environment.
   Variables variables(const Invocation& invocation) const;
-  /// Hashes the text and removes it. Empty if the compile left none, as on a cache's hit.
-  std::string take_digest() const;
+  /// Empty if the compile left no text.
+  std::string digest() const;
   void remove() const { m_folder.remove(); }
 
 private:

@@ -36,7 +36,7 @@ HazardSite read_hazard_site(JsonValue value) {
 
 } // namespace
 
-void write_code_facts(JsonWriter& json, const Boxed<CodeFacts>& facts) {
+void write_code_facts(JsonWriter& json, const std::optional<CodeFacts>& facts) {
   json.key("live_registers").number(facts ? facts->live_registers : Figure());
   json.key("code");
   if (!facts) {

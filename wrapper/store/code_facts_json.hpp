@@ -6,7 +6,7 @@
 namespace kb {
 
 /// Adds the members that hold a kernel's code facts to its open object.
-void write_code_facts(JsonWriter& json, const Boxed<CodeFacts>& facts);
+void write_code_facts(JsonWriter& json, const std::optional<CodeFacts>& facts);
 std::optional<CodeFacts> read_code_facts(const JsonValue& kernel);
 
 } // namespace kb

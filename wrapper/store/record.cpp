@@ -120,13 +120,13 @@ std::optional<Record> current_record(const fs::path& object) {
   return describes_it ? std::optional(std::move(record)) : std::nullopt;
 }
 
-fs::path binary_of(const Record& record) {
-  if (!record.binary.empty() || record.output_hash.empty()) {
-    return record.binary;
-  }
-  for (const fs::path& path :
-       {record.output, fs::path(record.output.native() + std::string(k_held_suffix))}) {
-    if (file_hash(path) == record.output_hash) {
+fs::path held_path(const fs::path& output) {
+  return sprint("{}{}", output.native(), k_held_suffix);
+}
+
+fs::path find_output(const fs::path& output, std::string_view hash) {
+  for (const fs::path& path : {output, held_path(output)}) {
+    if (!hash.empty() && file_hash(path) == hash) {
       return path;
     }
   }

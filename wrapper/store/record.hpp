@@ -61,8 +61,9 @@ fs::path output_of_record(const fs::path& path);
 /// The record of `object`, if it has one that was made from its very bytes, or is not there.
 std::optional<Record> current_record(const fs::path& object);
 
-/// The file that still has the machine code which the record describes; empty if there is none.
-fs::path binary_of(const Record& record);
+fs::path held_path(const fs::path& output);
+/// `output` or its held-back file, whichever has the bytes of that hash; empty if neither has.
+fs::path find_output(const fs::path& output, std::string_view hash);
 
 /// The hash of a regular file's bytes; empty if it is not one.
 std::string file_hash(const fs::path& path);

@@ -14,7 +14,7 @@ constexpr std::pair<std::string_view, std::int64_t TritonFacts::*> k_triton_figu
 
 } // namespace
 
-void write_triton_facts(JsonWriter& json, const Boxed<TritonFacts>& facts) {
+void write_triton_facts(JsonWriter& json, const std::optional<TritonFacts>& facts) {
   if (!facts) {
     return;
   }

@@ -43,7 +43,13 @@ constexpr pid_t k_dismissed = 0;
 
 } // namespace
 
+std::mutex& fork_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
 Guardian::Guardian(const std::function<void()>& clean_up) {
+  const std::scoped_lock lock(fork_mutex());
   int ends[2] = {-1, -1};
   m_pid = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;
   if (m_pid < 0) {

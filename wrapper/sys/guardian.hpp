@@ -5,8 +5,13 @@
 #include <sys/types.h>
 
 #include <functional>
+#include <mutex>
 
 namespace kb {
+
+/// Held around every fork. Boost.Process waits on a pipe until its child has started, and would wait for ever
+/// if another thread's child inherited that pipe.
+std::mutex& fork_mutex();
 
 /// Keeps unfinished work from outliving us. Unless dismissed, it ends the compilers and calls `clean_up`,
 /// which must not throw. It is a process in a group of its own, so that it acts even after a SIGKILL.

@@ -143,19 +143,8 @@ JsonValue JsonValue::operator[](std::string_view key) const {
   if (!object.IsObject()) {
     throw Error("\"{}\" should hold an object", m_name);
   }
-  const auto members = object.MemberBegin();
-  const std::size_t count = object.MemberCount();
-  std::size_t at = m_next_member;
-  for (std::size_t left = count; left > 0; --left, ++at) {
-    at = at == count ? 0 : at;
-    const auto& member = members[static_cast<std::ptrdiff_t>(at)];
-    if (member.name.GetStringLength() == key.size() &&
-        std::equal(key.begin(), key.end(), member.name.GetString())) {
-      m_next_member = at + 1;
-      return {&member.value, key};
-    }
-  }
-  return {nullptr, key};
+  const auto member = object.FindMember(rapidjson::Value(rapidjson::StringRef(key.data(), key.size())));
+  return {member == object.MemberEnd() ? nullptr : &member->value, key};
 }
 
 std::string_view JsonValue::text() const {

@@ -63,8 +63,6 @@ private:
 
   const void* m_value;
   std::string_view m_name;
-  /// Members are mostly asked for in the order of the file, so a search starts after the last one found.
-  mutable std::size_t m_next_member = 0;
 };
 
 class JsonDocument {

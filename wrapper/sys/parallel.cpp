@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
-#include <numeric>
 #include <thread>
 
 namespace kb {
@@ -55,30 +54,6 @@ void parallel_for_small(std::size_t count, const std::function<void(std::size_t)
       work(index);
     }
   });
-}
-
-std::vector<std::size_t> sorted_indices(std::size_t count,
-                                        const std::function<bool(std::size_t, std::size_t)>& less) {
-  std::vector<std::size_t> order(count);
-  std::iota(order.begin(), order.end(), 0);
-  const auto at = [&](std::size_t place) { return order.data() + std::min(place, count); };
-  const auto before = [&](std::size_t a, std::size_t b) { return less(a, b); };
-  std::size_t run = 4096;
-  // What is sorted here often is so already, as a record's kernels are.
-  parallel_for((count + run - 1) / run, [&](std::size_t i) {
-    if (!std::is_sorted(at(i * run), at((i + 1) * run), before)) {
-      std::stable_sort(at(i * run), at((i + 1) * run), before);
-    }
-  });
-  for (; run < count; run *= 2) {
-    parallel_for((count + run - 1) / (2 * run), [&](std::size_t i) {
-      std::size_t* middle = at((2 * i + 1) * run);
-      if (before(middle[0], middle[-1])) {
-        std::inplace_merge(at(2 * i * run), middle, at((2 * i + 2) * run), before);
-      }
-    });
-  }
-  return order;
 }
 
 void run_with_stack(std::size_t bytes, std::function<void()> work) {

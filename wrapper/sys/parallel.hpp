@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <functional>
-#include <vector>
 
 namespace kb {
 
@@ -15,10 +14,6 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
 
 /// parallel_for, where a call takes microseconds: the calls go in batches, and a few start no thread.
 void parallel_for_small(std::size_t count, const std::function<void(std::size_t)>& work);
-
-/// 0 to count - 1 in the order of `less`, with ties left as they are. Many are sorted on all cores.
-std::vector<std::size_t> sorted_indices(std::size_t count,
-                                        const std::function<bool(std::size_t, std::size_t)>& less);
 
 /// Calls `work`, which must not throw, on a stack of that size; not at all if there is no room for one.
 void run_with_stack(std::size_t bytes, std::function<void()> work);

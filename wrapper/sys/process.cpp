@@ -1,5 +1,6 @@
 #include "sys/process.hpp"
 
+#include "sys/child.hpp"
 #include "sys/error.hpp"
 #include "sys/process_tree.hpp"
 
@@ -8,7 +9,6 @@
 #include <pty.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,6 +18,9 @@
 namespace kb {
 
 namespace {
+
+constexpr std::size_t k_max_captured = 256 * k_mib;
+constexpr int k_poll_milliseconds = 50;
 
 struct Channel {
   Descriptor ours;
@@ -51,31 +54,38 @@ Channel open_error_channel() {
   return {Descriptor(ours), Descriptor(theirs)};
 }
 
-/// While it lives, the end of a child and the signals that ask us to stop arrive through a descriptor.
+/// While it lives, the end of a child and `signals` arrive through a descriptor.
 class SignalWatch {
 public:
-  SignalWatch() {
+  explicit SignalWatch(std::initializer_list<int> signals) {
     sigset_t watched;
     sigemptyset(&watched);
     sigaddset(&watched, SIGCHLD);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) {
+    for (const int signal : signals) {
       struct sigaction action {};
       if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
         sigaddset(&watched, signal);
       }
     }
-    sigprocmask(SIG_BLOCK, &watched, &m_previous);
     m_descriptor = Descriptor(signalfd(-1, &watched, SFD_CLOEXEC));
+    if (fd() < 0) {
+      throw Error("cannot watch for signals: {}", std::strerror(errno));
+    }
+    sigprocmask(SIG_BLOCK, &watched, &m_previous);
   }
   SignalWatch(const SignalWatch&) = delete;
   SignalWatch& operator=(const SignalWatch&) = delete;
-  ~SignalWatch() { restore(); }
+  ~SignalWatch() { sigprocmask(SIG_SETMASK, &m_previous, nullptr); }
 
-  void restore() const { sigprocmask(SIG_SETMASK, &m_previous, nullptr); }
+  const sigset_t* previous_mask() const { return &m_previous; }
   int fd() const { return m_descriptor.get(); }
-  int take() const {
+  /// Waits for the next signal.
+  signalfd_siginfo take() const {
     signalfd_siginfo info{};
-    return read(fd(), &info, sizeof info) == sizeof info ? static_cast<int>(info.ssi_signo) : SIGCHLD;
+    if (TEMP_FAILURE_RETRY(read(fd(), &info, sizeof info)) != sizeof info) {
+      throw Error("cannot read a signal: {}", std::strerror(errno));
+    }
+    return info;
   }
 
 private:
@@ -83,140 +93,122 @@ private:
   Descriptor m_descriptor;
 };
 
-std::vector<char*> pointers_to(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& string : strings) {
-    pointers.push_back(const_cast<char*>(string.c_str()));
+using Sink = std::function<void(std::string_view)>;
+
+/// Hands over one read of the channel, if that has anything at the moment.
+bool relay_some(const Channel& channel, const Sink& sink) {
+  std::array<char, 65536> buffer;
+  pollfd ready{channel.ours.get(), POLLIN, 0};
+  const ssize_t got = poll(&ready, 1, 0) == 1 ? read(ready.fd, buffer.data(), buffer.size()) : 0;
+  if (got > 0) {
+    sink({buffer.data(), static_cast<std::size_t>(got)});
   }
-  pointers.push_back(nullptr);
-  return pointers;
+  return got > 0;
 }
 
-std::vector<std::string> environment_with(const Variables& variables) {
-  std::vector<std::string> entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (!variables.contains(std::string(*entry, std::strcspn(*entry, "=")))) {
-      entries.emplace_back(*entry);
+/// What a child that has ended left in the channel. A daemon that it started may go on writing for hours.
+void relay_rest(const Channel& channel, const Sink& sink) {
+  for (int round = 0; round < 1024 && relay_some(channel, sink); ++round) {
+  }
+}
+
+Sink appending_to(std::string& text, const std::string& program) {
+  return [&](std::string_view bytes) {
+    if (text.append(bytes).size() > k_max_captured) {
+      throw Error("{}: it printed more than the limit of {} MiB", program, k_max_captured / k_mib);
     }
-  }
-  for (const auto& [name, value] : variables) {
-    if (!value.empty()) {
-      entries.push_back(sprint("{}={}", name, value));
-    }
-  }
-  return entries;
-}
-
-Error cannot_run(const Argv& argv, int code) {
-  return Error("{}: cannot run it: {}", argv.front(), std::strerror(code));
-}
-
-/// This is posix_spawn with a step of our own, so that the guardian hears of the child before it can write
-/// anything. `before_exec` runs while the child still shares our memory, so it may only make system calls.
-pid_t spawn(const Argv& argv, const Variables& variables, const std::function<void()>& before_exec) {
-  const std::vector<std::string> entries = environment_with(variables);
-  const std::vector<char*> entry_pointers = pointers_to(entries);
-  const std::vector<char*> word_pointers = pointers_to(argv);
-  // If our parent ignores SIGCHLD, we would inherit that and never learn how the child ended.
-  std::signal(SIGCHLD, SIG_DFL);
-  volatile int failure = 0;
-  // NOLINTBEGIN(*vfork,*Vfork,*unsafe-functions)
-  const pid_t child = vfork();
-  if (child == 0) {
-    before_exec();
-    execve(word_pointers[0], word_pointers.data(), entry_pointers.data());
-    failure = errno;
-    _exit(127);
-  }
-  // NOLINTEND(*vfork,*Vfork,*unsafe-functions)
-  if (child < 0) {
-    throw cannot_run(argv, errno);
-  }
-  if (failure != 0) {
-    TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
-    throw cannot_run(argv, failure);
-  }
-  return child;
-}
-
-Exit decode(int status) {
-  return WIFSIGNALED(status) ? Exit{.signal = WTERMSIG(status)} : Exit{.code = WEXITSTATUS(status)};
+  };
 }
 
 } // namespace
 
 Exit run_observed(const Argv& argv, const Variables& variables, const Guardian& guardian,
-                  const std::function<void(std::string_view)>& observe) {
+                  const Sink& observe) {
   const Channel channel = open_error_channel();
-  const SignalWatch signals;
-  const pid_t pid = spawn(argv, variables, [&] {
-    guardian.watch(getpid());
-    dup2(channel.theirs.get(), STDERR_FILENO);
-    signals.restore();
-  });
-  fcntl(channel.ours.get(), F_SETFL, O_NONBLOCK);
-  std::array<char, 65536> buffer;
-  const auto relay = [&] {
-    const ssize_t got = read(channel.ours.get(), buffer.data(), buffer.size());
-    if (got > 0) {
-      observe({buffer.data(), static_cast<std::size_t>(got)});
-    }
-    return got > 0;
-  };
-  // The child's end decides, not the channel's: a daemon that it started may hold the channel for hours.
-  int status = 0;
-  int stop_signal = 0;
-  for (bool ended = false; !ended;) {
+  const SignalWatch signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT});
+  const Child child(argv, {.variables = variables,
+                           .errors = channel.theirs.get(),
+                           .guardian = &guardian,
+                           .signal_mask = signals.previous_mask()});
+  std::optional<Exit> exit;
+  while (!exit) {
     std::array<pollfd, 2> ready{{{signals.fd(), POLLIN, 0}, {channel.ours.get(), POLLIN, 0}}};
     poll(ready.data(), ready.size(), -1);
     if (ready[0].revents == 0) {
-      relay();
-      continue;
+      relay_some(channel, observe);
+    } else if (const auto signal = static_cast<int>(signals.take().ssi_signo); signal == SIGCHLD) {
+      exit = child.try_wait();
+    } else {
+      end_process_tree(child.pid(), signal);
+      child.wait();
+      exit = Exit{.signal = signal};
     }
-    if (const int signal = signals.take(); signal != SIGCHLD) {
-      stop_signal = signal;
-      end_process_tree(pid, signal);
-    }
-    ended = waitpid(pid, &status, stop_signal == 0 ? WNOHANG : 0) == pid;
   }
-  guardian.forget(pid);
-  for (int round = 0; round < 1024 && relay(); ++round) {
-  }
-  return stop_signal == 0 ? decode(status) : Exit{.signal = stop_signal};
+  relay_rest(channel, observe);
+  return *exit;
 }
 
 Captured run_captured(const Argv& argv, const fs::path& directory, const Variables& variables,
                       const Guardian* guardian) {
-  Channel channel = open_pipe();
+  std::array<Channel, 2> channels{open_pipe(), open_pipe()};
   const Descriptor nothing = open_for_reading("/dev/null");
-
-  const pid_t pid = spawn(argv, variables, [&] {
-    if (guardian != nullptr) {
-      guardian->watch(getpid());
-    }
-    dup2(nothing.get(), STDIN_FILENO);
-    dup2(channel.theirs.get(), STDOUT_FILENO);
-    dup2(channel.theirs.get(), STDERR_FILENO);
-    if (!directory.empty() && chdir(directory.c_str()) != 0) {
-      _exit(127);
-    }
-  });
-  channel.theirs = Descriptor();
+  const Child child(argv, {.directory = directory,
+                           .variables = variables,
+                           .input = nothing.get(),
+                           .output = channels[0].theirs.get(),
+                           .errors = channels[1].theirs.get(),
+                           .guardian = guardian});
   Captured result;
-  read_rest(channel.ours.get(), result.output, 256 * k_mib, argv.front());
-  int status = 0;
-  TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-  if (guardian != nullptr) {
-    guardian->forget(pid);
+  const std::array<Sink, 2> sinks{appending_to(result.output, argv[0]), appending_to(result.errors, argv[0])};
+  std::array<pollfd, 2> open{};
+  for (std::size_t i = 0; i < channels.size(); ++i) {
+    channels[i].theirs = Descriptor();
+    open[i] = {channels[i].ours.get(), POLLIN, 0};
   }
-  result.exit = decode(status);
+  // SIGCHLD cannot wake one thread among several. So while the pipes stay open, we look now and then.
+  std::optional<Exit> exit;
+  while (!exit) {
+    poll(open.data(), open.size(), k_poll_milliseconds);
+    for (std::size_t i = 0; i < channels.size(); ++i) {
+      if (open[i].revents != 0 && !relay_some(channels[i], sinks[i])) {
+        open[i].fd = -1;
+      }
+    }
+    exit = open[0].fd < 0 && open[1].fd < 0 ? child.wait() : child.try_wait();
+  }
+  relay_rest(channels[0], sinks[0]);
+  relay_rest(channels[1], sinks[1]);
+  result.exit = *exit;
   return result;
+}
+
+Exit run_in_foreground(const Argv& argv, bool output_to_stderr) {
+  const SignalWatch signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
+  const Child child(
+      argv, {.output = output_to_stderr ? STDERR_FILENO : -1, .signal_mask = signals.previous_mask()});
+  std::optional<Exit> stopped;
+  std::optional<Exit> exit;
+  while (!exit) {
+    const signalfd_siginfo info = signals.take();
+    const auto signal = static_cast<int>(info.ssi_signo);
+    if (signal == SIGCHLD) {
+      exit = child.try_wait();
+      continue;
+    }
+    // The terminal's keys reach the child by themselves, and a second Ctrl-C would cut its clean-up short.
+    if (info.ssi_code != SI_KERNEL || signal == SIGHUP) {
+      kill(child.pid(), signal);
+    }
+    if (signal != SIGUSR1 && signal != SIGUSR2) {
+      stopped = Exit{.signal = signal};
+    }
+  }
+  return stopped.value_or(*exit);
 }
 
 void become(const Argv& argv) {
   execvp(argv.front().c_str(), pointers_to(argv).data());
-  throw cannot_run(argv, errno);
+  throw Error("{}: cannot run it: {}", argv.front(), std::strerror(errno));
 }
 
 void die_by(int signal) {
@@ -231,10 +223,6 @@ void die_by(int signal) {
 }
 
 std::vector<fs::path> find_programs(std::string_view name) {
-  return find_programs(name, environment("PATH"));
-}
-
-std::vector<fs::path> find_programs(std::string_view name, std::string_view search_path) {
   std::vector<fs::path> found;
   const auto consider = [&](const fs::path& path) {
     if (access(path.c_str(), X_OK) == 0 && is_file(path)) {
@@ -245,6 +233,7 @@ std::vector<fs::path> find_programs(std::string_view name, std::string_view sear
     consider(name);
     return found;
   }
+  const std::string search_path = environment("PATH");
   for (const std::string_view directory : split(search_path, ':')) {
     consider(fs::path(directory) / name);
   }

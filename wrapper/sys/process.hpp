@@ -9,7 +9,7 @@
 
 namespace kb {
 
-/// A program's path, then its arguments. No shell ever sees it.
+/// A program's name or path, then its arguments. No shell ever sees it.
 using Argv = std::vector<std::string>;
 
 /// Additions to our environment; an empty value removes a variable.
@@ -31,12 +31,21 @@ Exit run_observed(const Argv& argv, const Variables& variables, const Guardian& 
 
 struct Captured {
   Exit exit;
-  std::string output; ///< Standard output and standard error together.
+  std::string output;
+  std::string errors;
+
+  /// Both streams, for a program that may say what we look for on either.
+  std::string both() const { return output + errors; }
 };
 
-/// Runs a program with no input. May be called from several threads.
+/// Runs a program with no input, until it ends, whoever still holds its streams. May be called from several
+/// threads.
 Captured run_captured(const Argv& argv, const fs::path& directory = {}, const Variables& variables = {},
                       const Guardian* guardian = nullptr);
+
+/// Runs a program as a shell would, on our terminal, and waits for as long as it takes. A signal that is sent
+/// to us alone is passed on. If one asked us to stop, that is the result, however the program then ends.
+Exit run_in_foreground(const Argv& argv, bool output_to_stderr);
 
 /// Replaces this process with the program.
 [[noreturn]] void become(const Argv& argv);
@@ -45,7 +54,6 @@ Captured run_captured(const Argv& argv, const fs::path& directory = {}, const Va
 
 /// Every executable of that name on PATH, in order; just `name` itself if it is an executable's path.
 std::vector<fs::path> find_programs(std::string_view name);
-std::vector<fs::path> find_programs(std::string_view name, std::string_view search_path);
 fs::path own_executable();
 /// The command as a shell would need it.
 std::string command_text(const Argv& argv);

@@ -4,28 +4,14 @@
 
 namespace kb {
 
-namespace {
-
-struct Scratch {
-  TemporaryDirectory directory;
-  Guardian guardian{[this] { directory.remove(); }};
-  std::atomic<std::size_t> paths = 0;
-};
-
-Scratch& the_scratch() {
-  static Scratch scratch;
+const Scratch& lasting_scratch() {
+  static const Scratch scratch;
   return scratch;
 }
 
-} // namespace
-
 fs::path new_scratch_path() {
-  Scratch& scratch = the_scratch();
-  return absolute_path(scratch.directory.path() / std::to_string(++scratch.paths));
-}
-
-const Guardian& scratch_guardian() {
-  return the_scratch().guardian;
+  static std::atomic<std::size_t> count = 0;
+  return absolute_path(lasting_scratch().path() / std::to_string(++count));
 }
 
 } // namespace kb

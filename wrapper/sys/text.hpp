@@ -43,8 +43,7 @@ inline bool is_word(char c) {
 
 /// Drops `prefix` from `text` and says whether it was there.
 inline bool consume(std::string_view& text, std::string_view prefix) {
-  // Unlike starts_with, this is sure to be inlined, and then takes a few instructions for a literal.
-  const bool found = text.size() >= prefix.size() && std::equal(prefix.begin(), prefix.end(), text.begin());
+  const bool found = text.starts_with(prefix);
   text.remove_prefix(found ? prefix.size() : 0);
   return found;
 }

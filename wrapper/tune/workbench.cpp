@@ -33,7 +33,7 @@ Argv Workbench::ptx_command() const {
 void Workbench::make_ptx() {
   if (const Captured result = m_replayer.run(ptx_command()); !result.exit.ok()) {
     throw Error("{} does not compile here: {}", display_path(replay().source),
-                first_complaint(result.output));
+                first_complaint(result.both()));
   }
   m_ptx = read_file(m_replayer.directory() / k_ptx_name, k_max_ptx_bytes);
   const auto entry = find_entry(m_ptx, m_kernel);
@@ -55,12 +55,12 @@ Trial Workbench::run_trial(bool from_source, const Argv& extra, const std::strin
   }
   const Captured result = m_replayer.run(command);
   if (!result.exit.ok()) {
-    return {.problem = first_complaint(result.output)};
+    return {.problem = first_complaint(result.both())};
   }
   const Invocation invocation = parse_invocation(
       {.compiler = command.front(), .arguments = {command.begin() + 1, command.end()}, .tool = Tool::nvcc},
       m_replayer.directory());
-  Measurements found = std::move(measure(invocation, reports_in_output(result.output)).at(0));
+  Measurements found = std::move(measure(invocation, reports_in_output(result.both())).at(0));
   settle(found);
   name_kernels(found);
   auto kernel = std::ranges::find(found.kernels, symbol, &Kernel::symbol);

@@ -7,13 +7,13 @@
 #include "reuse/preprocessed.hpp"
 #include "reuse/reuse.hpp"
 #include "sys/log.hpp"
+#include "sys/text.hpp"
 #include "wrap/make_record.hpp"
 #include "wrap/recheck.hpp"
 #include "wrap/relay.hpp"
 #include "wrap/side_compile.hpp"
 
 #include <algorithm>
-#include <future>
 
 namespace kb {
 
@@ -28,17 +28,30 @@ public:
 
   WrapResult run() {
     note_policy();
-    if (m_settings.mode != Mode::off && !m_settings.budget.empty() && is_reusable(m_invocation)) {
-      m_toolchain = identify_toolchain(m_invocation);
-    }
-    auto earlier = m_toolchain ? find_reusable(m_invocation, *m_toolchain, policy_files()) : std::nullopt;
-    if (earlier && earlier->record.variant == m_settings.variant) {
-      return check_again(std::move(*earlier));
-    }
-    return compile();
+    std::optional<Reusable> earlier = find_earlier();
+    return earlier ? check_again(std::move(*earlier)) : compile();
   }
 
 private:
+  std::optional<Reusable> find_earlier() {
+    const bool is_gated = m_settings.mode != Mode::off && !m_settings.budget.empty();
+    std::string obstacle = is_gated ? obstacle_to_reuse(m_invocation) : "no budget applies";
+    if (obstacle.empty()) {
+      m_kept.emplace();
+      try {
+        Reusable earlier = prove_reusable(m_invocation, policy_files());
+        if (earlier.record.variant == m_settings.variant) {
+          return earlier;
+        }
+        obstacle = "it was built as another variant";
+      } catch (const std::exception& error) {
+        obstacle = error.what();
+      }
+    }
+    log_info(sprint("not reusing {}: {}", m_invocation.outputs[0].path.native(), obstacle));
+    return std::nullopt;
+  }
+
   void note_policy() const {
     if (m_settings.module) {
       require_recheck_if_policy_differs(*m_settings.module, m_gate);
@@ -57,7 +70,8 @@ private:
 
   WrapResult check_again(Reusable earlier) {
     const Output& output = m_invocation.outputs[0];
-    log_line("reuse " + output.path.native());
+    log_info(sprint("reuse {}: only the budget or the baseline has changed", output.path.native()));
+    m_kept.reset();
     Record& record = earlier.record;
     const bool moved = record.roots != m_gate.roots() || record.budget != m_settings.budget;
     rebase(record.measurements, record.roots, m_gate.roots(), working_tree());
@@ -74,18 +88,12 @@ private:
       withhold(output);
       return {.passes = false};
     }
-    if (!is_file(output.path)) {
-      fs::rename(held_path(output.path), output.path);
-    }
     touch(output.path);
     return {};
   }
 
   WrapResult compile() {
     clear_earlier_results();
-    if (m_toolchain && KeptText::is_possible(m_invocation)) {
-      m_kept.emplace();
-    }
     const Guardian guardian([&] { clean_up(); });
     CompilerRun run = m_settings.mode == Mode::off
                           ? CompilerRun{run_unmeasured(m_invocation, guardian, m_listener.relay)}
@@ -107,9 +115,6 @@ private:
     if (m_gate.is_outdated()) {
       m_gate = Gate(m_settings.budget, m_settings.mode, m_settings.module);
       note_policy();
-    }
-    if (m_toolchain) {
-      start_tracing(*m_toolchain);
     }
     const bool passes = check_outputs(std::move(run.reports));
     guardian.dismiss();
@@ -145,23 +150,14 @@ private:
   void adopt_real_outputs() {
     if (std::vector<Output> real = find_real_outputs(m_invocation, m_started); !real.empty()) {
       m_invocation.outputs = std::move(real);
-      m_toolchain.reset();
+      m_kept.reset();
     }
-  }
-
-  /// The proof for a later reuse is gathered on another thread, while this one checks.
-  void start_tracing(const ToolchainIdentity& toolchain) {
-    m_origin = std::async([this, &toolchain, depfile = depfile_of(m_invocation.outputs[0])] {
-      std::string digest = m_kept ? m_kept->take_digest() : "";
-      Origin origin = trace_origin(m_invocation, toolchain, m_started, depfile);
-      origin.text_digest = std::move(digest);
-      return origin;
-    });
   }
 
   bool check_outputs(std::vector<Report> reports) {
     if (m_settings.mode == Mode::off) {
-      std::ranges::for_each(m_invocation.outputs, [&](const Output& output) { watch_policy(output); });
+      std::ranges::for_each(m_invocation.outputs,
+                            [&](const Output& output) { watch_policy(output, depfile_of(output)); });
       return true;
     }
     std::vector<Measurements> results = measure(m_invocation, std::move(reports));
@@ -181,13 +177,8 @@ private:
   }
 
   /// Adds the policy's files to the depfile.
-  void watch_policy(const Output& output) const {
-    const std::string depfile = depfile_of(output);
+  void watch_policy(const Output& output, const std::string& depfile) const {
     if (!depfile.empty() && !policy_files().empty()) {
-      // A rename over a file makes ext4 write to the disk first, which takes a millisecond.
-      if (!fs::is_symlink(output.depfile)) {
-        remove_file(output.depfile);
-      }
       write_file(output.depfile, depfile_with(depfile, policy_files()));
       if (!m_settings.module) {
         m_listener.relay(depfile_warnings(m_gate.files()));
@@ -205,7 +196,8 @@ private:
         record.measurements == Measurements{} && !m_invocation.has(Role::device_link)) {
       return true;
     }
-    watch_policy(output);
+    const std::string depfile = depfile_of(output);
+    watch_policy(output, depfile);
     if (m_gate.wants_code_facts()) {
       add_code_facts(record);
     }
@@ -214,19 +206,10 @@ private:
       fs::create_directories(path.parent_path());
       write_file(path, record_text(record));
     }
-    if (m_origin.valid() && !record.output_hash.empty()) {
-      save_state(record, take_origin(passes));
+    if (m_kept && passes && !record.output_hash.empty()) {
+      save_state(m_invocation, record, {m_started, depfile, m_kept->digest()});
     }
     return passes;
-  }
-
-  /// Where the compile left no text, only one that fails pays for it: that one is sure to be run again.
-  Origin take_origin(bool passes) {
-    Origin origin = m_origin.get();
-    if (origin.text_digest.empty() && !passes) {
-      origin.text_digest = preprocess_again(m_invocation, m_started);
-    }
-    return origin;
   }
 
   bool check(const Record& record, const Output& output) { return show(m_gate.judge_record(record), output); }
@@ -245,14 +228,14 @@ private:
     return !result.fails;
   }
 
-  /// Leaves nothing that a second `make` would take as done. The object is kept aside if it can be used
-  /// again.
+  /// Leaves nothing that a second `make` would take as done. An object that a build system made is kept
+  /// aside, only for `explain` and `accept` to read.
   static void withhold(const Output& output) {
     std::error_code ignored;
     if (is_special_output(output.path)) {
       return;
     }
-    if (is_file(state_path(output.path)) && !fs::is_symlink(output.path, ignored)) {
+    if (!output.depfile.empty() && !fs::is_symlink(output.path, ignored)) {
       fs::rename(output.path, held_path(output.path), ignored);
     }
     remove_file(fs::canonical(output.path, ignored));
@@ -264,9 +247,7 @@ private:
   std::int64_t m_started = now();
   Gate m_gate;
   std::map<fs::path, std::optional<FileState>> m_before; ///< The outputs, before the compile.
-  std::optional<KeptText> m_kept;
-  std::optional<ToolchainIdentity> m_toolchain; ///< As the compile found it, if its output may be reused.
-  std::future<Origin> m_origin;
+  std::optional<KeptText> m_kept;                        ///< If the output may be reused later.
 };
 
 } // namespace

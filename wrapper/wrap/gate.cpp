@@ -3,6 +3,7 @@
 #include "budget/budget_file.hpp"
 #include "model/name.hpp"
 #include "sys/hash.hpp"
+#include "sys/log.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -17,6 +18,7 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
     m_states.push_back(file_state(file.c_str()));
     return m_states.back().has_value();
   };
+  log_info(sprint("mode {}, budget {}", mode_name(mode), is_file(budget) ? budget.native() : "none"));
   if (budget.empty() || !watch(budget) || mode == Mode::record || mode == Mode::off) {
     return;
   }

@@ -84,7 +84,8 @@ private:
         m_found.push_back(std::move(record));
       }
     } catch (const Error& error) {
-      log_line(error.what()); // `check` names a damaged record; the link is still judged on what it printed.
+      log_warning(
+          error.what()); // `check` names a damaged record; the link is still judged on what it printed.
     }
   }
 
@@ -129,7 +130,7 @@ std::set<std::string> registered_names(const fs::path& object) {
       }
     }
   } catch (const Error& error) {
-    log_line(error.what());
+    log_warning(error.what());
   }
   return names;
 }
@@ -173,7 +174,7 @@ std::vector<Record> find_link_inputs(const Invocation& link, const std::optional
   try {
     return InputFinder(link, module).find();
   } catch (const Error& error) {
-    log_line(error.what());
+    log_warning(error.what());
     return {};
   }
 }

@@ -34,7 +34,7 @@ std::vector<Built> read_built(const std::vector<ModuleTarget>& targets) {
     try {
       built[i].record = current_record(built[i].path);
     } catch (const Error& error) {
-      log_line(error.what()); // Building it again mends the record.
+      log_warning(error.what()); // Building it again mends the record.
     }
   });
   return built;
@@ -105,7 +105,7 @@ void recheck_build(const ModuleSettings& module, const std::string& configuratio
     return;
   }
   listener.relay("Checking built kernels against the budget\n");
-  log_line("recheck " + module.build.native());
+  log_info("recheck " + module.build.native());
   remove_file(stamp);
   const std::vector<ModuleTarget> targets = read_module_targets(module, configuration);
   const std::set<std::size_t> failing =

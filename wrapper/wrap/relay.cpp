@@ -19,11 +19,9 @@ bool may_be_report(std::string_view start) {
          (starts_like("    ") && (rest.empty() || is_digit(rest[0])));
 }
 
-Exit start(Argv argv, const Variables& variables, const Guardian& guardian,
+Exit start(const Argv& argv, const Variables& variables, const Guardian& guardian,
            const std::function<void(std::string_view)>& observe) {
-  const std::vector<fs::path> programs = find_programs(argv[0]);
-  argv[0] = programs.empty() ? argv[0] : programs.front().native();
-  log_line("run " + command_text(argv));
+  log_info("run " + command_text(argv));
   return run_observed(argv, variables, guardian, observe);
 }
 
@@ -46,7 +44,7 @@ CompilerRun run_compiler(const Invocation& invocation, const Variables& variable
           line.kind != DiagnosticLine::Kind::foreign && line.prefix.empty() && reader.read(line);
       return caused && !(line.from_linker ? invocation.shows_nvlink : invocation.shows_ptxas);
     } catch (const Error& error) {
-      log_line(error.what());
+      log_warning(error.what());
       mixed = true;
       return !invocation.shows_ptxas;
     }

@@ -1,7 +1,7 @@
 #include "wrap/side_compile.hpp"
 
 #include "binary/code.hpp"
-#include "compiler/code_facts.hpp"
+#include "hazards/code_facts.hpp"
 #include "inputs/decoding.hpp"
 #include "model/name.hpp"
 #include "replay/replayer.hpp"
@@ -144,7 +144,7 @@ void attempt(const std::function<void()>& step) {
   try {
     step();
   } catch (const Error& error) {
-    log_line(sprint("no lines: {}", error.what()));
+    log_warning(sprint("no lines: {}", error.what()));
   }
 }
 

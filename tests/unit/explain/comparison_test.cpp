@@ -2,7 +2,7 @@
 
 #include "explain/alignment.hpp"
 #include "explain/source_texts.hpp"
-#include "report/explain/explain.hpp"
+#include "report/screens/explain.hpp"
 #include "sass/programs.hpp"
 
 #include <doctest/doctest.h>

@@ -1,4 +1,4 @@
-#include "report/history/blame.hpp"
+#include "report/screens/blame.hpp"
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"

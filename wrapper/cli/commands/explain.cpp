@@ -1,4 +1,4 @@
-#include "report/explain/explain.hpp"
+#include "report/screens/explain.hpp"
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"

@@ -1,4 +1,4 @@
-#include "report/history/history.hpp"
+#include "report/screens/history.hpp"
 
 #include "cli/architectures.hpp"
 #include "cli/commands.hpp"

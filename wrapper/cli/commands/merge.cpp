@@ -23,7 +23,7 @@ int merge_as_text(const Argv& files, std::string_view why) {
   const Captured result =
       run_captured({git_program(), "merge-file", "-L", "ours", "-L", "base", "-L", "theirs",
                     absolute_path(files[1]), absolute_path(files[0]), absolute_path(files[2])});
-  print_error(result.output);
+  print_error(result.both());
   return result.exit.ok() ? k_within_budget : k_violation;
 }
 

@@ -4,7 +4,7 @@
 #include "cli/fresh_caches.hpp"
 #include "cli/session.hpp"
 #include "sys/error.hpp"
-#include "sys/foreground.hpp"
+#include "sys/process.hpp"
 
 namespace kb {
 

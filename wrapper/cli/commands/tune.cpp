@@ -1,10 +1,10 @@
-#include "report/tune/tune.hpp"
+#include "report/screens/tune.hpp"
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/pasted_paths.hpp"
 #include "cli/selection.hpp"
-#include "report/explain/explain.hpp"
+#include "report/screens/explain.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>

@@ -1,5 +1,5 @@
-#include "compiler/code_facts.hpp"
 #include "compiler/measure.hpp"
+#include "hazards/code_facts.hpp"
 #include "inputs/ptx_estimates.hpp"
 #include "inputs/reader.hpp"
 

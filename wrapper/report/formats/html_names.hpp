@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/labels.hpp"
+#include "labels/labels.hpp"
 #include "sys/json.hpp"
 
 #include <unordered_map>

@@ -1,0 +1,1 @@
+kb_library(labels USES kb_model kb_sys)
