@@ -1,9 +1,18 @@
 """Fixtures for the scenarios, which drive the installed program with real compilers."""
 import os
+from collections import Counter
 
 import once
 import pytest
 from harness import NVCC, PREFIX, Project
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason to skip, however many tests it stopped."""
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ")
+                      for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count:4} skipped: {reason}")
 
 
 @pytest.fixture(autouse=True, scope="session")

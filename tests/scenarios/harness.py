@@ -46,7 +46,7 @@ def tool(name, within=None):
     """A program on PATH, or in one of the environments under TOOLS, such as "current" or "cuda-13.2"."""
     path = TOOLS / within / "bin" / name if within else Path(shutil.which(name) or "/missing")
     if not path.exists():
-        missing(f"{name} ({within or 'system'})")
+        missing(within or name)
     return path
 
 
