@@ -1,17 +1,21 @@
 # `cpack` makes a relocatable .tar.gz, and a .deb where Debian's tools are.
 
 # The program contains these libraries, so their notices go with it. Debian and Ubuntu keep them in one place, and
-# refer to the full texts in another.
+# refer to the full texts in another. KERNEL_BUDGET_LICENSES is a folder with those of libraries from elsewhere.
+set(kb_licenses "${kb_root}share/doc/kernel-budget/licenses")
 install(FILES NOTICE DESTINATION "${kb_root}share/doc/kernel-budget")
-string(REGEX MATCH "llvm-[0-9]+" kb_llvm_package "${KB_demangle_LIBRARY}")
-foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev libdw-dev libfmt-dev liblz4-dev libspdlog-dev
-    libtomlplusplus-dev libxxhash-dev libzstd-dev ${kb_llvm_package}-dev rapidjson-dev zlib1g-dev
-    libarchive-dev libbz2-dev liblzma-dev nettle-dev)
-  install(FILES /usr/share/doc/${package}/copyright DESTINATION "${kb_root}share/doc/kernel-budget/licenses"
-    RENAME ${package}.txt OPTIONAL)
+set(kb_debian_packages libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev)
+if(KERNEL_BUDGET_LICENSES)
+  install(DIRECTORY "${KERNEL_BUDGET_LICENSES}/" DESTINATION "${kb_licenses}")
+else()
+  string(REGEX MATCH "llvm-[0-9]+" kb_llvm_package "${KB_demangle_LIBRARY}")
+  list(APPEND kb_debian_packages libdw-dev libfmt-dev liblz4-dev libspdlog-dev libtomlplusplus-dev libxxhash-dev
+    libzstd-dev ${kb_llvm_package}-dev rapidjson-dev zlib1g-dev libarchive-dev libbz2-dev liblzma-dev nettle-dev)
+endif()
+foreach(package IN LISTS kb_debian_packages)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION "${kb_licenses}" RENAME ${package}.txt OPTIONAL)
 endforeach()
-install(FILES /usr/share/common-licenses/GPL-3 /usr/share/common-licenses/LGPL-3
-  DESTINATION "${kb_root}share/doc/kernel-budget/licenses" OPTIONAL)
+install(FILES /usr/share/common-licenses/GPL-3 /usr/share/common-licenses/LGPL-3 DESTINATION "${kb_licenses}" OPTIONAL)
 
 set(CPACK_PACKAGE_NAME kernel-budget)
 set(CPACK_PACKAGE_VENDOR "The kernel-budget maintainers")

@@ -50,6 +50,11 @@ sanitize() {
   ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 KB_TEST_PREFIX=$PWD/build-sanitize \
     scenarios -m sanitized tests/scenarios
   wait "$unit_tests"
+  say "The scenarios that keep threads busy under ThreadSanitizer"
+  configure_with_clang build-threads -DKERNEL_BUDGET_STATIC=OFF -DBUILD_TESTING=OFF \
+    -DCMAKE_CXX_FLAGS="-w -g1 -fsanitize=thread"
+  cmake --build build-threads --parallel "$(nproc)" --target kernel-budget
+  TSAN_OPTIONS='exitcode=99 halt_on_error=1' KB_TEST_PREFIX=$PWD/build-threads scenarios -m threaded tests/scenarios
 }
 
 # fuzz [SECONDS [TARGET...]]

@@ -78,6 +78,7 @@ def test_an_object_with_no_record_of_its_bytes_fails_whatever_its_name_and_time(
     assert f"{name}: error: unmeasured: built without" in passing.kb("check", "build", status=2).stdout
 
 
+@pytest.mark.threaded
 def test_archive_members_and_programs_are_accounted_for(passing):
     passing.write("k.cu", shared(floats=16))
     passing.nvcc("-Xcompiler=-fPIC", "-c", "../k.cu", cwd="build")
@@ -133,6 +134,7 @@ def test_what_is_left_out_is_counted_in_every_form(passing):
 
 
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+@pytest.mark.threaded
 def test_a_device_link_in_a_shortened_folder_is_judged_and_rechecked(project, generator):
     cmake = tool("cmake", "current")
     project.copy("link_kernel.cu", "link_callee.cu")

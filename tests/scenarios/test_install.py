@@ -19,12 +19,6 @@ def without_the_tool_under_test(clean_environment, monkeypatch):
     monkeypatch.setenv("PATH", ":".join(p for p in os.environ["PATH"].split(":") if p != str(PREFIX / "bin")))
 
 
-def package(project, generator, pattern):
-    project.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", generator, "-B", project / "packages")
-    made, = (project / "packages").glob(pattern)
-    return made
-
-
 def passes_then_fails_on_a_regression(project, wiring, program, *options):
     project.write("CMakeLists.txt", f"cmake_minimum_required(VERSION 3.25)\nproject(user CUDA)\n{wiring}\n"
                   "kernel_budget_enable()\nadd_executable(app main.cu)\n")
@@ -45,11 +39,8 @@ def elfutils_archives_are_broken():
     return "U eu_search_tree_init" in symbols and "T eu_search_tree_init" not in symbols
 
 
-def works_from(project, prefix):
+def gates_a_build_from(project, prefix):
     program = prefix / "bin/kernel-budget"
-    loaded = project.run("ldd", program).stdout
-    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM|archive|nettle|lzma|bz2", loaded))
-    assert shared == ({"libdw", "libelf"} if elfutils_archives_are_broken() else set())
     assert "Cuda compilation tools" in project.run(prefix / "libexec/kernel-budget/nvcc", "--version").stdout
     for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1", "kernel-budget/kernel-budget.schema.json",
                  "bash-completion/completions/kernel-budget.bash"):
@@ -59,23 +50,20 @@ def works_from(project, prefix):
     assert str(program) in project.read("build/build.ninja")
 
 
-def test_the_archive_works_wherever_it_is_unpacked(project, tmp_path):
-    prefix = tmp_path / "some where"
-    prefix.mkdir()
-    project.run("tar", "xf", package(project, "TGZ", "*.tar.gz"), "--strip-components=1", "-C", prefix)
-    works_from(project, prefix)
-
-
 def test_the_debian_package_works_and_needs_only_libc(project, tmp_path):
     tool("dpkg-shlibdeps")
-    deb = package(project, "DEB", "*.deb")
+    project.run("cpack", "--config", BUILD / "CPackConfig.cmake", "-G", "DEB", "-B", "packages")
+    deb, = (project / "packages").glob("*.deb")
     needs = re.sub(r" \(.*?\)|,", "", project.run("dpkg-deb", "--field", deb, "Depends").stdout).split()
     assert needs == ["libc6"] + (["libdw1t64", "libelf1t64"] if elfutils_archives_are_broken() else [])
     project.run("dpkg-deb", "--extract", deb, tmp_path / "root")
     share = tmp_path / "root/usr/share"
     assert (share / "zsh/vendor-completions/_kernel-budget").is_file()
     assert {"LGPL-3", "GPL-3", "libdw-dev.txt"} <= set(os.listdir(share / "doc/kernel-budget/licenses"))
-    works_from(project, share.parent)
+    loaded = project.run("ldd", share.parent / "bin/kernel-budget").stdout
+    shared = set(re.findall("boost|spdlog|fmt|libelf|libdw|LLVM|archive|nettle|lzma|bz2", loaded))
+    assert shared == ({"libdw", "libelf"} if elfutils_archives_are_broken() else set())
+    gates_a_build_from(project, share.parent)
 
 
 def snapshot(origin):
@@ -107,9 +95,9 @@ def test_fetchcontent_builds_the_tool_without_the_projects_flags(project, origin
     assert not (project / "installed").exists()
 
 
-def pip_install(project, name, *what):
+def pip_install(project, name, *what, environment="wheel"):
     """Installs into a new virtual environment. The build backend is lent to pip, as there may be no index."""
-    python = tool("python", "wheel")
+    python = tool("python", environment)
     project.run(python, "-m", "venv", "--without-pip", name)
     lent = project.run(python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'), end='')").stdout
     project.run(project / name / "bin/python", "-m", "pip", "install", "--no-index", "--no-build-isolation", *what,
@@ -117,14 +105,50 @@ def pip_install(project, name, *what):
     return project / name
 
 
-def test_pip_installs_from_a_git_url_and_from_the_wheel(project, origin):
+def test_pip_builds_from_a_git_url_and_promises_no_other_system(project, origin):
     commit = project.run("git", "ls-remote", origin, "main").stdout.split()[0]
-    from_git = pip_install(project, "from-git", f"git+{origin}@{commit}")
-    version = project.run(from_git / "bin/kernel-budget", "--version").stdout.split()[1]
+    prefix = pip_install(project, "from-git", f"git+{origin}@{commit}")
+    version = project.run(prefix / "bin/kernel-budget", "--version").stdout.split()[1]
     wheel, = (project / "pip-cache").rglob("*.whl")  # pip keeps what it built from a commit.
     assert wheel.name == f"kernel_budget-{version}-py3-none-linux_{platform.machine()}.whl"
-    from_wheel = pip_install(project, "from-wheel", wheel)
-    works_from(project, from_wheel)
+
+
+def works_on_old_glibc(project, prefix):
+    """Gives the program the loader and libraries of glibc 2.28, which is all that RHEL 8 would."""
+    program = prefix / "bin/kernel-budget"
+    patchelf = tool("patchelf", "portable")
+    glibc = patchelf.parents[1] / "x86_64-conda-linux-gnu/sysroot/lib64"
+    for binary in (path for path in prefix.rglob("*kernel*budget*") if is_elf(path)):
+        assert project.run(patchelf, "--print-rpath", binary).stdout.strip() == ""
+    project.run(patchelf, "--set-interpreter", glibc / "ld-2.28.so", "--force-rpath", "--set-rpath", glibc, program)
+    loaded = project.run(glibc / "ld-2.28.so", "--list", program).stdout
+    assert {Path(path).parent for path in re.findall(r"(/.*) \(0x", re.sub(r".* => ", "", loaded))} == {glibc}
+    licenses = set(os.listdir(prefix / "share/doc/kernel-budget/licenses"))
+    assert {"elfutils", "libarchive", "libopenssl", "llvmdev", "GPL-3"} <= licenses
+    assert any(name.startswith("libboost") for name in licenses)
+
+    gates_a_build_from(project, prefix)
+    project.run("tar", "czf", "app.tar.gz", "-C", "build", "app")
+    assert "heavy" in project.run(program, "report", "app.tar.gz").stdout
     project.budget("[defaults]\nmax_registers = 24\n")
-    drop_in_first = {"PATH": f"{from_wheel}/libexec/kernel-budget:{os.environ['PATH']}"}
+    drop_in_first = {"PATH": f"{prefix}/libexec/kernel-budget:{os.environ['PATH']}"}
     assert "registers" in project.run("nvcc", "-arch=sm_80", "-c", "main.cu", env=drop_in_first, status=1).stderr
+
+
+def is_elf(path):
+    return path.is_file() and path.read_bytes().startswith(b"\x7fELF")
+
+
+@pytest.mark.portable
+def test_the_portable_wheel_works_on_old_glibc(project):
+    wheel, = (ROOT / "dist").glob("kernel_budget-*-py3-none-manylinux_2_28_x86_64.whl")
+    works_on_old_glibc(project, pip_install(project, "from-wheel", wheel, environment="portable"))
+
+
+@pytest.mark.portable
+def test_the_portable_archive_works_on_old_glibc_wherever_it_is_unpacked(project, tmp_path):
+    archive, = (ROOT / "dist").glob("kernel-budget-*-linux-x86_64.tar.gz")
+    prefix = tmp_path / "some where"
+    prefix.mkdir()
+    project.run("tar", "xf", archive, "--strip-components=1", "-C", prefix)
+    works_on_old_glibc(project, prefix)

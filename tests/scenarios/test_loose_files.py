@@ -89,6 +89,7 @@ def test_a_cupy_kernel_meets_its_baseline_under_another_hash(project, built):
     assert re.search(r"error: work \[sm_80\] spills", project.kb("check", "spills", status=1).out)
 
 
+@pytest.mark.threaded
 def test_kernels_of_one_name_stay_apart_and_are_compared_as_a_group(project, built):
     for folder, names in [("old", ["large", "small"]), ("new", ["small", "spills"])]:
         for name in names:
@@ -224,6 +225,7 @@ def test_a_damaged_member_is_named(project, built):
 
 @pytest.mark.sanitized
 @pytest.mark.parametrize("name", ["large.ptx", "jit.so"])
+@pytest.mark.threaded
 def test_ptx_is_measured_for_the_architectures_given(project, built, name):
     figures_of_ptxas = {}
     for arch in ("sm_86", "sm_90"):

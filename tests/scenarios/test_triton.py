@@ -291,6 +291,7 @@ def test_whatever_may_be_the_winner_is_judged(project, from_gpu, blocks, times, 
     assert running(project, "run", "double") == expected
 
 
+@pytest.mark.threaded
 def test_a_baseline_holds_when_another_candidate_wins(project, from_gpu):
     for entry in project.path.glob("run/triton/*/product.cubin"):
         shutil.rmtree(entry.parent)

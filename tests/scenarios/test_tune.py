@@ -63,6 +63,7 @@ def test_the_recommended_attribute_gives_the_promised_figures(project, bounds, f
     project.kb("check", ".")
 
 
+@pytest.mark.threaded
 def test_estimates_are_those_of_ptxas(built, project):
     project.run(NVCC, "-arch=sm_80", "-ptx", built / "k.cu")
     points = tune(built, "--quick", "--caps", "40,32", "heavy", ".")["points"]

@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -177,7 +178,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
   }
   const fs::path target = existed && fs::is_symlink(path) ? fs::canonical(path) : path;
   const fs::path temporary =
-      target.parent_path() / sprint("{}{}-{}.tmp", k_temporary_prefix, getpid(), gettid());
+      target.parent_path() / sprint("{}{}-{}.tmp", k_temporary_prefix, getpid(), syscall(SYS_gettid));
   const int fd = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOFOLLOW, 0666);
   if (fd < 0) {
     throw file_error("write", path.native());
