@@ -120,6 +120,26 @@ def test_device_code_that_cannot_be_read_is_never_absent(passing):
     assert report["kernels"] or report["unmeasured"]
 
 
+def test_copies_in_a_package_or_among_data_are_accounted_for(passing):
+    passing.write("data.s", '.section .rodata\n.incbin "k.cubin"\n.section .note.GNU-stack,"",@progbits\n')
+    pack = "gcc -c ../data.s; gcc -shared data.o -o libdata.so; tar czf all.tgz libdata.so k.cubin; rm k.cubin"
+    shutil.copy(passing / "build/good.cubin", passing / "build/k.cubin")
+    passing.run("sh", "-ec", pack, cwd="build")
+    assert passing.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+    passing.run(NVCC, "-arch=sm_80", "-cubin", passing.write("k.cu", light("other")), "-o", "build/k.cubin")
+    passing.run("sh", "-ec", pack, cwd="build")
+    assert sorted(gap["source"] for gap in passing.report("build")["unmeasured"]) == [
+        "build/all.tgz(k.cubin)", "build/all.tgz(libdata.so)", "build/data.o", "build/libdata.so"]
+
+
+def test_a_linked_folder_is_part_of_the_build(passing):
+    (passing / "scratch").mkdir()
+    (passing / "build/objects").symlink_to("../scratch")
+    passing.write("bad.cu", shared(floats=4096))
+    passing.nvcc("-cubin", "../bad.cu", cwd="build/objects", env=WARN)
+    assert "error: tiled" in passing.kb("check", "build", status=1).stdout
+
+
 def test_what_is_left_out_is_counted_in_every_form(passing):
     passing.write("gone.cu", shared(floats=4096))
     passing.nvcc("-cubin", "../gone.cu", cwd="build", status=1)

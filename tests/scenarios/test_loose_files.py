@@ -1,7 +1,10 @@
 """Inputs that no build accounts for: CuPy's cache, folders of cubins, wheels and other archives, and PTX."""
+import bz2
+import gzip
 import hashlib
 import io
 import json
+import lzma
 import re
 import shutil
 import subprocess
@@ -9,7 +12,7 @@ import tarfile
 import zipfile
 
 import pytest
-from harness import CAPPED, KB, KERNELS, NVCC, ROOT, heavy, light, ptxas_figures, reported_figures
+from harness import CAPPED, KB, KERNELS, NVCC, ROOT, heavy, light, ptxas_figures, reported_figures, tool
 from once import made_once
 
 SOURCES = {"small": heavy("work", 16) + light(), "large": heavy("work", 48) + light(),
@@ -43,11 +46,21 @@ def expected(built, name):
     return ptxas_figures((built / f"{name}.log").read_text())
 
 
-def zipped(members):
+def zipped(members, method=zipfile.ZIP_DEFLATED):
     data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(data, "w", method) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
+    return data.getvalue()
+
+
+def tarred(members):
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
     return data.getvalue()
 
 
@@ -285,3 +298,112 @@ def test_device_code_kept_as_data_is_found(project, built):
                             '.section .note.GNU-stack,"",@progbits\n')
     project.run("gcc", "-shared", "data.s", "-o", "libdata.so")
     assert figures(project, "libdata.so") == expected(built, "large")
+
+
+def with_a_good_kernel(project, place, name, data):
+    """Puts the file where `place` says, beside a kernel that passes, and returns the input."""
+    project.write("good.cu", light("good"))
+    good = made_once(("good", str(NVCC)), lambda folder: project.run(
+        NVCC, "-arch=sm_80", "-cubin", "good.cu", "-o", folder / "good.cubin")) / "good.cubin"
+    if place == "wheel":
+        return save(project, "p.whl", zipped({"good.cubin": good.read_bytes(), f"pkg/{name}": data}))
+    save(project, f"elsewhere/{name}" if place == "link" else f"d/pkg/{name}", data)
+    if place == "build":
+        project.nvcc("-cubin", "good.cu", "-o", "d/good.cubin")
+    else:
+        save(project, "d/good.cubin", good.read_bytes())
+    if place == "link":
+        (project / "d/pkg").symlink_to("../elsewhere")
+        (project / "elsewhere/back").symlink_to("../d")
+    return "d"
+
+
+def readable_forms(project, built):
+    """The large kernel in each form, under names that say nothing."""
+    cubin, library = ((built / name).read_bytes() for name in ("large.cubin", "large.so"))
+    save(project, "deb/lib/k.so", library)
+    project.write("deb/DEBIAN/control", "Package: k\nVersion: 1\nArchitecture: all\nMaintainer: k\nDescription: k\n")
+    project.run(tool("dpkg-deb"), "--build", "deb", "k.deb")
+    return {"cubin": cubin, "library": library, "cupy": hashlib.sha1(cubin).hexdigest().encode() + cubin,
+            "ptx": (built / "large.ptx").read_bytes(), "zip": zipped({"k": cubin}),
+            "zipapp": b"#!/usr/bin/env python3\n" + zipped({"k": library}), "tar": tarred({"k": library}),
+            "gzip": gzip.compress(cubin), "xz": lzma.compress(library), "bzip2": bz2.compress(cubin),
+            "tgz": gzip.compress(tarred({"k": zipped({"k": cubin})})), "deb": (project / "k.deb").read_bytes()}
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("place", ["folder", "link", "wheel", "build"])
+def test_what_is_read_by_name_is_read_anywhere(project, built, place):
+    registers = expected(built, "large")["_Z4workPfi", "sm_80"]["registers"]
+    for form, data in readable_forms(project, built).items():
+        assert project.kernels("--arch", "sm_80", save(project, "by-name", data))["work"]["registers"] == registers
+        shutil.rmtree(project / "d", ignore_errors=True)
+        shutil.rmtree(project / "elsewhere", ignore_errors=True)
+        report = project.report("--arch", "sm_80", with_a_good_kernel(project, place, "blob", data))
+        found = [kernel["registers"] for kernel in report["kernels"] if kernel["name"].startswith("work")]
+        gaps = [gap["source"] for gap in report["unmeasured"]]
+        if place == "build" and form not in ("cupy", "ptx"):  # There, a compiler's output needs a record.
+            assert not found and len(gaps) == 1 and gaps[0].startswith("d/pkg/blob"), form
+        else:
+            assert (found, gaps) == ([registers], []), form
+
+
+def flipped(data, place):
+    return data[:place] + bytes([data[place] ^ 1]) + data[place + 1:]
+
+
+def unreadable_forms(built):
+    library = (built / "large.so").read_bytes()
+    stored = zipped({"k": library}, zipfile.ZIP_STORED)
+    gzipped = gzip.compress(tarred({"k": library}) + bytes(1 << 20), 0)
+    return {"cut.so": library[:3000], "empty.so.1": b"", "start.so": flipped(library, 0),
+            "lfs.so": b"version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 1\n",
+            "checksum.npz": flipped(stored, stored.index(library)), "cut.npz": stored[:2000],
+            "checksum.gz": flipped(gzipped, gzipped.index(library[:64])), "cut.gz": gzipped[:-4],
+            "checksum.xz": flipped(lzma.compress(tarred({"k": library}) + bytes(1 << 20)), -20),
+            "start.cubin.gz": flipped(gzip.compress(library), 0), "k.dll": b"MZ" + bytes(400) + b".nv_fatb",
+            "k.7z": b"7z\xbc\xaf\x27\x1c" + bytes(64), "lto": b"\xed\x43\x4e\x7f" + bytes(64),
+            "thin.a": b"!<thin>\n" + b"gone.o/".ljust(48) + b"8".ljust(10) + b"`\n"}
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize("place", ["folder", "link", "wheel", "build"])
+def test_what_may_hold_device_code_and_cannot_be_read_is_unmeasured(project, built, place):
+    for name, data in unreadable_forms(built).items():
+        project.kb("report", save(project, name, data), status=2)
+        shutil.rmtree(project / "d", ignore_errors=True)
+        shutil.rmtree(project / "elsewhere", ignore_errors=True)
+        report = project.report(with_a_good_kernel(project, place, name, data))
+        [gap] = report["unmeasured"]
+        assert f"pkg/{name.removesuffix('.1')}" in gap["source"] and "/tmp" not in gap["source"]
+        assert [kernel["name"] for kernel in report["kernels"]] == ["good(float*)"]
+
+
+@pytest.mark.parametrize("place", ["folder", "build"])
+def test_what_has_no_device_code_raises_no_alarm(project, place):
+    folder = with_a_good_kernel(project, place, "libc.so", b"/* GNU ld script */\nGROUP ( libc.so.6 )\n")
+    for name, data in {"weights.npz": zipped({"a.npy": bytes(9000)}), "build.log.gz": gzip.compress(b"text"),
+                       "none.gz": gzip.compress(b""), "none.xz": lzma.compress(b""), "tool.exe": b"MZ" + bytes(400),
+                       "host.o": b"BC\xc0\xde" + bytes(64), "mesh.obj": b"v 0 0 0\n", "none.zip": zipped({})}.items():
+        save(project, f"d/{name}", data)
+    (project / "d/libk.so").symlink_to("libk.so.1")
+    (project / "d/again").symlink_to("pkg")
+    (project / "d/twin.cubin").symlink_to("good.cubin")
+    project.budget("[defaults]\nmax_registers = 64\n")
+    assert project.kb("check", folder).stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+
+
+def test_a_link_into_a_folder_that_is_not_entered_or_to_nowhere_counts(project, built):
+    save(project, "d/.git/annex/k", (built / "large.cubin").read_bytes())
+    (project / "d/k.cubin").symlink_to(".git/annex/k")
+    (project / "d/libgone.so").symlink_to("/not/mounted/libgone.so")
+    report = project.report("d")
+    assert reported_figures(report["kernels"]) == expected(built, "large")
+    assert [gap["source"] for gap in report["unmeasured"]] == ["d/libgone.so"]
+
+
+def test_a_member_of_an_ar_archive_is_known_by_its_content(project, built):
+    project.run("ar", "rc", "libk.a", built / "large.ptx")
+    assert figures(project, "--arch", "sm_80", "libk.a") == expected(built, "large")
+    project.run("ar", "rc", "libk.a", save(project, "k.gz", gzip.compress((built / "small.cubin").read_bytes())))
+    assert "libk.a(k.gz): it may hold device code" in project.kb("report", "libk.a", status=2).stderr

@@ -42,6 +42,18 @@ def test_all_three_caches_are_read_and_stay_for_other_commands(project):
     assert ".kernel-budget-cache" not in project.run("git", "status", "--short").stdout
 
 
+def test_a_folder_that_the_command_made_for_itself_is_emptied_too(project):
+    assert "spills" in run(project, f'mkdir "$TRITON_CACHE_DIR"_7; {COMPILE.format(SPILLS)}_7', status=1).out
+    assert "compiled no kernel" in run(project, "true", status=2).stderr
+
+
+def test_cupys_copy_of_cufft_is_not_the_users_code(project):
+    """A kernel that spills stands in for cuFFT."""
+    script = "; ".join([f'cp run/triton/{SPILLS}*/*.cubin "$CUPY_CACHE_DIR/{name}"' for name in (
+        "cupy_callback_0123abcd.cpython-312-x86_64-linux-gnu.so", "libcufft_static_11000_sm9.a")])
+    assert "2 paths left out" in run(project, f'{script}; cp run/cupy/* "$CUPY_CACHE_DIR"').stdout
+
+
 def test_the_first_run_says_how_to_adopt(project):
     (project / "kernel-budget.toml").unlink()
     assert "`kernel-budget init .kernel-budget-cache`" in run(project, COMPILE.format(SPILLS), status=2).stderr
@@ -81,6 +93,8 @@ def test_a_mistake_is_refused_before_the_command_runs(project, options, budget):
 def test_a_folder_that_is_not_ours_or_is_in_use_is_left_alone(project):
     assert "did not make" in run(project, "true", "--cache", "run", status=2).stderr
     assert list((project / "run/triton").iterdir())
+    (project / "empty").mkdir()
+    assert "working directory" in run(project, "true", "--cache", ".", cwd="empty", status=2).stderr
     assert "is using this folder" in run(project, f"{COMPILE.format(FITS)}; ! {KB} run true").stderr
 
 

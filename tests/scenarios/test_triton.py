@@ -236,6 +236,17 @@ def test_a_damaged_entry_never_passes(project, file, text, message):
     assert message in project.kb("check", "cache", status="fail").out
 
 
+def test_a_cache_is_read_through_a_link_and_inside_a_build(project):
+    cache = caches_of("3.6") / "too_large"
+    project.budget("")
+    (project / "d").mkdir()
+    (project / "d/cache").symlink_to(cache)
+    for marker in ("notes.txt", "Makefile"):
+        project.write(f"d/{marker}", "")
+        assert names(project, "d") == names(project, cache)
+        assert "cannot launch" in project.kb("check", "d", status=1).out
+
+
 def test_an_entry_that_cannot_be_opened_is_unmeasured(project):
     entry = next(shutil.copytree(caches_of("3.6") / "group", project / "cache").iterdir())
     entry.chmod(0)

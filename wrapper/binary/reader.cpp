@@ -1,6 +1,7 @@
 #include "binary/reader.hpp"
 
 #include "binary/archive.hpp"
+#include "binary/content.hpp"
 #include "binary/cubin.hpp"
 #include "binary/cupy.hpp"
 #include "binary/elf_file.hpp"
@@ -102,6 +103,7 @@ DeviceImage run_job(const Job& job, const ReadOptions& options, Unpacker& unpack
   DeviceImage image = (job.embedded ? read_embedded_image : read_image)(job, options, unpacker);
   image.member = job.member;
   image.container = job.container;
+  image.is_data = job.embedded;
   return image;
 }
 
@@ -114,7 +116,7 @@ public:
   void add_file(std::string_view bytes) {
     bytes = naming_errors(m_name, "", [&] { return without_cupy_header(bytes); });
     if (!is_archive(bytes)) {
-      naming_errors(m_name, "", [&] { is_ptx(bytes) ? add_ptx(bytes) : add_object(bytes, ""); });
+      naming_errors(m_name, "", [&] { is_ptx(bytes) ? add_ptx(bytes, "") : add_object(bytes, ""); });
       return;
     }
     if (is_thin_archive(bytes)) {
@@ -128,9 +130,15 @@ public:
 
   void add_member(const Member& member) {
     naming_errors(m_name, member.name, [&] {
+      const Content content = content_of({}, member.bytes.substr(0, k_head_size));
       if (is_elf(member.bytes) || is_fatbin(member.bytes)) {
         add_object(member.bytes, member.name);
-      } else if (contains(member.bytes, "nv_fatbin") || contains(member.bytes, "nv_relfatbin")) {
+      } else if (content == Content::ptx) {
+        add_ptx(member.bytes, member.name);
+      } else if (content != Content::other && content != Content::suspect) {
+        throw Error(
+            "it may hold device code, but is no object; take it out with `ar x`, and give it by itself");
+      } else if (mentions_fatbin(member.bytes)) {
         throw Error("it has device code but is not an ELF object; give the linked file instead");
       }
     });
@@ -163,10 +171,10 @@ private:
     return m_options.arch == 0 || arch.number == m_options.arch || kind == DeviceImage::Kind::unreadable;
   }
 
-  void add_ptx(std::string_view text) {
+  void add_ptx(std::string_view text, std::string_view member) {
     add_container(
         {{.kind = DeviceImage::Kind::ptx, .arch = ptx_target(text), .payload = text, .size = text.size()}},
-        {});
+        {.member = member});
   }
 
   void add_object(std::string_view bytes, std::string_view member) {
@@ -282,8 +290,8 @@ private:
 /// Each member is a file of its own, so they are read one after another.
 class ThinArchiveReader {
 public:
-  ThinArchiveReader(const fs::path& path, const ReadOptions& options)
-      : m_path(path), m_name(display_path(path)), m_options(options) {}
+  ThinArchiveReader(const fs::path& path, std::string name, const ReadOptions& options)
+      : m_path(path), m_name(std::move(name)), m_options(options) {}
 
   std::vector<DeviceImage> read() {
     const MappedFile archive(m_path);
@@ -339,11 +347,6 @@ bool looks_like_binary(std::string_view head) {
   return is_elf(head) || is_archive(head) || is_fatbin(head);
 }
 
-fs::path saved_cupy_source(const fs::path& entry) {
-  const fs::path source = absolute_path(entry).concat(".cu");
-  return is_file(source) ? source : fs::path();
-}
-
 std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name,
                                       const ReadOptions& options) {
   FileReader reader(name, options, false);
@@ -351,23 +354,21 @@ std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view n
   return reader.read();
 }
 
-std::vector<DeviceImage> read_mapped_binary(std::string_view bytes, std::string_view name,
-                                            const ReadOptions& options) {
-  FileReader reader(name, options, true);
-  reader.add_file(bytes);
-  return reader.read();
-}
-
-std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options) {
+std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options, std::string name) {
+  name = name.empty() ? display_path(path) : name;
   const MappedFile file(path);
   if (is_thin_archive(file.bytes())) {
-    return ThinArchiveReader(path, options).read();
+    return ThinArchiveReader(path, name, options).read();
   }
   ReadOptions how = options;
-  if (is_cupy_entry(file.bytes())) {
-    how.saved_source = saved_cupy_source(path);
+  // CuPy keeps a copy of the source beside a file of its cache, if it is asked to.
+  if (const fs::path source = absolute_path(path).concat(".cu");
+      is_cupy_entry(file.bytes()) && is_file(source)) {
+    how.saved_source = source;
   }
-  return read_mapped_binary(file.bytes(), display_path(path), how);
+  FileReader reader(name, how, true);
+  reader.add_file(file.bytes());
+  return reader.read();
 }
 
 } // namespace kb

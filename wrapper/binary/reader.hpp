@@ -24,6 +24,7 @@ struct DeviceImage {
   std::string member;           ///< The archive member that holds it, if any.
   std::size_t container = 0;    ///< Which fatbin of the file holds it; there is one per source file or link.
   bool relocatable = false;     ///< Meant for a device link.
+  bool is_data = false;         ///< A host file keeps it among its ordinary data.
   bool may_have_kernels = true; ///< False for PTX that is known to define no kernel.
   fs::path ptx_file;            ///< What ReadOptions::keep_ptx returned.
   std::vector<Arch> cubins_beside; ///< With `ptx_file`: the machine code in its fatbin.
@@ -56,17 +57,13 @@ struct ReadOptions {
 /// Whether a file that starts with `head` is an ELF file, an archive or a fatbin.
 bool looks_like_binary(std::string_view head);
 
-/// The copy of its source that CuPy keeps beside a file of its cache if asked to; empty if there is none.
-fs::path saved_cupy_source(const fs::path& entry);
-
 /// The device code in an object, archive, shared library, executable, cubin, fatbin, PTX text or file of
 /// CuPy's cache, in file order. A host file without any gives an empty list; a damaged or unknown one is an
 /// Error that starts with `name`.
 std::vector<DeviceImage> parse_binary(std::string_view bytes, std::string_view name,
                                       const ReadOptions& options);
-/// The same for the bytes of a MappedFile, whose pages are dropped after use.
-std::vector<DeviceImage> read_mapped_binary(std::string_view bytes, std::string_view name,
-                                            const ReadOptions& options);
-std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options = {});
+/// The same for a file, which may be a thin archive too. `name` is its path, unless it is given.
+std::vector<DeviceImage> read_binary(const fs::path& path, const ReadOptions& options = {},
+                                     std::string name = "");
 
 } // namespace kb

@@ -39,6 +39,9 @@ FreshCaches::FreshCaches(const fs::path& folder) : m_folder(absolute_path(folder
   if (std::error_code error; !fs::create_directories(m_folder, error) && error) {
     throw Error("{}: cannot make this folder: {}; name another with --cache", shown, error.message());
   }
+  if (is_inside(fs::current_path(), fs::canonical(m_folder))) {
+    throw Error("{}: the cache folder is emptied, so it cannot hold the working directory; name another with --cache", shown);
+  }
   m_lock = open_for_reading(m_folder);
   if (flock(m_lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error("{}: another `kernel-budget run` is using this folder; name another with --cache", shown);
@@ -51,9 +54,14 @@ FreshCaches::FreshCaches(const fs::path& folder) : m_folder(absolute_path(folder
         shown);
   }
   write_file(tag, k_cache_tag);
+  // A cache manager may have made folders of its own beside ours.
+  for (const fs::path& path : std::vector<fs::path>(fs::directory_iterator(m_folder), {})) {
+    if (path != tag) {
+      fs::remove_all(path);
+    }
+  }
   write_file(m_folder / ".gitignore", "*\n");
   for (const CacheVariable& variable : k_cache_variables) {
-    fs::remove_all(m_folder / variable.subfolder);
     fs::create_directory(m_folder / variable.subfolder);
   }
 }

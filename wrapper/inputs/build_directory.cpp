@@ -7,6 +7,7 @@
 #include "sys/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 namespace kb {
@@ -18,7 +19,8 @@ constexpr const char* k_no_record_reason = "built without kernel-budget, or its 
 
 /// A file that some command wrote, was to write, or wrote and had held back.
 struct Product {
-  fs::path path;
+  fs::path path; ///< For a member of a package, its FoundFile::place.
+  FoundFile file;
   bool is_library = false;
   std::vector<fs::path> record_paths;
 
@@ -40,7 +42,7 @@ bool still_has_link(const Record& link, const DeviceCode& code) {
 }
 
 void inspect(Product& product) {
-  product.exists = is_file(product.path);
+  product.exists = is_file(product.file.path);
   std::optional<Record> link;
   for (const fs::path& path : product.record_paths) {
     Record record = read_record(path);
@@ -53,7 +55,8 @@ void inspect(Product& product) {
   }
   // A link's record is of what it linked; the file also has the code of objects that needed no link.
   if (product.exists && (!product.record || (product.record->is_link && product.is_library))) {
-    product.code = read_device_code(product.path);
+    product.code = read_device_code(product.file);
+    product.is_library = product.is_library || product.code.is_data();
   }
   if (!product.record && link && still_has_link(*link, product.code)) {
     product.record = std::move(link);
@@ -66,11 +69,12 @@ bool has_living_sources(const Record& record) {
          std::ranges::all_of(record.sources, [](const fs::path& s) { return s.empty() || is_file(s); });
 }
 
-/// With --keep, nvcc leaves cubins and fatbins that are no outputs.
+/// With --keep, nvcc leaves cubins, fatbins and PTX that are no outputs.
 bool is_kept_by_nvcc(const fs::path& file) {
+  const std::array<fs::path, 4> extensions{".cubin", ".fatbin", ".ptx", ".ltoir"};
   const std::string name = file.filename();
   const fs::path marker = file.parent_path() / (name.substr(0, name.find('.')) + ".module_id");
-  return (file.extension() == ".cubin" || file.extension() == ".fatbin") &&
+  return std::ranges::count(extensions, file.extension()) > 0 &&
          (is_file(marker) || is_file(fs::path(file).replace_extension(".module_id")) ||
           contains(name, "_dlink."));
 }
@@ -80,8 +84,10 @@ public:
   Accounts(const fs::path& top, const InputOptions& options)
       : m_top(top), m_options(options), m_listing(read_build_listing(top, options.variant)) {}
 
-  BuildContents settle() {
-    gather();
+  BuildContents settle(FoundCode found) {
+    gather(found);
+    m_contents.aside = std::move(found.aside);
+    m_contents.loose.triton = std::move(found.triton);
     parallel_for(
         m_products.size(), [&](std::size_t i) { inspect(m_products[i]); }, m_options.progress);
     for (Product& product : m_products) {
@@ -90,7 +96,7 @@ public:
       }
     }
     for (Record& link : take_stale_links(m_contents.records, m_top)) {
-      m_contents.left_out.push_back({link.output, k_stale_link_reason});
+      m_contents.aside.left_out.push_back({link.output, k_stale_link_reason});
       m_set_aside.push_back(std::move(link));
     }
     if (std::ranges::any_of(m_products, [](const Product& product) { return !product.code.empty(); })) {
@@ -111,12 +117,9 @@ public:
   }
 
 private:
-  void gather() {
-    BuildFiles files = find_build_files(m_top);
-    m_contents.left_out = std::move(files.left_out);
-    m_contents.gaps = std::move(files.unreadable);
+  void gather(const FoundCode& found) {
     std::map<std::string, Product> products;
-    for (const fs::path& record : files.records) {
+    for (const fs::path& record : found.records) {
       products[output_of_record(record)].record_paths.push_back(record);
     }
     if (const std::string elsewhere = environment("KERNEL_BUDGET_RECORDS"); !elsewhere.empty()) {
@@ -126,19 +129,21 @@ private:
         }
       }
     }
-    for (const fs::path& path : files.objects) {
-      products[path];
-    }
     for (const fs::path& path : m_listing.expected) {
       products[path];
     }
-    for (const fs::path& path : files.libraries) {
-      if (m_options.with_libraries || products.contains(path)) {
-        products[path].is_library = true;
+    for (const FoundFile& file : found.files) {
+      const bool is_library = file.content == Content::host_library || file.is_member();
+      if (!is_library || m_options.with_libraries || products.contains(file.place)) {
+        products[file.place].file = file;
+        products[file.place].is_library = is_library;
       }
     }
     for (auto& [path, product] : products) {
       product.path = path;
+      if (product.file.path.empty()) {
+        product.file = {.path = path, .place = path};
+      }
       m_products.push_back(std::move(product));
     }
   }
@@ -175,7 +180,7 @@ private:
       }
       m_contents.records.push_back(std::move(record));
     } else {
-      m_contents.left_out.push_back({product.path, std::string(reason)});
+      m_contents.aside.left_out.push_back({product.path, std::string(reason)});
       m_set_aside.push_back(std::move(record));
     }
   }
@@ -195,18 +200,26 @@ private:
   void account_for_object(const Product& object) {
     const bool expected = m_listing.expected.contains(object.path);
     if (!object.exists) {
-      m_contents.gaps.push_back({object.path, "", "not built yet", Gap::not_built});
+      m_contents.aside.unmeasured.push_back({object.path, "", "not built yet", Gap::not_built});
       return;
     }
     if (expected && is_intermediate_output(object.path)) {
-      m_contents.gaps.push_back({object.path, "", k_ptx_only_reason});
+      m_contents.aside.unmeasured.push_back({object.path, "", k_ptx_only_reason});
       return;
     }
     if (object.code.empty() && !expected) {
       return;
     }
+    const Content content = object.file.content;
+    const bool is_compiled = expected || content == Content::host_object || content == Content::device_binary;
     if (const std::string_view reason = why_left_out(object); !reason.empty()) {
-      m_contents.left_out.push_back({object.path, std::string(reason)});
+      m_contents.aside.left_out.push_back({object.path, std::string(reason)});
+    } else if (!expected && object.record_paths.empty() && !object.code.problem.empty()) {
+      m_contents.aside.unmeasured.push_back(
+          {object.path, "", object.code.problem, is_compiled ? Gap::no_record : Gap::no_figures});
+    } else if (!expected && (content == Content::ptx || content == Content::cupy_entry)) {
+      m_contents.loose.files.push_back(object.file);
+      return;
     } else if (expected || !m_hashes.contains(file_hash(object.path))) {
       add_unrecorded(object.path.native(), m_listing.gated.contains(object.path));
     }
@@ -243,10 +256,10 @@ private:
   /// The module gates targets, so what else lies in its build may well be someone else's.
   void add_unrecorded(const std::string& name, bool is_gated) {
     if (m_listing.is_from_module() && !is_gated) {
-      m_contents.gaps.push_back(
+      m_contents.aside.unmeasured.push_back(
           {name, "", sprint("no target that the CMake module gates made it; {}", k_foreign_remedy)});
     } else {
-      m_contents.gaps.push_back({name, "", k_no_record_reason, Gap::no_record});
+      m_contents.aside.unmeasured.push_back({name, "", k_no_record_reason, Gap::no_record});
     }
   }
 
@@ -260,22 +273,22 @@ private:
   void account_for_library(const Product& library) {
     const std::vector<DeviceCode::Part>& parts = library.code.parts;
     if (!library.code.problem.empty()) {
-      m_contents.gaps.push_back({library.path, "", library.code.problem});
+      m_contents.aside.unmeasured.push_back({library.path, "", library.code.problem});
     }
     const auto is_known = [&](const DeviceCode::Part& part) { return m_known.covers(part.measurements); };
     if (std::ranges::all_of(parts, is_known)) {
       return;
     }
     if (std::ranges::any_of(parts, [&](const DeviceCode::Part& part) { return is_older_than_held(part); })) {
-      m_contents.left_out.push_back({library.path, "it is from before a violation stopped the build"});
+      m_contents.aside.left_out.push_back({library.path, "it is from before a violation stopped the build"});
       return;
     }
     for (const DeviceCode::Part& part : parts) {
       if (is_known(part)) {
         continue;
       }
-      if (part.member.empty()) {
-        m_contents.gaps.push_back({library.path, "", unknown_code_reason(part.measurements)});
+      if (part.member.empty() || part.is_data || library.file.is_member()) {
+        m_contents.aside.unmeasured.push_back({library.path, "", unknown_code_reason(part.measurements)});
       } else {
         add_unrecorded(sprint("{}({})", library.path.native(), part.member), false);
       }
@@ -334,8 +347,8 @@ bool is_intermediate_output(const fs::path& object) {
   return object.extension() == ".ptx" || object.extension() == ".optixir";
 }
 
-BuildContents read_build_directory(const fs::path& directory, const InputOptions& options) {
-  return Accounts(absolute_path(directory), options).settle();
+BuildContents read_build_directory(const fs::path& directory, FoundCode found, const InputOptions& options) {
+  return Accounts(directory, options).settle(std::move(found));
 }
 
 } // namespace kb

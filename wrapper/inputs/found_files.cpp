@@ -1,15 +1,11 @@
 #include "inputs/found_files.hpp"
 
-#include "binary/cubin.hpp"
 #include "binary/cupy.hpp"
-#include "binary/fatbin.hpp"
-#include "binary/ptx.hpp"
 #include "compiler/measure.hpp"
 #include "inputs/ptx_estimates.hpp"
 #include "inputs/stable_path.hpp"
 #include "model/measurements.hpp"
 #include "model/settle.hpp"
-#include "sys/error.hpp"
 
 #include <algorithm>
 
@@ -20,30 +16,14 @@ namespace {
 struct FileContents {
   std::string source;
   std::string cache_key;
-  bool is_cupy_entry = false;
   std::vector<Record> records;
   std::vector<PtxModule> ptx;
 };
 
-bool has_ending(const fs::path& name, std::initializer_list<std::string_view> endings) {
-  return std::ranges::count(endings, lowercase(name.extension().native())) > 0;
-}
-
-bool is_intermediate_code(const fs::path& name) {
-  return has_ending(name, {".ltoir", ".optixir"});
-}
-
-/// As opposed to a host file, which seldom has any.
-bool is_all_device_code(const fs::path& name, std::string_view head) {
-  return has_ending(name, {".cubin", ".fatbin", ".ptx"}) || binary::is_cubin(head) ||
-         binary::is_fatbin(head) || binary::is_cupy_entry(head) || binary::is_ptx(head);
-}
-
-void identify_file(const FoundFile& file, std::string_view bytes, FileContents& contents) {
-  contents.is_cupy_entry = binary::is_cupy_entry(bytes);
-  if (contents.is_cupy_entry) {
+void identify_file(const FoundFile& file, FileContents& contents) {
+  if (file.content == Content::cupy_entry) {
     contents.cache_key =
-        sprint("{} {}", file.path.filename().native(), bytes.substr(0, binary::k_cupy_hash_size));
+        sprint("{} {}", file.path.filename().native(), read_head(file.path, binary::k_cupy_hash_size));
     return;
   }
   StablePath stable = stable_path(file.name);
@@ -51,35 +31,33 @@ void identify_file(const FoundFile& file, std::string_view bytes, FileContents& 
   contents.cache_key = file.name.empty() ? file.path.native() : stable.marks;
 }
 
-/// A host file that we cannot read is a gap if it seems to have device code. Damaged device code is an Error.
-std::vector<DeviceImage> images_in(const FoundFile& file, std::string_view bytes, const ReadOptions& how) {
-  if (is_intermediate_code(file.path)) {
-    return {{.kind = DeviceImage::Kind::unreadable,
-             .problem = "it is intermediate code, which has no figures until it is linked"}};
-  }
+/// As opposed to a host file, which seldom has any.
+bool is_all_device_code(const FoundFile& file) {
+  return file.content == Content::device_binary || file.content == Content::cupy_entry ||
+         file.content == Content::ptx || file.name.extension() == ".cubin" ||
+         file.name.extension() == ".fatbin";
+}
+
+/// Damaged device code is an Error. Any other file of a folder that we cannot read is a gap.
+std::vector<DeviceImage> images_or_gap(const FoundFile& file, const ReadOptions& how) {
   try {
-    return read_mapped_binary(bytes, file.label, how);
+    return images_in(file, how);
   } catch (const Error& error) {
-    if (file.name.empty() || is_all_device_code(file.path, bytes)) {
+    if (is_all_device_code(file)) {
       throw;
     }
-    if (!contains(bytes, "nv_fatbin") && !contains(bytes, "nv_relfatbin")) {
-      return {};
-    }
-    return {{.kind = DeviceImage::Kind::unreadable, .problem = error.what()}};
+    return {{.kind = DeviceImage::Kind::unreadable, .problem = file.problem_in(error)}};
   }
 }
 
 FileContents read_found_file(const FoundFile& file, const InputOptions& options, const Progress& progress) {
-  const MappedFile mapped(file.path);
   FileContents contents;
-  identify_file(file, mapped.bytes(), contents);
+  identify_file(file, contents);
   ReadOptions how = read_options_for(options, file.path);
   how.progress = progress;
-  how.saved_source = contents.is_cupy_entry ? saved_cupy_source(file.path) : "";
-  std::vector<DeviceImage> images = images_in(file, mapped.bytes(), how);
-  const std::string& gap_source = contents.source.empty() ? file.label : contents.source;
-  contents.ptx = take_ptx_modules(images, file.label, gap_source);
+  std::vector<DeviceImage> images = images_or_gap(file, how);
+  const std::string gap_source = contents.source.empty() ? file.label() : contents.source;
+  contents.ptx = take_ptx_modules(images, file.label(), gap_source);
   Record& record = contents.records.emplace_back(Record{.binary = file.path});
   record.measurements = measure_images(std::move(images), gap_source);
   advise_on_ptx(record.measurements.unmeasured);
@@ -119,8 +97,20 @@ void name_contents(FileContents& contents) {
 
 } // namespace
 
-bool may_hold_device_code(const fs::path& name, std::string_view head) {
-  return looks_like_binary(head) || is_all_device_code(name, head) || is_intermediate_code(name);
+std::string FoundFile::problem_in(const Error& error) const {
+  std::string_view problem = error.what();
+  consume(problem, label() + ": ");
+  return std::string(problem);
+}
+
+std::vector<DeviceImage> images_in(const FoundFile& file, const ReadOptions& how) {
+  if (file.content != Content::suspect) {
+    return read_binary(file.path, how, file.label());
+  }
+  if (const std::string why = why_unreadable(file.path, MappedFile(file.path).bytes()); !why.empty()) {
+    throw Error("{}: {}", file.label(), why);
+  }
+  return {};
 }
 
 bool read_found_files(const std::vector<FoundFile>& files, const InputOptions& options, RawInputs& inputs) {
@@ -136,9 +126,9 @@ bool read_found_files(const std::vector<FoundFile>& files, const InputOptions& o
   parallel_for_small(all.size(), [&](std::size_t i) { name_contents(all[i]); });
   const std::size_t earlier = inputs.records.size();
   for (std::size_t i = 0; i < files.size(); ++i) {
-    inputs.has_cupy_cache = inputs.has_cupy_cache || all[i].is_cupy_entry;
+    inputs.has_cupy_cache = inputs.has_cupy_cache || files[i].content == Content::cupy_entry;
     for (Record& record : all[i].records) {
-      inputs.origins.push_back({inputs.records.size(), files[i].label, all[i].cache_key});
+      inputs.origins.push_back({inputs.records.size(), files[i].place, all[i].cache_key});
       inputs.add(std::move(record));
     }
   }

@@ -13,15 +13,15 @@
 namespace kb {
 
 // Each is in the file of its name under readers/.
-extern const InputReader k_triton_reader, k_folder_reader, k_build_reader, k_binary_reader, k_cupy_reader,
-    k_package_reader, k_ptx_reader, k_json_reader, k_log_reader;
+extern const InputReader k_folder_reader, k_triton_reader, k_binary_reader, k_cupy_reader, k_package_reader,
+    k_ptx_reader, k_json_reader, k_log_reader;
 
 namespace {
 
-/// The first that recognises an input reads it. A folder in which it finds nothing goes on to the next.
-constexpr const InputReader* k_readers[] = {&k_triton_reader, &k_folder_reader, &k_build_reader,
-                                            &k_binary_reader, &k_cupy_reader,   &k_package_reader,
-                                            &k_ptx_reader,    &k_json_reader,   &k_log_reader};
+/// The first that recognises an input reads it.
+constexpr const InputReader* k_readers[] = {&k_folder_reader, &k_triton_reader,  &k_binary_reader,
+                                            &k_cupy_reader,   &k_package_reader, &k_ptx_reader,
+                                            &k_json_reader,   &k_log_reader};
 
 void refuse_baseline(const Input& input) {
   if (looks_like_baseline(input.head)) {
@@ -31,13 +31,10 @@ void refuse_baseline(const Input& input) {
   }
 }
 
-/// The commonest comes first.
 std::string known_kinds() {
-  std::vector<std::string> kinds{std::string(k_build_reader.description)};
+  std::vector<std::string> kinds;
   for (const InputReader* reader : k_readers) {
-    if (reader != &k_build_reader) {
-      kinds.emplace_back(reader->description);
-    }
+    kinds.emplace_back(reader->description);
   }
   return join(kinds, ", or ");
 }
@@ -47,10 +44,7 @@ bool offer_to_readers(Input& input, const InputOptions& options, RawInputs& inpu
   refuse_baseline(input);
   for (const InputReader* reader : k_readers) {
     if (reader->recognises(input)) {
-      const bool is_taken = reader->read(input, options, inputs);
-      if (is_taken || !input.is_folder) {
-        return is_taken;
-      }
+      return reader->read(input, options, inputs);
     }
   }
   return false;

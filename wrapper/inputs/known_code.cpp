@@ -1,6 +1,5 @@
 #include "inputs/known_code.hpp"
 
-#include "binary/cubin.hpp"
 #include "compiler/measure.hpp"
 #include "model/arch.hpp"
 #include "model/metric.hpp"
@@ -22,31 +21,24 @@ bool is_no_larger(const Kernel& copy, const Kernel& known) {
   });
 }
 
-bool mentions_device_code(const fs::path& file) {
-  const MappedFile mapped(file);
-  const std::string_view bytes = mapped.bytes();
-  return contains(bytes, "fatbin") || binary::is_cubin(bytes) ||
-         !bytes.starts_with("\x7F"
-                            "ELF");
-}
-
 } // namespace
 
-DeviceCode read_device_code(const fs::path& file) {
+DeviceCode read_device_code(const FoundFile& file) {
   DeviceCode code;
   std::map<std::string, std::vector<DeviceImage>> by_member;
   try {
-    for (DeviceImage& image : read_binary(file, {.with_embedded = false})) {
+    for (DeviceImage& image : images_in(file, {})) {
       by_member[image.member].push_back(std::move(image));
     }
   } catch (const Error& error) {
-    code.problem = mentions_device_code(file) ? error.what() : "";
+    code.problem = file.problem_in(error);
   }
   for (auto& [member, images] : by_member) {
-    Measurements found = measure_images(std::move(images), file.native());
+    const bool is_data = std::ranges::all_of(images, &DeviceImage::is_data);
+    Measurements found = measure_images(std::move(images), file.place);
     settle(found);
     if (!found.kernels.empty() || !found.unmeasured.empty()) {
-      code.parts.push_back({member, std::move(found)});
+      code.parts.push_back({member, std::move(found), is_data});
     }
   }
   return code;

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "model/kernel.hpp"
-#include "sys/file.hpp"
+#include "inputs/found_files.hpp"
 
 #include <set>
 #include <unordered_map>
@@ -13,15 +12,17 @@ struct DeviceCode {
   struct Part {
     std::string member; ///< Of an archive; else empty.
     Measurements measurements;
+    bool is_data = false; ///< It is all among the ordinary data, so no CUDA compiler made this part.
   };
 
   std::vector<Part> parts; ///< Only those with kernels, or with code that has no figures.
-  std::string problem;     ///< Why it could not be read, though it seems to have device code.
+  std::string problem;     ///< Why it could not be read, though it may have device code.
 
   bool empty() const { return parts.empty() && problem.empty(); }
+  bool is_data() const { return !parts.empty() && std::ranges::all_of(parts, &Part::is_data); }
 };
 
-DeviceCode read_device_code(const fs::path& file);
+DeviceCode read_device_code(const FoundFile& file);
 
 /// The device code that has been accounted for, so that its copies in libraries and programs are known as
 /// such. Linkers and `strip` change a file's bytes but not its kernels, so it goes by their figures.

@@ -12,23 +12,24 @@ std::string Input::take_contents() {
   return std::move(head);
 }
 
-fs::path Input::as_file() {
-  if (!is_piped() && is_file(name)) {
-    return absolute_path(name);
+FoundFile Input::as_file() {
+  const bool is_regular = !is_piped() && is_file(name);
+  const fs::path path = is_regular ? absolute_path(name) : new_scratch_path();
+  if (!is_regular) {
+    write_file(path, take_contents());
   }
-  fs::path copy = new_scratch_path();
-  write_file(copy, take_contents());
-  return copy;
+  return {.path = path, .place = is_regular ? path.native() : label, .content = content};
 }
 
 Input open_input(const std::string& name) {
-  constexpr std::size_t k_least_head = 64;
   Input input{.name = name, .label = name == "-" ? "standard input" : name};
   input.is_folder = !input.is_piped() && is_folder(name);
   if (!input.is_folder) {
     input.file = input.is_piped() ? Descriptor(dup(STDIN_FILENO)) : open_for_reading(name);
-    while (input.head.size() < k_least_head && read_some(input.file.get(), input.head, 4096, input.label)) {
+    while (input.head.size() < k_head_size &&
+           read_some(input.file.get(), input.head, k_head_size, input.label)) {
     }
+    input.content = content_of(name, input.head);
   }
   return input;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "inputs/inputs.hpp"
+#include "inputs/found_files.hpp"
 
 // One reader for each kind of input. The table in inputs.cpp asks them in turn.
 
@@ -12,14 +12,15 @@ struct Input {
   std::string label; ///< For messages.
   bool is_folder = false;
   Descriptor file;
-  std::string head;       ///< The bytes that have been read from `file`: 64 or more, if it has so many.
+  std::string head; ///< The bytes that have been read from `file`: k_head_size or more, if it has so many.
+  Content content = Content::other;
   std::string looked_for; ///< Set by a reader that knows the input's kind, in case it finds no kernels.
 
   bool is_piped() const { return name == "-"; }
   /// All of the file. `head` is used up.
   std::string take_contents();
   /// A regular file with all of it: itself, or a copy of what comes through a pipe.
-  fs::path as_file();
+  FoundFile as_file();
 };
 
 Input open_input(const std::string& name);

@@ -8,7 +8,8 @@ namespace kb {
 namespace {
 
 bool is_binary_input(const Input& input) {
-  return looks_like_binary(input.head);
+  return input.content == Content::host_object || input.content == Content::host_library ||
+         input.content == Content::device_binary;
 }
 
 /// The record knows what the compiler said too, so with it the verdict is the wrapper's. That of a link

@@ -1,6 +1,3 @@
-#include "binary/cupy.hpp"
-
-#include "inputs/found_files.hpp"
 #include "inputs/reader.hpp"
 
 namespace kb {
@@ -9,12 +6,12 @@ namespace {
 
 /// The folder is one of cubins like any other.
 bool is_cupy_input(const Input& input) {
-  return binary::is_cupy_entry(input.head);
+  return input.content == Content::cupy_entry;
 }
 
 bool read_cupy_input(Input& input, const InputOptions& options, RawInputs& inputs) {
   input.looked_for = "kernels in the cubin or PTX behind CuPy's hash";
-  return read_found_files({{input.as_file(), input.label}}, options, inputs);
+  return read_found_files({input.as_file()}, options, inputs);
 }
 
 } // namespace

@@ -1,31 +1,56 @@
-#include "inputs/loose_files.hpp"
+#include "inputs/build_directory.hpp"
+#include "inputs/build_files.hpp"
 #include "inputs/reader.hpp"
-#include "sys/text.hpp"
 
 namespace kb {
 
 namespace {
 
-constexpr const char* k_folder_of_code = "a folder of cubins, fatbins, libraries or PTX";
-
-bool is_plain_folder_input(const Input& input) {
-  return input.is_folder && !is_build_directory(input.name);
+bool is_folder_input(const Input& input) {
+  return input.is_folder;
 }
 
-bool read_plain_folder_input(Input& input, const InputOptions& options, RawInputs& inputs) {
-  const bool found_code = read_loose_files(input.name, options, inputs);
-  if (!found_code && options.arch != 0) {
-    // The next reader would take cubins for other architectures to be objects with no record.
-    inputs.add({{.unmeasured = {
-                     {absolute_path(input.name).native(), "",
-                      sprint("no kernels here for sm_{}; looked for {}", options.arch, k_folder_of_code)}}}});
+void add_build(const fs::path& top, FoundCode found, const InputOptions& options, RawInputs& inputs) {
+  BuildContents contents = read_build_directory(top, std::move(found), options);
+  for (Record& record : contents.records) {
+    record.budget = contents.budget.empty() ? record.budget : contents.budget;
+    inputs.add(std::move(record));
+  }
+  read_loose_code(contents.loose, options, inputs);
+  inputs.add({.measurements = std::move(contents.aside), .budget = contents.budget});
+  if (!contents.budget.empty()) {
+    inputs.build = top;
+  }
+}
+
+bool read_folder_input(Input& input, const InputOptions& options, RawInputs& inputs) {
+  const fs::path top = absolute_path(input.name);
+  FolderListing listing = list_folder(top);
+  if (is_build_directory(listing)) {
+    const Packages packages = options.with_libraries ? Packages::lenient : Packages::shut;
+    add_build(top, search_folder(std::move(listing), packages, options.progress), options, inputs);
     return true;
   }
-  return found_code;
+  FoundCode found = search_folder(std::move(listing), Packages::strict, options.progress);
+  if (read_loose_code(found, options, inputs)) {
+    return true;
+  }
+  if (options.arch != 0) {
+    found.aside.unmeasured.push_back(
+        {top, "",
+         sprint("no kernels here for sm_{}; looked for a folder of cubins, fatbins, libraries or PTX",
+                options.arch)});
+  } else if (found.aside.left_out.empty() && !is_file(top / "kernel-budget.toml")) {
+    return false; // With a budget, it is a project that has not been built yet.
+  }
+  inputs.add({std::move(found.aside)});
+  return true;
 }
 
 } // namespace
 
-extern const InputReader k_folder_reader{k_folder_of_code, is_plain_folder_input, read_plain_folder_input};
+extern const InputReader k_folder_reader{
+    "a build directory, or a folder of cubins, fatbins, libraries or PTX", is_folder_input,
+    read_folder_input};
 
 } // namespace kb

@@ -6,7 +6,7 @@ namespace kb {
 namespace {
 
 bool is_json_input(const Input& input) {
-  return !input.is_folder && (looks_like_json(input.head) || input.name.ends_with(".json"));
+  return looks_like_json(input.head) || input.name.ends_with(".json");
 }
 
 bool read_json_input(Input& input, const InputOptions&, RawInputs& inputs) {

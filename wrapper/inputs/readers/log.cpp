@@ -15,8 +15,7 @@ bool is_named_as_log(const Input& input) {
 /// Any text may be a log; only its lines tell. UTF-16 is taken too, so that its refusal names the cause.
 bool is_log_input(const Input& input) {
   const std::string_view start = std::string_view(input.head).substr(0, 64);
-  return !input.is_folder &&
-         (is_named_as_log(input) || start.find('\0') == std::string_view::npos || looks_like_utf16(start));
+  return is_named_as_log(input) || start.find('\0') == std::string_view::npos || looks_like_utf16(start);
 }
 
 bool read_log_input(Input& input, const InputOptions& options, RawInputs& inputs) {

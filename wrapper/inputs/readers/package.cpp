@@ -1,18 +1,20 @@
-#include "inputs/loose_files.hpp"
+#include "inputs/code_search.hpp"
 #include "inputs/reader.hpp"
-#include "inputs/unpack.hpp"
 
 namespace kb {
 
 namespace {
 
 bool is_package_input(const Input& input) {
-  return !input.is_folder && (looks_like_package(input.head) || is_named_as_package(input.name));
+  return input.content == Content::package;
 }
 
 bool read_package_input(Input& input, const InputOptions& options, RawInputs& inputs) {
-  input.looked_for = "libraries, programs, objects, cubins, fatbins, PTX and kernel caches among its members";
-  return read_package(input.as_file(), input.label, options, inputs);
+  input.looked_for =
+      "libraries, programs, objects, cubins, fatbins, PTX and kernel caches among its members; "
+      "pipe a compressed log or report in, unpacked, as `-`";
+  FoundCode found = search_package(input.as_file(), options.progress);
+  return read_loose_code(found, options, inputs);
 }
 
 } // namespace

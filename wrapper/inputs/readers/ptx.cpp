@@ -1,6 +1,3 @@
-#include "binary/ptx.hpp"
-
-#include "inputs/found_files.hpp"
 #include "inputs/reader.hpp"
 #include "sys/error.hpp"
 
@@ -11,14 +8,14 @@ namespace kb {
 namespace {
 
 bool is_ptx_input(const Input& input) {
-  return !input.is_folder && (binary::is_ptx(input.head) || lowercase(input.name).ends_with(".ptx"));
+  return input.content == Content::ptx;
 }
 
 bool read_ptx_input(Input& input, const InputOptions& options, RawInputs& inputs) {
   require_utf8(input.head, input.label);
   input.looked_for = "`.entry` directives in its PTX";
   const std::size_t earlier = inputs.records.size();
-  if (!read_found_files({{input.as_file(), input.label}}, options, inputs)) {
+  if (!read_found_files({input.as_file()}, options, inputs)) {
     return false;
   }
   // Whoever names PTX wants its figures, and a warning that there are none would be no answer.

@@ -1,60 +1,88 @@
 #include "inputs/triton/cache.hpp"
 
 #include "inputs/triton/autotuning.hpp"
-#include "inputs/triton/cache_folder.hpp"
 #include "inputs/triton/inductor.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 namespace kb {
 
 namespace {
 
-struct VisitedFolder {
-  CacheFolder listing;
-  std::vector<TritonEntry> entries;
-};
+/// What Triton writes for each compile, sorted. It also writes an index of them, "__grp__NAME.json".
+constexpr std::string_view k_entry_extensions[] = {".cubin", ".json",   ".llir",  ".ptx",
+                                                   ".sass",  ".source", ".ttgir", ".ttir"};
+constexpr std::string_view k_index_prefix = "__grp__";
 
-struct CacheContents {
-  std::vector<TritonEntry> entries;
-  std::vector<std::string> autotune_records;
-  std::vector<std::string> best_configs;
-  std::unordered_set<std::string> taken;
-  bool has_other_files = false;
-};
-
-VisitedFolder visit_cache_folder(const std::string& path) {
-  VisitedFolder folder{list_cache_folder(path)};
-  for (TritonFiles& files : folder.listing.compiles) {
-    folder.entries.push_back(read_triton_entry(std::move(files)));
-  }
-  return folder;
+bool has_file(const ListedFolder& folder, std::string_view name, std::string_view extension) {
+  return std::ranges::binary_search(folder.files, std::string(name).append(extension));
 }
 
-/// Reads the folders of one depth on all cores, and returns those of the next.
-std::vector<std::string> read_cache_level(const std::vector<std::string>& paths, const Progress& progress,
-                                          CacheContents& contents) {
-  std::vector<VisitedFolder> folders(paths.size());
-  parallel_for(
-      paths.size(), [&](std::size_t i) { folders[i] = visit_cache_folder(paths[i]); }, progress);
-  std::vector<std::string> next;
-  contents.entries.reserve(contents.entries.size() + folders.size());
-  for (std::size_t i = 0; i < folders.size(); ++i) {
-    CacheFolder& listing = folders[i].listing;
-    if (listing.is_alone) {
-      contents.taken.insert(paths[i]);
-    }
-    // A folder that lists as empty may be unreadable, which the walk for other files reports.
-    const bool only_leads_on = !listing.has_files && !listing.subfolders.empty();
-    contents.has_other_files = contents.has_other_files || !(listing.is_alone || only_leads_on);
-    contents.taken.insert(listing.own_files.begin(), listing.own_files.end());
-    std::ranges::move(folders[i].entries, std::back_inserter(contents.entries));
-    std::ranges::move(listing.autotune_records, std::back_inserter(contents.autotune_records));
-    std::ranges::move(listing.best_configs, std::back_inserter(contents.best_configs));
-    std::ranges::move(listing.subfolders, std::back_inserter(next));
+/// Triton names each entry's folder by a hash.
+bool is_named_by_hash(const fs::path& folder) {
+  constexpr std::size_t k_shortest_hash = 32;
+  return folder.filename().native().size() >= k_shortest_hash;
+}
+
+TritonFiles files_of(const ListedFolder& folder, const std::string& name) {
+  TritonFiles files{.folder = folder.path,
+                    .name = name,
+                    .has_cubin = has_file(folder, name, ".cubin"),
+                    .has_metadata = has_file(folder, name, ".json")};
+  for (const std::string_view extension : {".ttgir", ".ttir"}) { // Gluon has only the first.
+    files.ir_extension = has_file(folder, name, extension) ? extension : files.ir_extension;
   }
-  return next;
+  return files;
+}
+
+std::set<std::string> possible_compiles(const ListedFolder& folder) {
+  std::set<std::string> names;
+  for (std::string_view file : folder.files) {
+    if (file.ends_with(".cubin") || file.ends_with(".ttir") ||
+        (consume(file, k_index_prefix) && file.ends_with(".json"))) {
+      names.emplace(file.substr(0, file.rfind('.')));
+    }
+  }
+  return names;
+}
+
+void take_files_of(const std::string& name, ListedFolder& folder) {
+  std::erase_if(folder.files, [&](std::string_view file) {
+    consume(file, k_index_prefix);
+    return consume(file, name) && std::ranges::count(k_entry_extensions, file) > 0;
+  });
+}
+
+std::vector<TritonEntry> take_entries_of(ListedFolder& folder) {
+  std::vector<TritonEntry> entries;
+  for (const std::string& name : possible_compiles(folder)) {
+    TritonFiles files = files_of(folder, name);
+    const bool has_index = has_file(folder, std::string(k_index_prefix).append(name), ".json");
+    const bool has_ir = !files.ir_extension.empty();
+    if (has_index ||
+        (files.has_cubin && (has_ir || (files.has_metadata && is_triton_metadata(files.path(".json")))))) {
+      entries.push_back(read_triton_entry(std::move(files)));
+      take_files_of(name, folder);
+    } else if (has_ir && is_named_by_hash(folder.path)) {
+      take_files_of(name, folder); // The compile failed, so its PTX never runs.
+    }
+  }
+  return entries;
+}
+
+std::vector<std::string> files_ending_in(std::string_view suffix, const std::vector<ListedFolder>& folders) {
+  std::vector<std::string> paths;
+  for (const ListedFolder& folder : folders) {
+    for (const std::string& file : folder.files) {
+      if (file.ends_with(suffix)) {
+        paths.push_back(folder.path / file);
+      }
+    }
+  }
+  return paths;
 }
 
 /// torch.compile has a cache for each GPU, so an entry can be there several times. It runs if any copy does.
@@ -81,17 +109,20 @@ Measurements measurements_of(std::vector<TritonEntry>& entries) {
 
 } // namespace
 
-TritonCache read_triton_cache(const fs::path& folder, const Progress& progress) {
-  CacheContents contents;
-  for (std::vector<std::string> level{folder}; !level.empty();) {
-    level = read_cache_level(level, progress, contents);
+Measurements take_triton_entries(std::vector<ListedFolder>& folders, const Progress& progress) {
+  std::vector<std::vector<TritonEntry>> by_folder(folders.size());
+  parallel_for(
+      folders.size(), [&](std::size_t i) { by_folder[i] = take_entries_of(folders[i]); }, progress);
+  std::vector<TritonEntry> entries;
+  for (std::vector<TritonEntry>& some : by_folder) {
+    std::ranges::move(some, std::back_inserter(entries));
   }
-  if (!contents.has_other_files) {
-    contents.taken.insert(folder);
+  if (entries.empty()) {
+    return {};
   }
-  mark_autotune_losers(contents.entries, contents.autotune_records);
-  mark_inductor_losers(contents.entries, contents.best_configs);
-  return {measurements_of(contents.entries), std::move(contents.taken)};
+  mark_autotune_losers(entries, files_ending_in(k_autotune_suffix, folders));
+  mark_inductor_losers(entries, files_ending_in(k_best_config_suffix, folders));
+  return measurements_of(entries);
 }
 
 bool may_describe_triton_kernel(const fs::path& name) {
@@ -101,12 +132,13 @@ bool may_describe_triton_kernel(const fs::path& name) {
 }
 
 Measurements read_triton_cubin(const fs::path& cubin) {
-  std::vector<TritonEntry> entries;
-  for (TritonFiles& files : list_cache_folder(cubin.parent_path()).compiles) {
-    if (files.name == cubin.stem()) {
-      entries.push_back(read_triton_entry(std::move(files)));
+  ListedFolder folder{cubin.parent_path()};
+  for (const std::string_view extension : k_entry_extensions) {
+    if (const fs::path file = fs::path(cubin).replace_extension(extension); is_file(file)) {
+      folder.files.push_back(file.filename());
     }
   }
+  std::vector<TritonEntry> entries = take_entries_of(folder);
   return measurements_of(entries);
 }
 

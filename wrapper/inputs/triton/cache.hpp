@@ -1,22 +1,14 @@
 #pragma once
 
-#include "model/kernel.hpp"
-#include "sys/file.hpp"
+#include "inputs/folder_listing.hpp"
 #include "sys/parallel.hpp"
-
-#include <unordered_set>
 
 namespace kb {
 
-struct TritonCache {
-  Measurements measurements;
-  std::unordered_set<std::string> taken; ///< The folders and files that are accounted for.
-};
+/// Reads every entry of Triton's cache that these folders have, and takes its files out of them.
+Measurements take_triton_entries(std::vector<ListedFolder>& folders, const Progress& progress);
 
-/// Reads every entry of Triton's in or under `folder`, which is an absolute path.
-TritonCache read_triton_cache(const fs::path& folder, const Progress& progress);
-
-/// Whether read_triton_cache() may need a file of that name, besides the cubins.
+/// Whether take_triton_entries() may need a file of that name, besides the cubins.
 bool may_describe_triton_kernel(const fs::path& name);
 
 /// Reads the one entry that the cubin belongs to.
