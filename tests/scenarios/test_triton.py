@@ -19,12 +19,13 @@ def triton_path(version):
     return {"PATH": f"{tool('python', f'triton-{version}').parent}:{os.environ['PATH']}"}
 
 
-def caches_of(version):
+def caches_of(version, script="triton_caches.py"):
     def fill(folder):
-        subprocess.run(["python", "-B", ROOT / "tests/scenarios/triton_caches.py"], cwd=folder, check=True,
-                       env=os.environ | triton_path(version))
+        ptxas = {"TRITON_PTXAS_BLACKWELL_PATH": str(tool("ptxas", f"triton-{version}"))}
+        subprocess.run(["python", "-B", ROOT / "tests/scenarios" / script], cwd=folder, check=True,
+                       env=os.environ | triton_path(version) | ptxas)
 
-    return made_once(("triton", version), fill)
+    return made_once((script, version), fill)
 
 
 @pytest.fixture(params=VERSIONS)
@@ -312,6 +313,66 @@ def test_a_baseline_holds_when_another_candidate_wins(project, from_gpu):
     assert running(project, "run", "double") == [(4, [32])]
     summary = json.loads(project.kb("check", "-f", "json", "run").stdout)["summary"]
     assert (summary["new"], summary["stale"], summary["warnings"]) == (0, 0, 0)
+
+
+def tuned(name):
+    return caches_of("3.6", "triton_tuning.py") / name
+
+
+def edit_entries(folder, pattern, old, new):
+    for path in folder.glob(pattern):
+        path.write_text(re.sub(old, new, path.read_text()))
+
+
+def test_a_winner_that_was_given_more_warps_than_it_asked_for_is_judged(project):
+    [winner] = [ir.parent for ir in tuned("specialised").glob("*/*.ttgir") if "warp_specialize(" in ir.read_text()]
+    [expected] = project.report(winner)["kernels"]
+    lost = {k["registers"]: k["triton"]["lost_autotuning"] for k in project.report(tuned("specialised"))["kernels"]
+            if k["triton"]["num_warps"] == 8}
+    assert lost.pop(expected["registers"]) is False and list(lost.values()) == [True]
+    shutil.copytree(tuned("specialised"), project / "bare", ignore=shutil.ignore_patterns("*.ttgir"))
+    assert len(running(project, "bare", "product")) == 3  # Nothing tells the winner now.
+
+
+def test_tensor_memory_limits_the_blocks_of_an_sm(project):
+    entry = min(tuned("specialised").glob("*/product.json"), key=lambda path: json.loads(path.read_text())["num_warps"])
+    assert json.loads(entry.read_text())["tmem_size"] == 128
+    shutil.copytree(entry.parent, project / "cache")
+    edit_entries(project / "cache", "product.json", r'"shared": \d+', '"shared": 0')
+    project.budget("[defaults]\nmin_blocks_per_sm = 2\n")
+    project.kb("check", "cache")
+    edit_entries(project / "cache", "product.json", '"tmem_size": 128', '"tmem_size": 512')
+    assert "the limit is tensor memory" in project.kb("check", "cache", status=1).out
+
+
+def test_a_launch_beside_the_autotuner_is_not_taken_for_a_loser(project):
+    assert running(project, tuned("tuned"), "fill") == [(4, [128])]
+    assert running(project, tuned("also_plain"), "fill") == [(4, [128]), (4, [256]), (4, [256])]
+
+
+def test_with_newer_triton_a_loser_is_judged_if_pruning_may_run_it_unrecorded(project, from_gpu):
+    shutil.copytree(tuned("tuned"), project / "no_pruning")
+    for cache in ("no_pruning", "run/triton"):
+        edit_entries(project / cache, "*/*.json", r'"triton_version": "3\.6', '"triton_version": "3.10')
+    assert running(project, "no_pruning", "fill") == [(4, [128])]
+    assert len(running(project, "run", "double")) == 3  # Its source is not here to say.
+
+
+def test_torch_compile_falls_back_to_one_stage_and_writes_no_record(project, from_gpu):
+    [fits] = project.path.glob("max-autotune/triton/0/*/triton_tem*.json")
+    edit_entries(shutil.copytree(fits.parent, project / "cache/first"), "*.json", r'"shared": \d+', '"shared": 300000')
+    project.budget("")
+    assert "cannot launch" in project.kb("check", "cache", status=1).out
+    again = shutil.copytree(fits.parent, project / "cache/again")
+    again.joinpath(fits.name).write_text(json.dumps(json.loads(fits.read_text()) | {"num_stages": 1, "hash": "again"}))
+    assert "1 lost the autotuning" in project.kb("check", "cache").out
+
+
+def test_trials_are_known_where_triton_only_numbers_the_arguments(project, from_gpu):
+    edit_entries(project / "max-autotune", "**/*.ttir", r"%(in_ptr0|arg_A|arg_B)", "%arg0")
+    edit_entries(project / "max-autotune", "**/*.ttir", r' loc\("\w+"\(#loc\)\)', "")
+    assert running(project, "max-autotune", "triton_mm") == []
+    assert running(project, "max-autotune", "triton_tem") == [(8, [32, 64])]
 
 
 def test_torch_compiles_kernels_have_stable_names_and_recorded_winners(project, from_gpu):

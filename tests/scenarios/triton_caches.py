@@ -66,23 +66,28 @@ def product(cache, module, depth, **options):
     build(cache, module.product, ["*fp16", "*fp16", "*fp32", "i32"], {"DEPTH": depth}, **options)
 
 
-edited = "# A comment moves every line.\n" + SOURCE.replace("row * row, 0)", "row * row, 0) + 1e-6")
-doubles = SOURCE.replace("at, row *", "at, (row.to(tl.float64) * 0.1 + 1) *")
-scale("one_size", load("kernels.py", edited), 1024)
-scale("fp64_other_stages", load("kernels.py", doubles), 512, num_stages=2)
-first = load("kernels.py")
-scale("group", first, 128, 512, 1024)
-scale("inserted", first, 128, 256, 512, 1024)
-scale("spills", first, 128, 512, 8192)
-scale("unaligned", first, 128, 512, 1024, aligned=False)
-scale("mixed", first, 128, 1024)
-scale("mixed", first, 1024, arch=90)
-scale("mixed", first, 128, element="fp64", num_warps=2, maxnreg=64)
-product("mixed", first, 64, num_warps=8)
-for arch in (86, 90):
-    product("too_large", first, 256, arch=arch, num_stages=5)
-scale("edited", load("another checkout (2)/kernels.py", edited), 128, 512, 1024)
-scale("other_size", first, 4096)
-scale("fp64", load("doubles/kernels.py", doubles), 128, 512, 1024)
-scale("installed", load("venv/lib/python3.12/site-packages/norms/kernels.py"), 128)
-Path("expected.json").write_text(json.dumps(EXPECTED))
+def main():
+    edited = "# A comment moves every line.\n" + SOURCE.replace("row * row, 0)", "row * row, 0) + 1e-6")
+    doubles = SOURCE.replace("at, row *", "at, (row.to(tl.float64) * 0.1 + 1) *")
+    scale("one_size", load("kernels.py", edited), 1024)
+    scale("fp64_other_stages", load("kernels.py", doubles), 512, num_stages=2)
+    first = load("kernels.py")
+    scale("group", first, 128, 512, 1024)
+    scale("inserted", first, 128, 256, 512, 1024)
+    scale("spills", first, 128, 512, 8192)
+    scale("unaligned", first, 128, 512, 1024, aligned=False)
+    scale("mixed", first, 128, 1024)
+    scale("mixed", first, 1024, arch=90)
+    scale("mixed", first, 128, element="fp64", num_warps=2, maxnreg=64)
+    product("mixed", first, 64, num_warps=8)
+    for arch in (86, 90):
+        product("too_large", first, 256, arch=arch, num_stages=5)
+    scale("edited", load("another checkout (2)/kernels.py", edited), 128, 512, 1024)
+    scale("other_size", first, 4096)
+    scale("fp64", load("doubles/kernels.py", doubles), 128, 512, 1024)
+    scale("installed", load("venv/lib/python3.12/site-packages/norms/kernels.py"), 128)
+    Path("expected.json").write_text(json.dumps(EXPECTED))
+
+
+if __name__ == "__main__":
+    main()

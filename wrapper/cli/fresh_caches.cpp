@@ -40,7 +40,9 @@ FreshCaches::FreshCaches(const fs::path& folder) : m_folder(absolute_path(folder
     throw Error("{}: cannot make this folder: {}; name another with --cache", shown, error.message());
   }
   if (is_inside(fs::current_path(), fs::canonical(m_folder))) {
-    throw Error("{}: the cache folder is emptied, so it cannot hold the working directory; name another with --cache", shown);
+    throw Error(
+        "{}: the cache folder is emptied, so it cannot hold the working directory; name another with --cache",
+        shown);
   }
   m_lock = open_for_reading(m_folder);
   if (flock(m_lock.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {

@@ -28,18 +28,26 @@ struct Device {
   int shared_kib;
   int block_shared_kib; ///< With opt-in.
   int blocks;
-  int barriers; ///< Zero where they never limit.
+  int barriers;           ///< Zero where they never limit.
+  int tensor_columns = 0; ///< Of tensor memory; zero where there is none.
 };
 
 // From the CUDA Programming Guide's "Technical Specifications per Compute Capability".
-constexpr std::array<Device, 20> k_devices{{
-    {50, 2048, 64, 48, 32, 0},     {52, 2048, 96, 48, 32, 0},     {53, 2048, 64, 48, 32, 0},
-    {60, 2048, 64, 48, 32, 0},     {61, 2048, 96, 48, 32, 0},     {62, 2048, 64, 48, 32, 0},
-    {70, 2048, 96, 96, 32, 0},     {72, 2048, 96, 96, 32, 0},     {75, 1024, 64, 64, 16, 0},
-    {80, 2048, 164, 163, 32, 0},   {86, 1536, 100, 99, 16, 0},    {87, 1536, 164, 163, 16, 0},
-    {88, 1536, 100, 99, 16, 0},    {89, 1536, 100, 99, 24, 0},    {90, 2048, 228, 227, 32, 64},
-    {100, 2048, 228, 227, 32, 64}, {103, 2048, 228, 227, 32, 64}, {110, 1536, 228, 227, 24, 24},
-    {120, 1536, 100, 99, 24, 24},  {121, 1536, 100, 99, 24, 24},
+// sm_107 is from CCCL's cuda/__device/arch_traits.h, but for what a block may have in its "oversized" mode
+// and its tensor memory, which are as kernel libraries for it have them. Its barriers are taken to be two for
+// each block, as cuda_occupancy.h has it for other chips of its family.
+constexpr std::array<Device, 21> k_devices{{
+    {50, 2048, 64, 48, 32, 0},          {52, 2048, 96, 48, 32, 0},
+    {53, 2048, 64, 48, 32, 0},          {60, 2048, 64, 48, 32, 0},
+    {61, 2048, 96, 48, 32, 0},          {62, 2048, 64, 48, 32, 0},
+    {70, 2048, 96, 96, 32, 0},          {72, 2048, 96, 96, 32, 0},
+    {75, 1024, 64, 64, 16, 0},          {80, 2048, 164, 163, 32, 0},
+    {86, 1536, 100, 99, 16, 0},         {87, 1536, 164, 163, 16, 0},
+    {88, 1536, 100, 99, 16, 0},         {89, 1536, 100, 99, 24, 0},
+    {90, 2048, 228, 227, 32, 64},       {100, 2048, 228, 227, 32, 64, 512},
+    {103, 2048, 228, 227, 32, 64, 512}, {107, 1024, 228, 327, 16, 32, 576},
+    {110, 1536, 228, 227, 24, 24, 512}, {120, 1536, 100, 99, 24, 24},
+    {121, 1536, 100, 99, 24, 24},
 }};
 
 const Device* find_device(int arch) {
@@ -75,7 +83,13 @@ std::int64_t blocks_by_shared_memory(const Demand& demand, const Device& device)
     return 0;
   }
   const std::int64_t taken = demand.arch >= 80 ? round_up(wanted + k_kib, 128) : round_up(wanted, 256);
-  return taken == 0 ? k_unlimited : device.shared_kib * k_kib / taken;
+  // An oversized block takes the room of the L1 cache too, and has the SM to itself.
+  return taken == 0 ? k_unlimited : std::max<std::int64_t>(device.shared_kib * k_kib / taken, 1);
+}
+
+/// Zero on either side means that the resource does not limit.
+std::int64_t blocks_sharing(std::int64_t available, std::int64_t per_block) {
+  return available > 0 && per_block > 0 ? available / per_block : k_unlimited;
 }
 
 /// Resident blocks never rise with a resource, so both steps are found by bisection.
@@ -122,6 +136,7 @@ std::optional<Demand> demand_of(const Kernel& kernel, Figure block_size, Figure 
     demand.is_compiled_in = true;
     demand.block_size = kernel.triton->num_warps * k_warp;
     demand.dynamic_shared = kernel.triton->shared;
+    demand.tensor_columns = kernel.triton->tensor_memory;
     demand.set_shared_memory(*kernel.shared_memory);
   }
   return demand;
@@ -131,14 +146,14 @@ Occupancy occupancy(const Demand& demand) {
   const Device& device = *find_device(demand.arch);
   const std::int64_t resident_warps = device.threads / k_warp;
   // On a tie the first wins: a limit that the kernel's code cannot move is the true one.
-  const std::array<std::pair<std::int64_t, std::string_view>, 6> limits{{
+  const std::array<std::pair<std::int64_t, std::string_view>, 7> limits{{
       {demand.block_size > k_max_block ? 0 : resident_warps / warps_of(demand), "warps"},
       {device.blocks, "blocks"},
       {demand.block_size > demand.launch_bound.value_or(k_max_block) ? 0 : k_unlimited, "launch_bound"},
+      {blocks_sharing(device.tensor_columns, demand.tensor_columns), "tensor_memory"},
       {blocks_by_registers(demand), "registers"},
       {blocks_by_shared_memory(demand, device), "shared_memory"},
-      {device.barriers > 0 && demand.barriers > 0 ? device.barriers / demand.barriers : k_unlimited,
-       "barriers"},
+      {blocks_sharing(device.barriers, demand.barriers), "barriers"},
   }};
   const auto [blocks, limiter] = *std::ranges::min_element(limits, {}, [](const auto& l) { return l.first; });
   const double percent =
@@ -164,6 +179,10 @@ std::string launch_failure(const Demand& demand) {
     return sprint("it needs {} bytes of shared memory ({} static, {} dynamic) and a block can have {}",
                   demand.static_shared + demand.dynamic_shared, demand.static_shared, demand.dynamic_shared,
                   find_device(demand.arch)->block_shared_kib * k_kib);
+  }
+  if (result.limiter == "tensor_memory") {
+    return sprint("it needs {} columns of tensor memory and a block can have {}", demand.tensor_columns,
+                  find_device(demand.arch)->tensor_columns);
   }
   if (result.limiter == "launch_bound") {
     return sprint("its launch bounds allow at most {} threads", demand.launch_bound.value_or(0));

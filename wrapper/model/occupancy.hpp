@@ -15,6 +15,7 @@ struct Demand {
   std::int64_t barriers = 0;
   std::int64_t block_size = 0;
   Figure launch_bound;
+  std::int64_t tensor_columns = 0; ///< Of tensor memory. Only Triton records it.
   bool is_compiled_in = false; ///< The compiler chose the block size and the dynamic part, as Triton does.
 
   /// Makes this the demand of a kernel whose shared_memory figure is `bytes`.
@@ -27,7 +28,7 @@ struct Occupancy {
   std::int64_t block_size = 0;
   std::int64_t blocks_per_sm = 0; ///< Zero if the launch fails.
   double percent = 0;
-  /// "registers", "shared_memory", "warps", "blocks", "barriers" or "launch_bound".
+  /// "registers", "shared_memory", "tensor_memory", "warps", "blocks", "barriers" or "launch_bound".
   std::string_view limiter;
 };
 

@@ -158,6 +158,28 @@ TEST_CASE("occupancy agrees with the toolkit's calculator on every architecture 
   CHECK(compared >= 14); // As many as CUDA 12.0 knows.
 }
 
+TEST_CASE("sm_107 holds 32 warps or 16 blocks, and one oversized block") {
+  const auto blocks = [](std::int64_t registers, std::int64_t threads, std::int64_t shared) {
+    return occupancy(demand_of(kernel_for("sm_107a", registers, 0), threads, shared).value()).blocks_per_sm;
+  };
+  CHECK(blocks(16, 256, 0) == 4);
+  CHECK(blocks(16, 32, 0) == 16);
+  CHECK(blocks(200, 1024, 0) == 0);
+  CHECK(blocks(16, 32, 113 << 10) == 2);
+  CHECK(blocks(16, 32, 327 << 10) == 1);
+  CHECK(blocks(16, 32, 328 << 10) == 0);
+}
+
+TEST_CASE("blocks share the 512 columns of tensor memory") {
+  Kernel kernel = kernel_for("sm_100a", 32, 0);
+  for (const auto& [columns, blocks] : {std::pair(0, 16), {128, 4}, {512, 1}, {1024, 0}}) {
+    kernel.triton = TritonFacts{.num_warps = 4, .tensor_memory = columns};
+    const Demand demand = demand_of(kernel, {}, {}).value();
+    CHECK(occupancy(demand).blocks_per_sm == blocks);
+    CHECK(contains(launch_failure(demand), "1024 columns of tensor memory") == (blocks == 0));
+  }
+}
+
 TEST_CASE("occupancy agrees with the driver of an H200") {
   const std::string table = read_file(KB_TESTS_DIR "/data/h200_occupancy.csv", k_mib);
   const auto lines = split(table, '\n');

@@ -1,5 +1,6 @@
 #include "inputs/triton/autotuning.hpp"
 
+#include "model/triton_launch.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -24,7 +25,7 @@ double median_time(JsonValue timing) {
   if (!time) {
     timing.for_each([&](JsonValue quantile) { time = time ? time : quantile.number(); });
   }
-  return time && !std::isnan(*time) ? *time : INFINITY;
+  return time.value_or(NAN);
 }
 
 Contest read_contest(const fs::path& path) {
@@ -66,33 +67,76 @@ void keep_tile_arguments(Contest& contest, const Candidates& candidates) {
   }
 }
 
-/// A record names only a function, which another file or architecture may have too.
+/// Whether each configuration that ran has an entry of its own among them. A record names only a function,
+/// which another file or architecture may have too.
 bool is_contest_of(const Contest& contest, const Candidates& candidates) {
   return std::ranges::all_of(contest, [&](const TimedConfig& timed) {
+    const auto looks_alike = [&](const TimedConfig& other) {
+      return std::isfinite(other.time) && other.config == timed.config;
+    };
     const auto fits = [&](const TritonEntry* entry) { return may_be_built_from(*entry, timed.config); };
-    return !std::isfinite(timed.time) || std::ranges::any_of(candidates, fits);
+    return std::ranges::count_if(contest, looks_alike) <= std::ranges::count_if(candidates, fits);
   });
 }
 
-void mark_losers_among(const Candidates& candidates, std::vector<Contest> contests) {
-  std::set<TritonEntry*> losers;
-  std::set<TritonEntry*> winners;
+/// After 3.6, a configuration that is the only one left by `prune_configs_by` runs with no record. So one
+/// that lost under one key may run under another, unless the source shows that nothing is pruned.
+bool may_run_unrecorded(const TritonEntry& entry) {
+  std::string_view text = entry.version;
+  const Figure major = consume_integer(text);
+  const Figure minor = consume(text, ".") ? consume_integer(text) : std::nullopt;
+  if (major && std::pair(major, minor) <= std::pair(Figure(3), Figure(6))) {
+    return false;
+  }
+  const std::string source = python_text_of(*entry.kernel);
+  return !contains(source, "autotune(") || contains(source, "prune");
+}
+
+TunedConfig options_of(const TritonEntry& entry) {
+  const TritonFacts& facts = *entry.kernel->triton;
+  return {entry.asked_warps, facts.num_stages, facts.num_ctas, entry.max_registers};
+}
+
+struct Outcome {
+  std::vector<TimedConfig> winners; ///< Of any contest, even one that may be another function's.
+  std::vector<TimedConfig> losers;
+};
+
+Outcome outcome_of(std::vector<Contest> contests, const Candidates& candidates) {
+  Outcome outcome;
   for (Contest& contest : contests) {
     keep_tile_arguments(contest, candidates);
     const bool is_theirs = is_contest_of(contest, candidates);
-    const double best = std::ranges::min_element(contest, {}, &TimedConfig::time)->time;
     for (const TimedConfig& timed : contest) {
-      for (TritonEntry* entry : candidates) {
-        if (timed.time == best && may_be_built_from(*entry, timed.config)) {
-          winners.insert(entry);
-        } else if (is_theirs && may_be_built_from(*entry, timed.config)) {
-          losers.insert(entry);
-        }
+      if (std::ranges::none_of(contest, [&](const TimedConfig& other) { return other.time < timed.time; })) {
+        outcome.winners.push_back(timed);
+      } else if (is_theirs) {
+        outcome.losers.push_back(timed);
       }
     }
   }
-  for (TritonEntry* entry : losers) {
-    entry->kernel->triton->lost_autotuning = !winners.contains(entry);
+  return outcome;
+}
+
+void mark_losers_among(Candidates candidates, const std::vector<Contest>& contests) {
+  const Outcome outcome = outcome_of(contests, candidates);
+  const auto is_among = [](const TritonEntry* entry, const std::vector<TimedConfig>& configs) {
+    return std::ranges::any_of(
+        configs, [&](const TimedConfig& timed) { return may_be_built_from(*entry, timed.config); });
+  };
+  const bool may_run = may_run_unrecorded(*candidates.front());
+  std::erase_if(candidates, [&](const TritonEntry* entry) {
+    return is_among(entry, outcome.winners) || !is_among(entry, outcome.losers) ||
+           (may_run && triton_launch_failure(*entry->kernel).empty());
+  });
+  for (TritonEntry* entry : candidates) {
+    // With more entries than losers, one is from a launch that no record tells of, and it may be this.
+    const auto is_alike = [&](const TritonEntry* other) { return options_of(*other) == options_of(*entry); };
+    const auto has_its_options = [&](const TimedConfig& loser) {
+      return has_options_of(*entry, loser.config);
+    };
+    entry->kernel->triton->lost_autotuning =
+        std::ranges::count_if(candidates, is_alike) <= std::ranges::count_if(outcome.losers, has_its_options);
   }
 }
 
@@ -124,7 +168,7 @@ TunedConfig read_tuned_config(JsonValue options, JsonValue arguments) {
 bool has_options_of(const TritonEntry& entry, const TunedConfig& config) {
   const TritonFacts& facts = *entry.kernel->triton;
   const auto fits = [](Figure wanted, Figure used) { return !wanted || wanted == used; };
-  return fits(config.num_warps, facts.num_warps) && fits(config.num_stages, facts.num_stages) &&
+  return fits(config.num_warps, entry.asked_warps) && fits(config.num_stages, facts.num_stages) &&
          fits(config.num_ctas, facts.num_ctas) && fits(config.max_registers, entry.max_registers);
 }
 

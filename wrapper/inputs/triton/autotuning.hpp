@@ -6,7 +6,7 @@
 #include <map>
 
 // An autotuner compiles many candidates and runs one. Its record names configurations, not entries of the
-// cache, so an entry counts as a loser only if it cannot be the winner.
+// cache, so an entry counts as a loser only if it cannot be the winner, nor have come from another launch.
 
 namespace kb {
 
@@ -22,6 +22,8 @@ struct TunedConfig {
   Figure num_ctas;
   Figure max_registers;
   std::map<std::string, double> arguments; ///< The tl.constexpr arguments that are numbers.
+
+  bool operator==(const TunedConfig&) const = default;
 };
 
 /// Gives the file's JSON to `read`, and names the file in any Error.

@@ -67,6 +67,14 @@ TritonIr read_ir_of(const TritonFiles& files) {
   return parse_triton_ir(read_cache_file(files.path(files.ir_extension), k_max_triton_file));
 }
 
+/// The JSON file counts the warps that specialisation adds, at least four. Only the second IR has the option.
+std::int64_t asked_warps_of(const TritonFiles& files, std::int64_t all_warps) {
+  const std::string ir = files.path(".ttgir");
+  const bool may_differ = all_warps > 4 && is_file(ir);
+  return may_differ ? parse_triton_warps(MappedFile(ir, k_max_triton_file).bytes()).value_or(all_warps)
+                    : all_warps;
+}
+
 } // namespace
 
 std::string TritonFiles::path(std::string_view extension) const {
@@ -80,6 +88,16 @@ bool is_triton_metadata(const std::string& path) {
   }
   const std::string text = read_cache_file(path, k_max_triton_metadata);
   return contains(text, R"("num_warps")") && contains(text, R"("shared")");
+}
+
+std::string python_text_of(const Kernel& kernel) {
+  try {
+    return kernel.location && is_file(kernel.location->file)
+               ? read_file(kernel.location->file, k_max_triton_file)
+               : "";
+  } catch (const Error&) {
+    return "";
+  }
 }
 
 TritonEntry read_triton_entry(TritonFiles files) {
@@ -103,10 +121,13 @@ TritonEntry read_triton_entry(TritonFiles files) {
   kernel.toolkit = toolkit_with_triton(kernel.toolkit, metadata.version);
   kernel.source = triton_source(kernel);
   kernel.name = triton_name(kernel, metadata.max_registers, ir.parameters);
+  const std::int64_t asked_warps = asked_warps_of(files, kernel.triton->num_warps);
   return {.files = std::move(files),
           .hash = std::move(metadata.hash),
           .kernel = std::move(kernel),
-          .max_registers = metadata.max_registers};
+          .max_registers = metadata.max_registers,
+          .asked_warps = asked_warps,
+          .version = std::move(metadata.version)};
 }
 
 } // namespace kb

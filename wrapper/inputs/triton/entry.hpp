@@ -24,12 +24,17 @@ struct TritonEntry {
   TritonFiles files;
   std::string hash;
   std::optional<Kernel> kernel;
-  std::string_view problem; ///< Why there is no kernel.
-  Figure max_registers;     ///< Its maxnreg option.
+  std::string_view problem;     ///< Why there is no kernel.
+  Figure max_registers;         ///< Its maxnreg option.
+  std::int64_t asked_warps = 0; ///< Its num_warps option. Warp specialisation adds more.
+  std::string version;          ///< Triton's.
 };
 
 /// Whether the file is the JSON that Triton writes beside a cubin.
 bool is_triton_metadata(const std::string& path);
+
+/// The Python file that defines the kernel; empty if it is not on this machine.
+std::string python_text_of(const Kernel& kernel);
 
 /// A damaged file is an Error.
 TritonEntry read_triton_entry(TritonFiles files);

@@ -1,6 +1,7 @@
 #include "inputs/triton/inductor.hpp"
 
 #include "inputs/triton/autotuning.hpp"
+#include "model/triton_launch.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -10,6 +11,21 @@
 namespace kb {
 
 namespace {
+
+/// The templates that Inductor had while Triton kept no names of arguments.
+constexpr std::string_view k_early_templates[] = {"bmm",
+                                                  "convolution",
+                                                  "convolution2d",
+                                                  "convolution3d",
+                                                  "flex_attention",
+                                                  "flex_attention_backward",
+                                                  "flex_decoding",
+                                                  "mm",
+                                                  "mm_persistent_tma",
+                                                  "mm_plus_mm",
+                                                  "scaled_mm",
+                                                  "scaled_mm_device_tma",
+                                                  "uint4x2_mixed_mm"};
 
 /// A ".best_config" file.
 struct BestConfig {
@@ -89,6 +105,19 @@ void keep_only_winners(const Candidates& candidates, const Candidates& winners) 
   }
 }
 
+/// Inductor passes over a configuration that is too large to launch. If all are, it compiles one again with
+/// num_stages=1, and writes no record.
+void mark_too_large(const Candidates& candidates) {
+  const auto can_launch = [](const TritonEntry* entry) {
+    return triton_launch_failure(*entry->kernel).empty();
+  };
+  if (std::ranges::any_of(candidates, can_launch)) {
+    for (TritonEntry* entry : candidates) {
+      entry->kernel->triton->lost_autotuning = entry->kernel->lost_autotuning() || !can_launch(entry);
+    }
+  }
+}
+
 void mark_losers_of(const InductorFolder& folder) {
   std::vector<BestConfig> records;
   records.reserve(folder.records.size());
@@ -129,13 +158,23 @@ bool is_from_inductor(const Kernel& kernel) {
 
 bool is_inductor_trial(const Kernel& kernel, const TritonIr& ir) {
   std::string_view rest = kernel.symbol;
-  return ir.has_template_arguments && is_from_inductor(kernel) && consume(rest, "triton_") && !rest.empty() &&
-         !rest.starts_with("tem_");
+  if (!is_from_inductor(kernel) || !consume(rest, "triton_") || rest.empty() || rest.starts_with("tem_")) {
+    return false;
+  }
+  if (ir.has_named_arguments) {
+    return ir.has_template_arguments;
+  }
+  // Inductor copies the user's own kernels into its files too, whatever their names.
+  return std::ranges::count(k_early_templates, rest) > 0 &&
+         !contains(python_text_of(kernel), "user_autotune");
 }
 
 void mark_inductor_losers(std::vector<TritonEntry>& entries, const std::vector<std::string>& records) {
   for (const auto& [name, folder] : inductor_folders(entries, records)) {
     mark_losers_of(folder);
+    for (const auto& [file, candidates] : folder.kernels) {
+      mark_too_large(candidates);
+    }
   }
 }
 

@@ -73,6 +73,7 @@ void read_ir_parameters(std::string_view text, TritonIr& ir) {
   }
   std::vector<std::string> parameters;
   text = text.substr(0, text.find('\n'));
+  ir.has_named_arguments = !text.starts_with("%arg0:");
   while (text.starts_with('%')) {
     const std::string_view declaration = take_ir_item(text, ',');
     ir.has_template_arguments = ir.has_template_arguments || declaration.starts_with("%arg_");
@@ -103,6 +104,10 @@ TritonIr parse_triton_ir(std::string_view text) {
   TritonIr ir{.tiles = read_ir_tiles(text)};
   read_ir_parameters(text, ir);
   return ir;
+}
+
+std::optional<std::int64_t> parse_triton_warps(std::string_view text) {
+  return skip_past_mark(text, R"(.num-warps" = )") ? consume_integer(text) : std::nullopt;
 }
 
 } // namespace kb

@@ -38,7 +38,7 @@ std::string position_text(const Demand& demand) {
   std::string text =
       steps.up ? sprint("{} fewer would fit {}", count_of(demand.registers - steps.up->amount, "register"),
                         count_of(steps.up->blocks_per_sm, "block"))
-      : limiter == "shared_memory" || limiter == "barriers"
+      : limiter.ends_with("_memory") || limiter == "barriers"
           ? sprint("Fewer registers gain nothing, as the limit is {}", replace_all(limiter, "_", " "))
           : std::string("Fewer registers gain nothing, as no more blocks of this size fit");
   if (steps.down) {
