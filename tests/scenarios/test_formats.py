@@ -158,7 +158,7 @@ def test_text_stays_text_in_annotations(awkward):
     assert f"{AWKWARD}\n::error::injected" in message
 
 
-@pytest.mark.parametrize("root", ["git", "workspace", "working directory"])
+@pytest.mark.parametrize("root", ["git", "workspace", "submodule", "checkout in a subfolder", "working directory"])
 def test_paths_count_from_the_repository_when_the_budget_is_in_a_subfolder(project, root):
     project.write("gpu/kernel-budget.toml", "[defaults]\nmax_registers = 8\n")
     write_report(project, [kernel("k", location=at(7))], "gpu/kernels.json")
@@ -166,8 +166,12 @@ def test_paths_count_from_the_repository_when_the_budget_is_in_a_subfolder(proje
     if root == "git":
         (project / ".git").mkdir()
     elif root == "workspace":
-        (project / "gpu/.git").mkdir()
         options["env"] = {"GITHUB_WORKSPACE": project.path}
+    elif root != "working directory":
+        (project / ".git").mkdir()
+        options["env"] = {"GITHUB_WORKSPACE": project.path if root == "submodule" else project.path.parent}
+        if root == "submodule":
+            project.write("gpu/.git", "gitdir: ../.git/modules/gpu\n")
     else:
         options["cwd"] = "."
     argv = ["check", "--budget", project / "gpu/kernel-budget.toml", project / "gpu/kernels.json", "--format"]

@@ -5,6 +5,7 @@
 #include "sys/error.hpp"
 
 #include <algorithm>
+#include <climits>
 
 namespace kb {
 
@@ -17,6 +18,15 @@ Chosen<std::string> first_given(const std::optional<std::string>& option, const 
   }
   const std::string value = environment(variable);
   return {value, value.empty() ? "" : variable};
+}
+
+bool has_git(const fs::path& folder) {
+  return file_state((folder / ".git").c_str()).has_value();
+}
+
+/// Its .git is a file that points into that of the checkout around it.
+bool is_submodule(const fs::path& folder) {
+  return is_file(folder / ".git") && contains(read_head(folder / ".git", PATH_MAX), "/modules/");
 }
 
 } // namespace
@@ -76,6 +86,21 @@ fs::path nearest_lock(const Options& options) {
   return budget.empty() ? absolute_path(k_baseline_name) : read_budget(budget).baseline.file;
 }
 
+void require_own_project(const Options& options, const Roots& roots) {
+  const fs::path here = fs::current_path();
+  const fs::path budget = find_budget_above(here);
+  const fs::path own = budget.empty() ? checkout_top(here) : budget.parent_path();
+  const bool is_in_project = !budget.empty() || has_git(own);
+  const bool is_in_build = !roots.build.empty() && is_inside(here, fs::weakly_canonical(roots.build));
+  if (is_in_project && !is_in_build && named_budget(options, true).origin.empty() &&
+      !is_inside(fs::weakly_canonical(roots.project), own)) {
+    throw Error(
+        "the input was built for the project in {}, and this is {}; run the command there, or name the "
+        "budget with --budget",
+        printable(roots.project.native()), printable(own.native()));
+  }
+}
+
 std::optional<ModuleSettings> module_of(const Options& options) {
   auto module = options.cmake_build ? read_module_settings(*options.cmake_build) : std::nullopt;
   if (options.cmake_build && !module) {
@@ -95,11 +120,17 @@ std::string module_configuration(const Options& options) {
 }
 
 fs::path repository_root(const fs::path& project) {
-  if (const std::string workspace = environment("GITHUB_WORKSPACE"); !workspace.empty()) {
-    return absolute_path(workspace);
+  const std::string variable = environment("GITHUB_WORKSPACE");
+  const fs::path workspace = variable.empty() ? fs::path() : absolute_path(variable);
+  fs::path top = checkout_top(project);
+  while (is_submodule(top) && top != workspace && is_inside(top, workspace)) {
+    top = checkout_top(top.parent_path());
   }
-  const fs::path top = checkout_top(project);
-  return file_state((top / ".git").c_str()) ? top : fs::current_path();
+  const bool is_above_workspace = top != workspace && is_inside(workspace, top);
+  if (has_git(top) && !is_above_workspace) {
+    return top;
+  }
+  return workspace.empty() ? fs::current_path() : workspace;
 }
 
 } // namespace kb

@@ -33,12 +33,16 @@ Chosen<fs::path> nearest_budget(const fs::path& source);
 /// exist.
 fs::path nearest_lock(const Options& options);
 
+/// For a command that writes beside the budget: an Error if that is outside the project which it is run in.
+void require_own_project(const Options& options, const Roots& roots);
+
 /// What the module's options stand for.
 std::optional<ModuleSettings> module_of(const Options& options);
 std::string module_target(const Options& options);
 std::string module_configuration(const Options& options);
 
-/// GITHUB_WORKSPACE, else the nearest folder with a .git in or above `project`, else the working directory.
+/// The top of the checkout that holds `project`, else GITHUB_WORKSPACE, else the working directory. Within
+/// GITHUB_WORKSPACE a submodule is no checkout of its own.
 fs::path repository_root(const fs::path& project);
 
 } // namespace kb

@@ -3,6 +3,8 @@
 #include "history/repository.hpp"
 #include "sys/scratch.hpp"
 
+#include <span>
+
 namespace kb {
 
 /// The files of one commit at a time, in a temporary directory. It has an index of its own and is no work
@@ -12,8 +14,9 @@ public:
   /// `repository` must outlive it.
   explicit ExportedTree(const Repository& repository);
 
-  /// Rewrites only the files that differ, and leaves what a build has made.
-  void switch_to(const Commit& commit) const;
+  /// Rewrites only the files that differ, and leaves what a build has made. Each path of `borrowed` at which
+  /// the commit has nothing becomes a link to the checkout's, so nothing may be built in the tree then.
+  void switch_to(const Commit& commit, std::span<const std::string> borrowed = {}) const;
 
   const Repository& repository() const { return m_repository; }
   const fs::path& root() const { return m_root; }

@@ -29,6 +29,22 @@ std::string git_complaint(std::string_view errors) {
   return printable(trim(line.substr(0, line.find('\n'))));
 }
 
+Error no_repository(const fs::path& folder, std::string_view errors) {
+  for (const std::string_view line : split(errors, '\n')) {
+    if (contains(line, "git config") && contains(line, "safe.directory")) {
+      return Error("git refuses the repository of {}, which another user owns; if you trust it, run `{}`",
+                   printable(folder.native()), printable(trim(line)));
+    }
+  }
+  return Error("{} is not in a git work tree (git says: {}); run this in a clone of the project",
+               printable(folder.native()), git_complaint(errors));
+}
+
+std::string absolute_variable(const char* name) {
+  const std::string value = environment(name);
+  return value.empty() ? "" : absolute_path(value).native();
+}
+
 std::string_view take_field(std::string_view& line) {
   const std::string_view field = line.substr(0, line.find('\x02'));
   line.remove_prefix(std::min(line.size(), field.size() + 1));
@@ -70,13 +86,21 @@ fs::path git_program() {
   return absolute_path(found.front());
 }
 
+// A hook inherits GIT_DIR and its like, which hold only in the folder where the hook started. So they count
+// only where git finds no repository by itself.
 Repository::Repository(const fs::path& folder) : m_root(folder) {
-  const Captured top = attempt({"rev-parse", "--show-toplevel"});
-  if (!top.exit.ok()) {
-    throw Error("{} is not in a git work tree (git says: {}); run this in a clone of the project",
-                printable(folder.native()), git_complaint(top.errors));
+  const Argv question{"rev-parse", "--show-toplevel", "--absolute-git-dir"};
+  Captured answer = attempt(question, {{"GIT_DIR", ""}, {"GIT_WORK_TREE", ""}});
+  if (!answer.exit.ok() && !environment("GIT_DIR").empty()) {
+    answer = attempt(question, {{"GIT_DIR", absolute_variable("GIT_DIR")},
+                                {"GIT_WORK_TREE", absolute_variable("GIT_WORK_TREE")}});
   }
-  m_root = top.output.substr(0, top.output.size() - 1);
+  const std::vector<std::string_view> lines = split(answer.output, '\n');
+  if (!answer.exit.ok() || lines.size() != 2) {
+    throw no_repository(folder, answer.errors);
+  }
+  m_root = lines[0];
+  m_git_directory = lines[1];
 }
 
 std::string Repository::path_of(const fs::path& path) const {
@@ -167,6 +191,21 @@ std::string Repository::contents(const std::string& commit, const std::string& p
   return run({"cat-file", "blob", sprint("{}:{}", commit, path)});
 }
 
+std::vector<std::string> Repository::untracked_paths() const {
+  std::vector<std::string> paths;
+  const std::string others = run({"ls-files", "-z", "--others", "--directory"});
+  for (const std::string_view path : split(others, '\0')) {
+    paths.emplace_back(path.substr(0, path.size() - (path.ends_with('/') ? 1 : 0)));
+  }
+  const std::string entries = run({"ls-files", "-z", "--stage"});
+  for (const std::string_view entry : split(entries, '\0')) {
+    if (entry.starts_with("160000 ")) { // The mode of a submodule.
+      paths.emplace_back(entry.substr(entry.find('\t') + 1));
+    }
+  }
+  return paths;
+}
+
 std::string Repository::run(const Argv& arguments, const Variables& variables,
                             const Guardian* guardian) const {
   Captured result = attempt(arguments, variables, guardian);
@@ -183,7 +222,12 @@ Captured Repository::attempt(const Argv& arguments, Variables variables, const G
     command.insert(command.end(), {"-c", setting});
   }
   command.insert(command.end(), arguments.begin(), arguments.end());
-  variables.emplace("GIT_DIFF_OPTS", "");
+  // The caller's own variables win.
+  variables.insert({{"GIT_DIR", m_git_directory},
+                    {"GIT_WORK_TREE", m_root},
+                    {"GIT_INDEX_FILE", ""},
+                    {"GIT_COMMON_DIR", ""},
+                    {"GIT_DIFF_OPTS", ""}});
   log_info("git " + command_text(arguments));
   return run_captured(command, m_root, variables, guardian);
 }

@@ -53,6 +53,9 @@ public:
   /// What the file that is at `path` today was called in `commit`; empty if it was not there.
   std::string name_in(const std::string& commit, const std::string& path) const;
   std::string contents(const std::string& commit, const std::string& path) const;
+  /// What is in the work tree and in no commit: submodules, and files and whole folders that git ignores or
+  /// has not been given.
+  std::vector<std::string> untracked_paths() const;
 
   /// The output of a git command. An Error if it fails.
   std::string run(const Argv& arguments, const Variables& variables = {},
@@ -63,6 +66,7 @@ private:
   bool is_shallow() const;
 
   fs::path m_root;
+  fs::path m_git_directory;
 };
 
 /// An Error if there is none on PATH.

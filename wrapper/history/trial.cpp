@@ -56,7 +56,10 @@ std::string earlier_name(const std::vector<Kernel>& kernels, const Suspect& susp
 /// Reads the sources while the tree still has this commit, and gives them their places in the checkout.
 KernelStudy study_exported(Kernel kernel, sass::Code code, const ExportedTree& tree) {
   const auto in_checkout = [&](const std::string& path) {
-    const std::string relative = path.empty() ? "" : tree.path_of(path);
+    std::string relative = path.empty() ? "" : tree.path_of(path);
+    if (relative.empty() && is_inside(path, tree.root())) {
+      relative = tree.repository().path_of(path); // It is borrowed.
+    }
     return relative.empty() ? path : (tree.repository().root() / relative).native();
   };
   SourceTexts sources;
@@ -115,13 +118,13 @@ void note_inputs(CommitTrial& trial, const fs::path& depfile, const ExportedTree
 }
 
 CommitTrial replay_at(const Commit& commit, Replay replay, const TrustedNvcc& nvcc, const ExportedTree& tree,
-                      const Suspect& suspect) {
+                      const Suspect& suspect, std::span<const std::string> untracked) {
   const std::string today = tree.repository().path_of(replay.source);
   const std::string source = tree.repository().name_in(commit.id, today);
   if (source.empty()) {
     throw Error("it has no {}", printable(today));
   }
-  tree.switch_to(commit);
+  tree.switch_to(commit, untracked);
   const fs::path depfile = absolute_path(tree.beside("inputs.d"));
   replay.source = tree.root() / source;
   export_include_paths(replay.front_end, tree, commit);
@@ -196,9 +199,8 @@ TrialRunner replaying_runner(const ExportedTree& tree, const Suspect& suspect, c
   if (replay.relocatable) {
     caveats.emplace_back("The code is relocatable, and these figures are from before the device link.");
   }
-  return [&tree, &suspect, replay, nvcc](const Commit& commit) {
-    return replay_at(commit, replay, nvcc, tree, suspect);
-  };
+  return [&tree, &suspect, replay, nvcc, untracked = tree.repository().untracked_paths()](
+             const Commit& commit) { return replay_at(commit, replay, nvcc, tree, suspect, untracked); };
 }
 
 TrialRunner building_runner(const ExportedTree& tree, const Suspect& suspect, const std::string& command,

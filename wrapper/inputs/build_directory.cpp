@@ -46,6 +46,7 @@ void inspect(Product& product) {
   std::optional<Record> link;
   for (const fs::path& path : product.record_paths) {
     Record record = read_record(path);
+    follow_project(record, product.path);
     product.hash = product.exists ? file_hash(product.path) : "";
     if (!product.exists || record.output_hash == product.hash) {
       product.record = std::move(record);
@@ -64,9 +65,10 @@ void inspect(Product& product) {
 }
 
 bool has_living_sources(const Record& record) {
-  const bool from_elsewhere = !is_folder(record.command.directory);
-  return from_elsewhere ||
-         std::ranges::all_of(record.sources, [](const fs::path& s) { return s.empty() || is_file(s); });
+  const bool from_elsewhere = !is_folder(record.relocation.of(record.command.directory));
+  return from_elsewhere || std::ranges::all_of(record.sources, [&](const fs::path& source) {
+           return source.empty() || is_file(record.relocation.of(source));
+         });
 }
 
 /// With --keep, nvcc leaves cubins, fatbins and PTX that are no outputs.

@@ -67,10 +67,11 @@ std::vector<SourceCommand> commands_of(const std::vector<Record>& records, const
   std::vector<SourceCommand> commands;
   for (const Record& record : records) {
     for (const fs::path& source : record.sources) {
-      commands.push_back({rebase(record.roots.portable(source, tree), record.roots, roots, tree),
-                          record.variant, source, record.command, record.output,
-                          compiles[{source.native(), record.variant}] > 1 ? record.measurements.kernels
-                                                                          : std::vector<Kernel>()});
+      commands.push_back(
+          {rebase(record.roots.portable(record.relocation.of(source), tree), record.roots, roots, tree),
+           record.variant, source, record.command, record.output,
+           compiles[{source.native(), record.variant}] > 1 ? record.measurements.kernels
+                                                           : std::vector<Kernel>()});
     }
   }
   return commands;

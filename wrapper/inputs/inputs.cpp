@@ -123,7 +123,7 @@ RawInputs read_inputs(const std::vector<std::string>& names, const InputOptions&
   }
   for (Record& record : inputs.records) {
     if (inputs.first_source.empty() && !record.sources.empty()) {
-      inputs.first_source = record.sources[0];
+      inputs.first_source = record.relocation.of(record.sources[0]);
     }
     if (!record.budget.empty() && std::ranges::count(inputs.budgets, record.budget) == 0) {
       inputs.budgets.push_back(record.budget);

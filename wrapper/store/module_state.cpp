@@ -60,6 +60,11 @@ std::optional<ModuleSettings> read_module_settings(const fs::path& build) {
       settings.variants.emplace_back(line);
     }
   }
+  const Relocation relocation = Relocation::between(settings.original_build, settings.build);
+  if (relocation.has_taken(settings.budget) ||
+      relocation.has_taken(settings.budget.parent_path() / "CMakeLists.txt")) {
+    settings.budget = relocation.of(settings.budget);
+  }
   return settings;
 }
 

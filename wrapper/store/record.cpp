@@ -4,6 +4,9 @@
 #include "sys/error.hpp"
 #include "sys/hash.hpp"
 
+#include <algorithm>
+#include <utility>
+
 namespace kb {
 
 namespace {
@@ -97,6 +100,29 @@ Record parse_record(std::string text, std::string_view name) {
 
 Record read_record(const fs::path& path) {
   return parse_record(read_file(path, k_max_json_bytes), display_path(path));
+}
+
+void follow_project(Record& record, const fs::path& output) {
+  const Relocation relocation = Relocation::between(record.output, output);
+  const auto has_come_along = [&](const std::string& source) {
+    return relocation.has_taken(record.roots.locate(source));
+  };
+  const Measurements& found = record.measurements;
+  if (!relocation.has_taken(record.budget) && std::ranges::none_of(found.sources, has_come_along) &&
+      std::ranges::none_of(found.kernels, has_come_along, &Kernel::source)) {
+    return; // At most the build has moved.
+  }
+  if (record.roots.project.empty()) { // With no budget, its paths are absolute.
+    const Roots absolute = std::exchange(record.roots, {relocation.from, record.roots.build, false});
+    rebase(record.measurements, absolute, record.roots, working_tree());
+  }
+  for (fs::path* path : {&record.roots.project, &record.roots.build, &record.budget, &record.output}) {
+    *path = relocation.of(*path);
+  }
+  for (LinkInput& input : record.link_inputs) {
+    input.output = relocation.of(input.output);
+  }
+  record.relocation = relocation;
 }
 
 fs::path output_of_record(const fs::path& path) {

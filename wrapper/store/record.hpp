@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/invocation.hpp"
+#include "store/relocation.hpp"
 #include "store/roots.hpp"
 #include "sys/json.hpp"
 
@@ -39,6 +40,8 @@ struct Record {
   bool is_link = false;
   std::vector<LinkInput> link_inputs;
   fs::path binary; ///< For measurements with no command behind them, the file that they were read from.
+  Relocation
+      relocation; ///< Not stored. `sources` and `command` stay as they ran, so it is still due for them.
 };
 
 /// Whether `output` is a device, a pipe or a descriptor, which we never write beside or remove.
@@ -55,6 +58,10 @@ std::string record_text(const Record& record);
 /// Reads a record, or a JSON report, which is a record with nothing but measurements.
 Record parse_record(std::string text, std::string_view name);
 Record read_record(const fs::path& path);
+
+/// If the record's output is now at `output` because its project was copied or moved, makes it speak of the
+/// new place.
+void follow_project(Record& record, const fs::path& output);
 
 /// The output that the record at `path` is for, whether or not that is still there.
 fs::path output_of_record(const fs::path& path);

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/pasted_paths.hpp"
 #include "cli/session.hpp"
+#include "cli/settings.hpp"
 #include "report/diagnostics.hpp"
 #include "sys/error.hpp"
 
@@ -106,6 +107,7 @@ int run_baseline(const Options& given) {
   session.narrow(std::nullopt, options);
   session.suggest_same_architectures(options);
   const Budget& budget = session.required_budget();
+  require_own_project(options, session.context.roots);
   const fs::path& file = budget.baseline.file;
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
   const FolderLock turn = lock_baseline(file);

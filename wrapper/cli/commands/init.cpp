@@ -45,6 +45,7 @@ std::string remaining_errors(std::vector<Finding> findings, const Context& conte
 int run_init(const Options& options) {
   RawInputs inputs = read_named_inputs(options, options.operands);
   const fs::path path = new_budget_path(options, inputs);
+  require_own_project(options, {path.parent_path(), inputs.build});
   const fs::path lock = path.parent_path() / k_baseline_name;
   const FolderLock turn = lock_baseline(lock);
   for (const fs::path& file : {path, lock}) {

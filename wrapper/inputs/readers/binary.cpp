@@ -15,7 +15,8 @@ bool is_binary_input(const Input& input) {
 /// The record knows what the compiler said too, so with it the verdict is the wrapper's. That of a link
 /// leaves out the code that needed no link.
 void prefer_own_record(Record& found) {
-  if (const auto record = current_record(found.binary); record && !record->is_link) {
+  if (auto record = current_record(found.binary); record && !record->is_link) {
+    follow_project(*record, found.binary);
     found = {.measurements = record->measurements,
              .roots = record->roots,
              .budget = record->budget,

@@ -1,3 +1,4 @@
+#include "inputs/build_files.hpp"
 #include "inputs/reader.hpp"
 #include "store/signatures.hpp"
 
@@ -10,7 +11,11 @@ bool is_json_input(const Input& input) {
 }
 
 bool read_json_input(Input& input, const InputOptions&, RawInputs& inputs) {
-  inputs.add(parse_record(input.take_contents(), input.label));
+  Record record = parse_record(input.take_contents(), input.label);
+  if (is_record_name(input.name) && is_file(input.name)) {
+    follow_project(record, output_of_record(absolute_path(input.name)));
+  }
+  inputs.add(std::move(record));
   return true;
 }
 
