@@ -23,7 +23,7 @@ int main(int argc, char** argv) {
   } catch (const std::bad_alloc&) {
     kb::print_error("kernel-budget: error: out of memory\n");
   } catch (const std::exception& error) {
-    kb::print_error(kb::sprint("kernel-budget: error: {}\n", error.what()));
+    kb::print_error(kb::sprint("kernel-budget: error: {}\n", kb::printable_lines(error.what())));
   }
   return kb::k_could_not_tell;
 }

@@ -58,7 +58,15 @@ struct JsonWriter::State {
         text += '\n';
         break_before_next = false;
       }
-      text += c;
+      // RapidJSON escapes only the control characters below a space. A terminal acts on the others too.
+      const auto byte = static_cast<unsigned char>(c);
+      const bool ends_c1 = byte >= 0x80 && byte < 0xA0 && text.ends_with('\xC2');
+      if (byte == 0x7F || ends_c1) {
+        text.resize(text.size() - (ends_c1 ? 1 : 0));
+        text += sprint("\\u{:04X}", byte);
+      } else {
+        text += c;
+      }
     }
     void Flush() {} // NOLINT(readability-identifier-naming)
   };

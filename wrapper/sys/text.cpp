@@ -115,17 +115,30 @@ std::string shell_quote(std::string_view word) {
   return sprint("'{}'", replace_all(word, "'", "'\\''"));
 }
 
-std::string printable(std::string_view text) {
+namespace {
+
+std::string without_controls(std::string_view text, std::string_view kept) {
   std::string result;
   result.reserve(text.size());
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto byte = static_cast<unsigned char>(text[i]);
     // U+0080 to U+009F are control characters too; one of them starts an escape sequence.
     const bool starts_c1 = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    result += byte < 0x20 || byte == 0x7f || starts_c1 ? ' ' : text[i];
+    const bool is_control = byte < 0x20 || byte == 0x7f || starts_c1;
+    result += is_control && !contains(kept, text.substr(i, 1)) ? ' ' : text[i];
     i += starts_c1 ? 1 : 0;
   }
   return result;
+}
+
+} // namespace
+
+std::string printable(std::string_view text) {
+  return without_controls(text, "");
+}
+
+std::string printable_lines(std::string_view text) {
+  return without_controls(text, "\n\t");
 }
 
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices) {

@@ -79,6 +79,8 @@ std::string count_of(std::int64_t count, std::string_view noun);
 std::string shell_quote(std::string_view word);
 /// `text` with control characters replaced, so that it stays one harmless line on a terminal.
 std::string printable(std::string_view text);
+/// The same for text of several lines: line feeds and tabs stay.
+std::string printable_lines(std::string_view text);
 /// The choice with the smallest edit distance from `word`.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> choices);
 
