@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baseline/present.hpp"
 #include "budget/budget_file.hpp"
 #include "model/name.hpp"
 #include "sys/error.hpp"
@@ -23,6 +24,10 @@ inline Kernel kernel_named(const std::string& symbol, std::int64_t registers,
           .cumulative_stack = 0,
           .shared_memory = 0,
           .barriers = 0};
+}
+
+inline Baseline lock_of(const std::vector<Kernel>& kernels) {
+  return PresentRows({kernels}, true).rows();
 }
 
 inline Budget budget_from(std::string_view text) {

@@ -1,1 +1,1 @@
-kb_library(baseline USES kb_store kb_hazards kb_labels kb_model kb_sys Boost::headers)
+kb_library(baseline USES kb_store kb_hazards kb_labels kb_model kb_sys)

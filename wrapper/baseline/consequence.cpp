@@ -16,6 +16,9 @@ constexpr double k_costly_share = 0.4;
 constexpr std::int64_t k_usual_sizes[] = {256, 128, 512};
 constexpr std::int64_t k_unusual_sizes[] = {1024, 64};
 
+/// Where an unknown block size is guessed at, as the cost of being wrong is a crash.
+constexpr std::int64_t k_large_sizes[] = {512, 1024};
+
 /// It stands in for an architecture whose limits are unknown. All so far have its register file.
 constexpr const char* k_typical_arch = "sm_80";
 
@@ -64,7 +67,8 @@ void find_culprits(std::int64_t size, const Demand& before, const Demand& after,
   }
 }
 
-/// With no block size to go by, it is an error if most of the usual sizes suffer.
+/// With no block size to go by, it is an error if most of the usual sizes suffer, or a large one no longer
+/// launches.
 void judge_all_sizes(const Demand& before, const Demand& after, Consequence& consequence) {
   const auto is_hit = [&](std::int64_t size) { return suffers(size, before, after); };
   std::ranges::copy_if(k_usual_sizes, std::back_inserter(consequence.sizes), is_hit);
@@ -73,6 +77,13 @@ void judge_all_sizes(const Demand& before, const Demand& after, Consequence& con
   if (2 * std::ssize(consequence.sizes) > launched) {
     consequence.level = Level::error;
     return;
+  }
+  for (const std::int64_t size : k_large_sizes) {
+    if (blocks_at(size, before) > 0 && blocks_at(size, after) == 0) {
+      consequence.level = Level::error;
+      consequence.sizes = {size};
+      return;
+    }
   }
   std::ranges::copy_if(k_unusual_sizes, std::back_inserter(consequence.sizes), is_hit);
   consequence.level = consequence.sizes.empty() ? Level::allow : Level::warn;

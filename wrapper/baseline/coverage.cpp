@@ -1,6 +1,7 @@
 #include "baseline/coverage.hpp"
 
 #include "model/measurements.hpp"
+#include "model/toolkit.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -23,21 +24,13 @@ SourceNames gone_sources(const Baseline& baseline, const Measurements& measureme
 }
 
 Coverage::Coverage(const Measurements& measurements, CoverageOptions options)
-    : m_gone(std::move(options.gone_sources)), m_whole(options.completeness == Completeness::whole_build) {
+    : m_gone(std::move(options.gone_sources)), m_whole(options.completeness == Completeness::whole_build),
+      m_may_lack_members(options.may_lack_members) {
   for (const Kernel& kernel : measurements.kernels) {
-    auto& sources = kernel.debug && !options.with_debug ? m_unmeasured : m_measured;
-    // Kernels are sorted by source, so most repeat the last.
-    if (sources.empty() || *sources.rbegin() != kernel.source) {
-      sources.insert(sources.end(), kernel.source);
-    }
+    (kernel.debug && !options.with_debug ? m_unmeasured : m_measured).insert(kernel.source);
   }
   // A debug configuration beside a release one takes nothing from it.
   std::erase_if(m_unmeasured, [&](std::string_view source) { return m_measured.contains(source); });
-  for (const Kernel& kernel : measurements.kernels) {
-    if (kernel.triton && options.may_lack_members) {
-      m_unmeasured.insert(kernel.source);
-    }
-  }
   m_measured.insert(measurements.sources.begin(), measurements.sources.end());
   for (const Unmeasured& gap : measurements.unmeasured) {
     if (gap.kind == Gap::not_built || gap.kind == Gap::no_record) {
@@ -49,20 +42,28 @@ Coverage::Coverage(const Measurements& measurements, CoverageOptions options)
   }
 }
 
-bool Coverage::is_incomplete(const std::string& source) const {
+bool Coverage::is_incomplete(const BaselineRow& row) const {
+  const std::string& source = row.source;
+  if (m_may_lack_members && (has_triton(row.toolkit) || member_number(row.name) > 0)) {
+    return true;
+  }
   const auto [first, last] = m_missing_objects.equal_range(source.substr(source.rfind('/') + 1));
   return !source.empty() &&
          (m_unmeasured.contains(source) ||
           std::any_of(first, last, [&](const auto& entry) { return is_object_of(entry.second, source); }));
 }
 
-bool Coverage::shows_all_of(const std::string& source) {
-  const auto [answer, is_new] = m_answers.try_emplace(source);
-  if (is_new) {
-    const bool known = !source.empty() && (m_measured.contains(source) || m_gone.contains(source));
-    answer->second = !is_incomplete(source) && (m_whole || known);
+Absence Coverage::absence_of(const BaselineRow& row) const {
+  if (is_incomplete(row)) {
+    return Absence::nothing;
   }
-  return answer->second;
+  if (row.source.empty()) {
+    return m_whole ? Absence::left_source : Absence::nothing;
+  }
+  if (m_gone.contains(row.source)) {
+    return Absence::source_gone;
+  }
+  return m_whole || m_measured.contains(row.source) ? Absence::left_source : Absence::nothing;
 }
 
 } // namespace kb

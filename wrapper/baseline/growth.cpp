@@ -36,6 +36,13 @@ bool is_harmless(const Metric& metric, const BaselinePolicy& policy, const Conse
   return consequence.level != Level::error || std::ranges::count(consequence.culprits, metric.id) == 0;
 }
 
+/// Where spills are only counted by the marks in a binary, and so in part, the stack is the better witness.
+bool stack_stands_for_spills(const BaselineRow& before, const BaselineRow& after) {
+  const Reading spills =
+      worse_of(before.figures[MetricId::spill_bytes], after.figures[MetricId::spill_bytes]);
+  return spills.at_least && spills.value > 0;
+}
+
 bool is_tolerated(const Reading& before, const Reading& after, const std::optional<Tolerance>& tolerance) {
   return tolerance && before.value && after.value <= tolerance->allowed(*before.value);
 }
@@ -83,10 +90,16 @@ std::vector<Change> regressions(const BaselineRow& before, const BaselineRow& af
                                 const BaselinePolicy& policy, const std::optional<Demand>& demand) {
   using Registers = BaselinePolicy::Registers;
   std::vector<Change> changes = untolerated_growth(before, after, policy);
+  const bool by_stack = stack_stands_for_spills(before, after);
+  if (by_stack && after.figures[MetricId::stack].value < before.figures[MetricId::stack].value) {
+    std::erase_if(changes, [](const Change& change) { return change.metric->is_spill; });
+  }
   if (policy.registers == Registers::costly && !changes.empty()) {
     const Consequence consequence = consequence_of(before, after, demand);
-    std::erase_if(changes,
-                  [&](const Change& change) { return is_harmless(*change.metric, policy, consequence); });
+    std::erase_if(changes, [&](const Change& change) {
+      return !(by_stack && change.metric->id == MetricId::stack) &&
+             is_harmless(*change.metric, policy, consequence);
+    });
   } else if (policy.registers != Registers::any) {
     std::erase_if(changes, [&](const Change& change) {
       const bool by_occupancy = policy.registers == Registers::occupancy && demand;

@@ -59,6 +59,35 @@ hazards::Changes hazard_changes(const BaselineRow& before, const BaselineRow& af
                                                  : hazards::Changes();
 }
 
+std::vector<hazards::Change> slight_losses(const BaselineRow& before, const BaselineRow& after) {
+  const std::vector<HazardSummary> earlier = current_summaries(before.hazards);
+  const std::vector<HazardSummary> now = current_summaries(after.hazards);
+  if (earlier.empty() || now.empty() || before.provisional != after.provisional) {
+    return {};
+  }
+  std::vector<hazards::Change> losses;
+  for (const hazards::Cause& cause : hazards::causes()) {
+    const auto weight = [&](const HazardSummary& summary) { return summary.weight_of(cause.key); };
+    const int old_weight = weight(std::ranges::max(earlier, {}, weight));
+    const int new_weight = weight(std::ranges::max(now, {}, weight));
+    const bool is_hazard = cause.kind == hazards::Kind::hazard;
+    if (old_weight != new_weight && (is_hazard ? old_weight : new_weight) == 0) {
+      losses.push_back({&cause, is_hazard ? hazards::Change::How::gained : hazards::Change::How::lost,
+                        old_weight, new_weight});
+    }
+  }
+  return losses;
+}
+
+bool has_lost_best_build(const BaselineRow& before, const BaselineRow& after) {
+  return before.hazards.size() > 1 && !after.hazards.empty() &&
+         std::ranges::any_of(before.hazards, [&](const std::string& earlier) {
+           return std::ranges::none_of(after.hazards, [&](const std::string& now) {
+             return hazard_changes(HazardTexts{earlier}, HazardTexts{now}).worse.empty();
+           });
+         });
+}
+
 std::string change_text(const hazards::Change& change) {
   constexpr std::string_view k_verbs[] = {"gained", "spends more on", "spends less on", "lost"};
   return sprint("{} {}", k_verbs[static_cast<std::size_t>(change.how)], change.cause->title);

@@ -14,6 +14,12 @@ hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& af
 /// Provisional code is never compared with final code.
 hazards::Changes hazard_changes(const BaselineRow& before, const BaselineRow& after);
 
+/// The hazards that have come and the assets that have gone, however light.
+std::vector<hazards::Change> slight_losses(const BaselineRow& before, const BaselineRow& after);
+
+/// Of a source that is built in several ways: whether every build is now worse than one of the earlier ones.
+bool has_lost_best_build(const BaselineRow& before, const BaselineRow& after);
+
 /// "gained double-precision arithmetic"
 std::string change_text(const hazards::Change& change);
 

@@ -1,12 +1,11 @@
 #include "baseline/likeness.hpp"
 
-#include "baseline/growth.hpp"
-#include "baseline/hazard_changes.hpp"
-#include "baseline/signature.hpp"
+#include "baseline/comparison.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
 #include <cctype>
+#include <cmath>
 
 namespace kb {
 
@@ -16,7 +15,7 @@ constexpr int k_enough_evidence = 2;
 /// Unrelated kernels often share a short list of parameters, but seldom one this long.
 constexpr std::size_t k_telling_parameters = 4;
 constexpr std::size_t k_shortest_word = 3;
-constexpr std::string_view k_filler_words[] = {"kernel", "cuda", "gpu", "device", "impl"};
+constexpr std::string_view k_filler_words[] = {"kernel", "cuda", "gpu", "device", "impl", "triton", "fused"};
 
 /// "blurRows_kernel2" gives "blur" and "rows".
 std::vector<std::string> telling_words(std::string_view name) {
@@ -37,62 +36,152 @@ std::vector<std::string> telling_words(std::string_view name) {
   return words;
 }
 
-bool share_a_word(std::string_view a, std::string_view b) {
-  const std::vector<std::string> words = telling_words(a);
-  return std::ranges::find_first_of(words, telling_words(b)) != words.end();
+double figure_in(const Traits& traits, MetricId id) {
+  return traits.row->figures[id].value.value_or(-1);
 }
 
-/// Within a half of each other.
-bool has_similar_cost(const BaselineRow& before, const BaselineRow& after) {
-  const std::vector<HazardSummary> earlier = current_summaries(before.hazards);
-  const std::vector<HazardSummary> now = current_summaries(after.hazards);
-  if (earlier.empty() || now.empty()) {
-    return false;
+bool has_same_figures(const Traits& before, const Traits& after) {
+  if (before.row->provisional != after.row->provisional) {
+    // Nothing else is settled before the link.
+    return figure_in(before, MetricId::spill_bytes) == figure_in(after, MetricId::spill_bytes);
   }
-  const auto [least, most] = std::minmax(earlier[0].cost, now[0].cost);
-  return most - least <= least / 2;
+  return before.figures == after.figures &&
+         (before.cost == 0 || after.cost == 0 || before.row->hazards == after.row->hazards);
+}
+
+/// Equal registers are common. To prove a rename it takes equal hazards and modelled cost too or, where those
+/// are unknown, spills.
+bool proves_rename(const Traits& before, const Traits& after) {
+  const bool has_costs =
+      before.cost > 0 && after.cost > 0 && before.row->provisional == after.row->provisional;
+  return has_same_figures(before, after) && (has_costs || figure_in(after, MetricId::spill_bytes) > 0);
+}
+
+bool resembles(const Traits& before, const Traits& after) {
+  int evidence = std::ranges::find_first_of(before.words, after.words) != before.words.end() ? 1 : 0;
+  if (!before.parameters.empty() && before.parameters == after.parameters) {
+    evidence += items_of(before.parameters).size() >= k_telling_parameters ? 2 : 1;
+  }
+  evidence += !before.arguments.empty() && before.arguments == after.arguments ? 1 : 0;
+  const auto [least, most] = std::minmax(before.cost, after.cost);
+  evidence += least > 0 && most - least <= least / 2 ? 1 : 0;
+  return before.bare == after.bare || evidence >= k_enough_evidence;
+}
+
+/// Whether the shorter list is the longer with some left out.
+bool differ_by_insertion(const Arguments& one, const Arguments& other) {
+  const auto& [shorter, longer] = one.size() < other.size() ? std::tie(one, other) : std::tie(other, one);
+  auto wanted = shorter.begin();
+  for (const std::string& argument : longer) {
+    wanted += wanted != shorter.end() && *wanted == argument ? 1 : 0;
+  }
+  return wanted == shorter.end();
+}
+
+Kinship kinship_of(const Traits& before, const Traits& after) {
+  if (before.family == after.family) {
+    return before.group == after.group ? Kinship::same_name : Kinship::other_parameters;
+  }
+  if (before.base == after.base) {
+    return differ_by_insertion(before.arguments, after.arguments) ? Kinship::more_arguments
+                                                                  : Kinship::other_values;
+  }
+  if (before.bare == after.bare && before.arguments == after.arguments &&
+      before.parameters == after.parameters) {
+    return Kinship::more_arguments;
+  }
+  if (proves_rename(before, after)) {
+    return Kinship::renamed;
+  }
+  return resembles(before, after) ? Kinship::resembles : Kinship::none;
+}
+
+/// How sure a pair of that likeness is.
+Match::Kind kind_of(const Likeness& likeness, const Traits& before, const Traits& after) {
+  using enum Match::Kind;
+  if (before.absence == Absence::nothing) {
+    const bool is_its_own =
+        likeness.kinship == Kinship::same_name && likeness.same_source && likeness.same_tiles;
+    return is_its_own ? sure : likeness.kinship >= Kinship::other_parameters ? possible : none;
+  }
+  // Between two sources that both live on, a weak likeness is more likely chance than a move.
+  const bool is_in_place = likeness.same_source || before.absence == Absence::source_gone;
+  switch (likeness.kinship) {
+  case Kinship::none:
+    return none;
+  case Kinship::resembles:
+    return is_in_place ? guess : none;
+  case Kinship::other_values:
+    return is_in_place ? replacement : proves_rename(before, after) ? sure : none;
+  default:
+    return sure;
+  }
+}
+
+std::size_t count_shared_parts(const Traits& before, const Traits& after) {
+  std::size_t count = before.parameters == after.parameters ? 1 : 0;
+  for (std::size_t i = 0; i < after.arguments.size(); ++i) {
+    // One in its old place counts twice.
+    count += std::ranges::find(before.arguments, after.arguments[i]) != before.arguments.end() ? 1 : 0;
+    count += before.arguments.size() == after.arguments.size() && before.arguments[i] == after.arguments[i]
+                 ? 1
+                 : 0;
+  }
+  return count;
 }
 
 } // namespace
 
-std::pair<Amount, Amount> severity_of(const BaselineRow& row) {
-  return {row.figures[MetricId::spill_bytes].value, row.figures[MetricId::registers].value};
+Traits::Traits(const BaselineRow& of, Absence meaning)
+    : row(&of), absence(meaning), group(without_lambda_numbers(of.name)),
+      family(without_parameters(of.name)) {
+  const Signature name = signature_of(group);
+  base = name.base;
+  bare = name.bare;
+  arguments = inner_arguments(without_namespaces(name.arguments));
+  parameters = without_namespaces(name.parameters);
+  words = telling_words(bare);
+  for (const Metric& metric : metrics()) {
+    figures += metric.ratcheted ? sprint("{} ", figure_in(*this, metric.id)) : "";
+  }
+  const std::vector<HazardSummary> summaries = current_summaries(of.hazards);
+  cost = summaries.empty() ? 0 : summaries[0].cost;
 }
 
-std::string spills_key(const BaselineRow& row) {
-  return sprint("{} {}", row.figures[MetricId::spill_stores].value.value_or(-1),
-                row.figures[MetricId::spill_loads].value.value_or(-1));
+bool Likeness::ties_by_name(const Likeness& other) const {
+  const auto by_name = [](const Likeness& each) {
+    return std::tie(each.kind, each.kinship, each.same_source, each.shared_path, each.same_tiles,
+                    each.same_number);
+  };
+  return by_name(*this) == by_name(other);
 }
 
-std::string resources_key(const BaselineRow& row) {
-  return sprint("{} {} {}", spills_key(row), row.figures[MetricId::registers].value.value_or(-1),
-                row.figures[MetricId::shared_memory].value.value_or(-1));
-}
-
-bool has_same_code(const BaselineRow& before, const BaselineRow& after) {
-  const bool spills_alike =
-      after.figures[MetricId::spill_bytes].value > 0 && spills_key(before) == spills_key(after);
-  if (before.provisional != after.provisional) {
-    return spills_alike; // Nothing else is settled before the link.
+Likeness likeness_of(const Traits& before, const Traits& after, const BaselinePolicy& policy) {
+  const BaselineRow& old_row = *before.row;
+  const BaselineRow& new_row = *after.row;
+  Likeness likeness{.kinship = old_row.is_function == new_row.is_function ? kinship_of(before, after)
+                                                                          : Kinship::none,
+                    // A row made from a log or a binary stands for its namesake in every source.
+                    .same_source = old_row.source == new_row.source || old_row.source.empty(),
+                    .same_tiles = old_row.tiles == new_row.tiles || old_row.tiles.empty()};
+  likeness.kind = kind_of(likeness, before, after);
+  if (likeness.kind == Match::Kind::none) {
+    return {};
   }
-  if (!changes_between(before, after, {}).empty()) {
-    return false;
-  }
-  if (current_summaries(before.hazards).empty() || current_summaries(after.hazards).empty()) {
-    return spills_alike;
-  }
-  return std::ranges::find_first_of(before.hazards, after.hazards) != before.hazards.end();
-}
-
-int rename_evidence(const BaselineRow& before, const BaselineRow& after) {
-  const Signature old_name = signature_of(before.name);
-  const Signature new_name = signature_of(after.name);
-  int evidence = share_a_word(old_name.bare, new_name.bare) ? 1 : 0;
-  if (!old_name.parameters.empty() && old_name.parameters == new_name.parameters) {
-    evidence += items_of(old_name.parameters).size() >= k_telling_parameters ? 2 : 1;
-  }
-  evidence += has_similar_cost(before, after) ? 1 : 0;
-  return evidence >= k_enough_evidence ? evidence : 0;
+  const auto differing = std::mismatch(old_row.source.rbegin(), old_row.source.rend(),
+                                       new_row.source.rbegin(), new_row.source.rend());
+  likeness.shared_path = static_cast<std::size_t>(differing.first - old_row.source.rbegin());
+  likeness.same_figures = has_same_figures(before, after);
+  const bool has_digests = !old_row.digest.empty() && !new_row.digest.empty();
+  likeness.same_code = has_digests ? old_row.digest == new_row.digest
+                                   : likeness.same_figures && likeness.kinship >= Kinship::other_parameters;
+  likeness.same_number =
+      is_numbered(new_row) && old_row.name == new_row.name && before.group_size == after.group_size;
+  likeness.shared_parts = count_shared_parts(before, after);
+  likeness.is_no_worse = likeness.same_figures || !is_worse(old_row, new_row, policy);
+  likeness.closeness =
+      -std::abs(figure_in(before, MetricId::registers) - figure_in(after, MetricId::registers));
+  return likeness;
 }
 
 } // namespace kb

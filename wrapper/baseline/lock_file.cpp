@@ -13,7 +13,7 @@ namespace kb {
 
 namespace {
 
-constexpr std::int64_t k_baseline_version = 2;
+constexpr std::int64_t k_baseline_version = 3;
 constexpr auto k_no_place = std::string_view::npos;
 /// No row that we write has fewer bytes.
 constexpr std::size_t k_short_row = 40;
@@ -85,6 +85,25 @@ void read_hazards(std::string_view text, BaselineRow& row) {
   row.hazards.insert(std::ranges::upper_bound(row.hazards, text), std::string(text));
 }
 
+void read_advisories(std::string_view codes, BaselineRow& row) {
+  row.advisories.emplace();
+  for (const std::string_view code : split(codes, ',')) {
+    row.advisories->insert(decoded(code));
+  }
+  if (codes == "?") {
+    row.advisories.reset();
+  }
+}
+
+/// False if one of them is unknown.
+bool read_blind_spots(std::string_view names, BaselineRow& row) {
+  return std::ranges::all_of(split(names, ','), [&](std::string_view name) {
+    const auto* found = std::ranges::find(k_blind_spot_names, name);
+    row.blind_spots.insert(static_cast<BlindSpot>(found - k_blind_spot_names.begin()));
+    return found != k_blind_spot_names.end();
+  });
+}
+
 /// False if the word is no fact in that version of the file.
 bool read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
   if (word == "provisional") {
@@ -107,6 +126,15 @@ bool read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
     read_hazards(value, row);
   } else if (key == "tiles") {
     row.tiles = value;
+  } else if (key == "code") {
+    row.digest = value;
+  } else if (key == "advisories") {
+    read_advisories(value, row);
+  } else if (key == "unchecked") {
+    return read_blind_spots(value, row);
+  } else if (key == "launch_bound") {
+    row.launch_bound = parse_integer(value);
+    return row.launch_bound > 0 && row.launch_bound <= k_max_figure;
   } else {
     row.later_facts.append(1, ' ').append(word);
   }
@@ -126,6 +154,9 @@ void refuse_misspelt_figure(std::string_view line, const BaselineRow& row) {
 BaselineRow read_row(const std::string_view whole, const std::string& source, std::int64_t version) {
   std::string_view line = whole;
   BaselineRow row{source};
+  if (version >= 3) {
+    row.advisories.emplace(); // Earlier versions did not record them.
+  }
   row.arch = field_value(take_word(line), "*");
   row.toolkit = field_value(take_word(line), "*");
   row.variant = field_value(take_word(line), "-");
@@ -144,6 +175,13 @@ BaselineRow read_row(const std::string_view whole, const std::string& source, st
   if (!row.later_facts.empty()) {
     refuse_misspelt_figure(whole, row);
   }
+  // Versions 1 and 2 say these only by their other facts.
+  if (row.provisional) {
+    row.blind_spots.insert(BlindSpot::unlinked);
+  }
+  if (row.hazards.size() > 1 && version < 3) {
+    row.blind_spots.insert(BlindSpot::shared_row);
+  }
   const Reading& stores = row.figures[MetricId::spill_stores];
   const Reading& loads = row.figures[MetricId::spill_loads];
   if (stores.value || loads.value) {
@@ -153,13 +191,29 @@ BaselineRow read_row(const std::string_view whole, const std::string& source, st
   return row;
 }
 
-/// The name in a kernel's row, without parsing the row. Empty if it takes parsing to tell.
-std::string_view plain_kernel_name(std::string_view line) {
-  constexpr std::string_view k_word = " kernel ";
-  const std::size_t first_figure = line.find('=');
-  const std::size_t at = line.find(k_word, first_figure);
-  const std::string_view name = at == k_no_place ? "" : trim(line.substr(at + k_word.size()));
-  return contains(name, "%") ? "" : name;
+/// All of a row between its figures and its name.
+std::string facts_text(const BaselineRow& row) {
+  std::string text;
+  const auto add = [&](std::string_view key, std::string_view value) {
+    text += value.empty() ? "" : sprint(" {}={}", key, value);
+  };
+  add("launch_bound", row.launch_bound ? std::to_string(*row.launch_bound) : "");
+  for (const std::string& summary : row.hazards) {
+    add("hazards", summary);
+  }
+  std::vector<std::string> codes;
+  for (const std::string& code : row.advisories.value_or(std::set<std::string>())) {
+    codes.push_back(encoded(code, " ,?"));
+  }
+  add("advisories", row.advisories ? join(codes, ",") : "?");
+  std::vector<std::string> spots;
+  for (const BlindSpot spot : row.blind_spots) {
+    spots.emplace_back(k_blind_spot_names[static_cast<std::size_t>(spot)]);
+  }
+  add("unchecked", join(spots, ","));
+  add("tiles", row.tiles);
+  add("code", row.digest);
+  return text + row.later_facts;
 }
 
 /// One side of a file with conflict markers. Other lines are left blank, to keep the line numbers.
@@ -199,7 +253,7 @@ BaselineReader::BaselineReader(std::string_view text, std::string_view name)
   }
   if (!(version >= 1)) {
     fail(offset_of(line),
-         "expected 'version 2'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
+         "expected 'version 3'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
   }
   m_version = version.value_or(0);
   const std::string_view whole = trim(m_text);
@@ -254,25 +308,6 @@ void BaselineReader::read_all(Baseline& rows) {
 }
 
 void BaselineReader::read_block(const std::string& source, Baseline& rows) {
-  for_each_row(source, [&](std::string_view line) {
-    rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
-  });
-}
-
-bool BaselineReader::read_namesakes(const std::string& source, const Names& names, Baseline& rows) {
-  bool passed_over = false;
-  for_each_row(source, [&](std::string_view line) {
-    if (const std::string_view name = plain_kernel_name(line); !name.empty() && !names.contains(name)) {
-      passed_over = true;
-    } else {
-      rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
-    }
-  });
-  return passed_over;
-}
-
-void BaselineReader::for_each_row(const std::string& source,
-                                  const std::function<void(std::string_view)>& visit) {
   const std::string wanted = block_header(source);
   for (const std::string_view header : m_headers) {
     if (header != wanted) {
@@ -280,7 +315,7 @@ void BaselineReader::for_each_row(const std::string& source,
     }
     m_at = offset_of(header) + header.size();
     for (std::string_view line; next_line(line) && !line.starts_with('[');) {
-      visit(line);
+      rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
     }
   }
 }
@@ -347,10 +382,6 @@ FolderLock lock_baseline(const fs::path& path) {
   return lock;
 }
 
-bool has_hazards(std::string_view text) {
-  return contains(text, "hazards=");
-}
-
 Baseline read_baseline(const fs::path& path) {
   return parse_baseline(MappedFile(path, k_max_baseline_bytes).bytes(), display_path(path));
 }
@@ -375,11 +406,7 @@ std::string baseline_text(Baseline rows) {
         text += sprint(" {}=?", metric.name);
       }
     }
-    for (const std::string& summary : row.hazards) {
-      text += sprint(" hazards={}", summary);
-    }
-    text += row.tiles.empty() ? "" : " tiles=" + row.tiles;
-    text += row.later_facts;
+    text += facts_text(row);
     text +=
         sprint("{} {} {}\n", row.provisional ? " provisional" : "", row.is_function ? "function" : "kernel",
                encoded(row.name, trim(row.name).size() == row.name.size() ? "" : " "));

@@ -5,9 +5,6 @@
 
 // The lock file. docs/formats.md has its grammar.
 
-#include <functional>
-#include <set>
-
 namespace kb {
 
 constexpr std::size_t k_max_baseline_bytes = 512 * k_mib;
@@ -15,8 +12,6 @@ constexpr std::size_t k_max_baseline_bytes = 512 * k_mib;
 /// Reads a lock file's rows, all or some. The text must outlive it.
 class BaselineReader {
 public:
-  using Names = std::set<std::string, std::less<>>;
-
   /// Refuses a file with conflict markers, a later version or no end.
   BaselineReader(std::string_view text, std::string_view name);
 
@@ -25,13 +20,10 @@ public:
   void read_all(Baseline& rows);
   /// Finds one source's rows without parsing the rest, which is all that a compile needs.
   void read_block(const std::string& source, Baseline& rows);
-  /// The same, but passes over the rows of kernels with other names. False if it found none to pass over.
-  bool read_namesakes(const std::string& source, const Names& names, Baseline& rows);
 
 private:
   /// Also counts the lines, and refuses conflict markers.
   void find_headers();
-  void for_each_row(const std::string& source, const std::function<void(std::string_view)>& visit);
   /// The next line that is neither blank nor a comment.
   bool next_line(std::string_view& line);
   std::size_t offset_of(std::string_view line) const {
@@ -57,9 +49,6 @@ Baseline undisputed_rows(std::string_view text, std::string_view name);
 /// To be held from reading the lock file until it is written, so that two commands lose none of each other's
 /// rows.
 FolderLock lock_baseline(const fs::path& path);
-
-/// Whether any row of the file may have hazards, without parsing it.
-bool has_hazards(std::string_view text);
 
 Baseline read_baseline(const fs::path& path);
 std::string baseline_text(Baseline rows);

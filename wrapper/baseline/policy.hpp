@@ -17,17 +17,23 @@ struct Tolerance {
   double allowed(double old_value) const { return old_value + (percent ? old_value * amount / 100 : amount); }
 };
 
-/// The budget's [baseline] table.
+inline PerMetric<bool> spill_metrics() {
+  PerMetric<bool> all;
+  std::ranges::transform(metrics(), all.values.begin(), &Metric::is_spill);
+  return all;
+}
+
+/// The budget's [baseline] table. A key that is absent means what `init` writes.
 struct BaselinePolicy {
   enum class Registers : std::uint8_t { any, step, occupancy, costly };
 
   bool declared = false; ///< The budget has a [baseline] table, so the file is expected.
   fs::path file;
-  Registers registers = Registers::any;
+  Registers registers = Registers::costly;
   PerMetric<std::optional<Tolerance>> tolerance;
-  PerMetric<bool> excuse;
+  PerMetric<bool> excuse = spill_metrics();
   Level missing = Level::error;
-  Level hazards = Level::warn;
+  Level hazards = Level::error;
   std::map<std::string_view, Level> hazards_by_cause; ///< Exceptions to that.
 
   Level level_of(std::string_view cause) const {

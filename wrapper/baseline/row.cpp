@@ -1,46 +1,142 @@
 #include "baseline/row.hpp"
 
+#include "baseline/hazard_changes.hpp"
 #include "model/measurements.hpp"
 #include "model/name.hpp"
+#include "model/toolkit.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
 
 namespace kb {
 
-PerMetric<Reading> figures_of(const Kernel& kernel) {
-  const MaybeOccupancy no_launch;
-  PerMetric<Reading> figures;
-  for (const Metric& metric : metrics()) {
-    if (metric.is_spill || !kernel.is_function) {
-      figures[metric.id] = metric.read(kernel, no_launch);
-    }
+namespace {
+
+std::set<BlindSpot> blind_spots_of(const Kernel& kernel) {
+  std::set<BlindSpot> spots;
+  if (kernel.provisional) {
+    spots.insert(BlindSpot::unlinked);
+  } else if (const std::optional<BlindSpot> spot = blind_spot_in_code(kernel)) {
+    spots.insert(*spot);
   }
-  return figures;
+  if (kernel.code && kernel.code->hazards.size() > 1) {
+    spots.insert(BlindSpot::shared_row);
+  }
+  return spots;
 }
 
-BaselineRow keyless_row_of(const Kernel& kernel) {
-  BaselineRow row{.is_function = kernel.is_function,
-                  .provisional = kernel.provisional && !kernel.is_function,
-                  .figures = figures_of(kernel)};
-  if (kernel.code) {
-    row.hazards = kernel.code->hazards;
+/// "32,64"
+std::string tiles_text(const TritonFacts& facts) {
+  std::vector<std::string> lengths;
+  std::ranges::transform(facts.tiles, std::back_inserter(lengths),
+                         [](std::int64_t length) { return std::to_string(length); });
+  return join(lengths, ",");
+}
+
+TritonFacts triton_facts_in(const BaselineRow& row) {
+  const auto option = [&](std::string_view mark) {
+    std::string_view rest = std::string_view(row.name).substr(std::min(row.name.find(mark), row.name.size()));
+    return consume(rest, mark) ? consume_integer(rest).value_or(1) : 1;
+  };
+  TritonFacts facts{.num_warps = option(k_launch_options_mark),
+                    .num_stages = option(", stages="),
+                    .num_ctas = option(", ctas="),
+                    .shared =
+                        static_cast<std::int64_t>(row.figures[MetricId::shared_memory].value.value_or(0))};
+  for (const std::string_view length : split(row.tiles, ',')) {
+    facts.tiles.push_back(parse_integer(length).value_or(0));
   }
-  return row;
+  return facts;
+}
+
+} // namespace
+
+std::optional<BlindSpot> blind_spot_in_code(const Kernel& kernel) {
+  if (kernel.code && kernel.code->hazards.empty()) {
+    return BlindSpot::unknown_code;
+  }
+  if (!kernel.code || current_summaries(kernel.code->hazards).empty()) {
+    return BlindSpot::no_code;
+  }
+  return kernel.code->calls_pointer ? std::optional(BlindSpot::pointer_call) : std::nullopt;
 }
 
 BaselineRow row_of(const Kernel& kernel) {
-  BaselineRow row = keyless_row_of(kernel);
-  row.source = kernel.source;
-  row.name = identity(kernel.name);
-  row.variant = kernel.source.empty() && kernel.variant.empty() ? k_any_variant : kernel.variant;
-  row.toolkit = kernel.toolkit;
-  row.arch = kernel.arch;
-  for (const std::int64_t length :
-       kernel.triton ? std::span(kernel.triton->tiles) : std::span<const std::int64_t>()) {
-    row.tiles += sprint("{}{}", row.tiles.empty() ? "" : ",", length);
+  BaselineRow row{.source = kernel.source,
+                  .name = identity(kernel.name),
+                  .variant = kernel.source.empty() && kernel.variant.empty() ? std::string(k_any_variant)
+                                                                             : kernel.variant,
+                  .toolkit = kernel.toolkit,
+                  .arch = kernel.arch,
+                  .is_function = kernel.is_function};
+  for (const Metric& metric : metrics()) {
+    if (metric.is_spill || !kernel.is_function) {
+      row.figures[metric.id] = metric.read(kernel, {});
+    }
+  }
+  // Only a compile prints advisories, and a bare binary has no source.
+  if (!kernel.source.empty() || !kernel.binary_read || !kernel.advisories.empty()) {
+    std::set<std::string>& codes = row.advisories.emplace();
+    std::ranges::transform(kernel.advisories, std::inserter(codes, codes.end()), &Advisory::code);
+  }
+  if (kernel.is_function) {
+    return row;
+  }
+  row.provisional = kernel.provisional;
+  row.launch_bound = kernel.triton ? Figure() : kernel.launch_bound;
+  row.blind_spots = blind_spots_of(kernel);
+  row.tiles = kernel.triton ? tiles_text(*kernel.triton) : "";
+  if (kernel.code) {
+    row.hazards = kernel.code->hazards;
+    row.digest = is_numbered(row) ? kernel.code->digest : "";
   }
   return row;
+}
+
+Kernel kernel_of(const BaselineRow& row) {
+  const auto figure = [&](MetricId id) {
+    const Amount value = row.figures[id].value;
+    return value ? Figure(static_cast<std::int64_t>(*value)) : Figure();
+  };
+  Kernel kernel{.symbol = row.name,
+                .name = row.name,
+                .arch = row.arch,
+                .source = row.source,
+                .toolkit = row.toolkit,
+                .variant = row.variant == k_any_variant ? "" : row.variant,
+                .spill_stores = figure(MetricId::spill_stores),
+                .spill_loads = figure(MetricId::spill_loads),
+                .stack_frame = figure(MetricId::stack),
+                .cumulative_stack = row.figures[MetricId::stack].exact() ? figure(MetricId::stack) : Figure(),
+                .launch_bound = row.launch_bound,
+                .binary_read = !row.advisories,
+                .provisional = row.provisional,
+                .spills_lower_bound = row.figures[MetricId::spill_bytes].at_least,
+                .is_function = row.is_function};
+  for (const Metric& metric : metrics()) {
+    if (metric.field != nullptr) {
+      kernel.*metric.field = figure(metric.id);
+    }
+  }
+  if (const Figure bytes = figure(MetricId::constant_memory)) {
+    kernel.constant_memory = ConstantBanks{{1, *bytes}};
+  }
+  for (const std::string& code : row.advisories.value_or(std::set<std::string>())) {
+    kernel.advisories.push_back({code});
+  }
+  if (!row.hazards.empty() || row.blind_spots.contains(BlindSpot::unknown_code)) {
+    kernel.code = CodeFacts{.hazards = row.hazards,
+                            .digest = row.digest,
+                            .calls_pointer = row.blind_spots.contains(BlindSpot::pointer_call)};
+  }
+  if (has_triton(row.toolkit)) {
+    kernel.triton = triton_facts_in(row);
+  }
+  return kernel;
+}
+
+bool is_numbered(const BaselineRow& row) {
+  return contains(row.name, "#");
 }
 
 bool same_key(const BaselineRow& a, const BaselineRow& b) {
@@ -53,8 +149,11 @@ bool same_facts(const BaselineRow& a, const BaselineRow& b) {
   const auto agree = [&](const Metric& metric) {
     return metric.id == MetricId::spill_bytes || a.figures[metric.id] == b.figures[metric.id];
   };
-  return std::ranges::all_of(metrics(), agree) && a.provisional == b.provisional && a.hazards == b.hazards &&
-         a.tiles == b.tiles;
+  const auto others = [](const BaselineRow& row) {
+    return std::tie(row.provisional, row.launch_bound, row.hazards, row.advisories, row.blind_spots,
+                    row.tiles, row.digest);
+  };
+  return std::ranges::all_of(metrics(), agree) && others(a) == others(b);
 }
 
 bool row_less(const BaselineRow& a, const BaselineRow& b) {
@@ -75,6 +174,12 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
     kept.figures[metric.id] = worse_of(kept.figures[metric.id], other.figures[metric.id]);
   }
   unite(kept.hazards, other.hazards);
+  if (!kept.advisories) {
+    kept.advisories = other.advisories;
+  } else if (other.advisories) {
+    kept.advisories->insert(other.advisories->begin(), other.advisories->end());
+  }
+  kept.blind_spots.insert(other.blind_spots.begin(), other.blind_spots.end());
 }
 
 Labels labels_of(const Baseline& rows) {

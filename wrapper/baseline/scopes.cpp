@@ -3,14 +3,11 @@
 #include "model/arch.hpp"
 #include "model/toolkit.hpp"
 #include "model/version.hpp"
-#include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
 #include <map>
-#include <memory_resource>
 #include <unordered_map>
-#include <unordered_set>
 
 namespace kb {
 
@@ -57,15 +54,35 @@ auto distance(const Scope& from, const Scope& to) {
                     gap(triton_version_of), gap(cuda_version_of));
 }
 
-template <class Test>
-const RowsByScope::value_type* nearest_of(const RowsByScope& scopes, const Scope& from, const Test& test) {
-  const RowsByScope::value_type* best = nullptr;
-  for (const auto& entry : scopes) {
-    if (test(entry.first) && (best == nullptr || distance(from, entry.first) < distance(from, best->first))) {
-      best = &entry;
+using RecordedScopes = std::vector<const RowsByScope::value_type*>;
+
+RecordedScopes nearest_first(const RowsByScope& scopes, const Scope& from) {
+  RecordedScopes sorted;
+  std::ranges::transform(scopes, std::back_inserter(sorted), [](const auto& entry) { return &entry; });
+  std::ranges::stable_sort(sorted, {}, [&](const auto* entry) { return distance(from, entry->first); });
+  return sorted;
+}
+
+/// The rows of the nearest exact scope that fits, and of all open ones that do.
+Rows own_rows(const RecordedScopes& recorded, const Scope& scope) {
+  const auto is_exact = [&](const auto* entry) {
+    return !is_open(entry->first) && fits(entry->first, scope);
+  };
+  const auto is_built_for_arch = [&](const auto* entry) {
+    return !is_open(entry->first) && entry->first.arch == scope.arch;
+  };
+  const auto exact = std::ranges::find_if(recorded, is_exact);
+  // Once real builds have rows, leftovers from a log must not make a new toolkit or variant look recorded.
+  if (exact == recorded.end() && !is_open(scope) && std::ranges::any_of(recorded, is_built_for_arch)) {
+    return {};
+  }
+  Rows rows = exact == recorded.end() ? Rows() : (*exact)->second;
+  for (const auto* entry : recorded) {
+    if (is_open(entry->first) && fits(entry->first, scope)) {
+      rows.insert(rows.end(), entry->second.begin(), entry->second.end());
     }
   }
-  return best;
+  return rows;
 }
 
 /// Rows that were themselves made without a source come first.
@@ -73,8 +90,7 @@ Rows merge_sources(const Rows& rows, std::deque<BaselineRow>& merged) {
   Rows result;
   std::unordered_map<std::string_view, BaselineRow*> by_name;
   for (const BaselineRow* row : rows) {
-    if (row->source.empty() &&
-        (by_name.emplace(row->name, nullptr).second || same_key(*result.back(), *row))) {
+    if (row->source.empty() && by_name.emplace(row->name, nullptr).second) {
       result.push_back(row);
     }
   }
@@ -91,6 +107,30 @@ Rows merge_sources(const Rows& rows, std::deque<BaselineRow>& merged) {
   return result;
 }
 
+/// Accepting part of a build makes its scope a recorded one. The kernels left out must not then pass as new.
+void borrow_rows(const RecordedScopes& recorded, const PairingOptions& options, ScopeMatch& scope) {
+  const auto lacks_row = [](const Match& match) { return !match.continues() && match.rival == nullptr; };
+  for (const auto* entry : recorded) {
+    const Scope& other = entry->first;
+    if (fits(other, scope.scope) || other == scope.nearest ||
+        std::ranges::none_of(scope.matches, lacks_row)) {
+      continue;
+    }
+    // Another architecture or variant has instances of its own, which are no forerunners.
+    const bool has_same_kernels = other.arch == scope.scope.arch && other.variant == scope.scope.variant;
+    Pairing across = pair_rows(entry->second, scope.present, options);
+    for (std::size_t i = 0; i < scope.present.size(); ++i) {
+      Match& match = across.matches[i];
+      const bool is_twin = match.row != nullptr && match.row->name == scope.present[i]->name &&
+                           match.row->source == scope.present[i]->source;
+      if (lacks_row(scope.matches[i]) && match.continues() && (has_same_kernels || is_twin)) {
+        match.is_borrowed = true;
+        scope.matches[i] = std::move(match);
+      }
+    }
+  }
+}
+
 } // namespace
 
 std::string Scope::text() const {
@@ -103,80 +143,32 @@ Scope scope_of(const BaselineRow& row) {
   return {row.variant, row.toolkit, row.arch};
 }
 
-std::vector<ScopeRows> split_into_scopes(const Baseline& earlier, const Baseline& present,
-                                         std::deque<BaselineRow>& merged) {
-  const RowsByScope recorded = group_by_scope(earlier);
-  std::vector<ScopeRows> result;
-  for (auto& entry : group_by_scope(present)) {
-    ScopeRows& rows = result.emplace_back(ScopeRows{entry.first, std::move(entry.second)});
-    const Scope& scope = rows.scope;
-    const auto* exact =
-        nearest_of(recorded, scope, [&](const Scope& s) { return !is_open(s) && fits(s, scope); });
-    // Once real builds have rows, leftovers from a log must not make a new toolkit or variant look recorded.
-    const bool superseded =
-        exact == nullptr && !is_open(scope) && nearest_of(recorded, scope, [&](const Scope& s) {
-                                                 return !is_open(s) && s.arch == scope.arch;
-                                               }) != nullptr;
-    for (const auto& [other, group] : recorded) {
-      if (!superseded && fits(other, scope) &&
-          (is_open(other) || (exact != nullptr && other == exact->first))) {
-        rows.earlier.insert(rows.earlier.end(), group.begin(), group.end());
-      }
-    }
+BuildMatch match_build(const Baseline& earlier, const Baseline& present, const PairingOptions& options) {
+  const RowsByScope all_recorded = group_by_scope(earlier);
+  BuildMatch build;
+  for (auto& [key, rows] : group_by_scope(present)) {
+    const RecordedScopes recorded = nearest_first(all_recorded, key);
+    ScopeMatch& scope =
+        build.scopes.emplace_back(ScopeMatch{{}, key, std::move(rows), own_rows(recorded, key)});
     // A log's functions have no architecture, so their rows fit any; that records no kernel.
     const auto only_functions = [](const Rows& some) {
       return std::ranges::all_of(some, &BaselineRow::is_function);
     };
-    rows.recorded = only_functions(rows.present) ? !rows.earlier.empty() : !only_functions(rows.earlier);
-    if (const auto* other = nearest_of(recorded, scope, [&](const Scope& s) {
-          return !is_open(s) && !is_open(scope) && s.arch == scope.arch && s.variant == scope.variant &&
-                 s.toolkit != scope.toolkit;
-        })) {
-      rows.other_toolkit = other->second;
+    scope.recorded = only_functions(scope.present) ? !scope.earlier.empty() : !only_functions(scope.earlier);
+    if (!scope.recorded && !recorded.empty()) {
+      scope.nearest = recorded[0]->first;
+      scope.earlier = recorded[0]->second;
     }
-    if (const auto* nearest =
-            rows.recorded ? nullptr : nearest_of(recorded, scope, [](const Scope&) { return true; })) {
-      rows.nearest = nearest->first;
-      rows.earlier = nearest->second;
+    if (std::ranges::all_of(scope.present, [](const BaselineRow* row) { return row->source.empty(); })) {
+      scope.earlier = merge_sources(scope.earlier, build.merged);
     }
-    if (std::ranges::all_of(rows.present, [](const BaselineRow* row) { return row->source.empty(); })) {
-      rows.earlier = merge_sources(rows.earlier, merged);
+    static_cast<Pairing&>(scope) = pair_rows(scope.earlier, scope.present, options);
+    for (Match& match : scope.matches) {
+      match.is_borrowed = !scope.recorded;
     }
+    borrow_rows(recorded, options, scope);
   }
-  return result;
-}
-
-PresentRows present_rows(const std::vector<Kernel>& kernels, bool with_debug) {
-  Baseline rows(kernels.size());
-  std::vector<std::size_t> hashes(kernels.size());
-  parallel_for_small(kernels.size(), [&](std::size_t i) {
-    const BaselineRow& row = rows[i] = row_of(kernels[i]);
-    const std::hash<std::string> of;
-    hashes[i] = of(row.name) ^ (of(row.source) * 3) ^ (of(row.arch) * 5);
-  });
-  const auto hash = [&](std::size_t i) { return hashes[i]; };
-  const auto equal = [&](std::size_t a, std::size_t b) { return same_key(rows[a], rows[b]); };
-  std::pmr::monotonic_buffer_resource pool;
-  std::pmr::unordered_set<std::size_t, decltype(hash), decltype(equal)> known(kernels.size(), hash, equal,
-                                                                              &pool);
-  std::vector<std::size_t> row_of_kernel(kernels.size(), PresentRows::k_none);
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    if (kernels[i].debug && !with_debug) {
-      continue;
-    }
-    const std::size_t next = known.size();
-    if (next != i) {
-      rows[next] = std::move(rows[i]);
-      hashes[next] = hashes[i];
-    }
-    const auto [first, is_new] = known.insert(next);
-    if (!is_new) {
-      take_worst(rows[*first], rows[next]);
-    }
-    row_of_kernel[i] = *first;
-  }
-  rows.resize(known.size());
-  return {.rows = std::move(rows), .row_of_kernel = std::move(row_of_kernel)};
+  return build;
 }
 
 } // namespace kb

@@ -63,14 +63,6 @@ std::vector<std::string_view> items_of(std::string_view list) {
   return items;
 }
 
-Arguments outer_arguments(std::string_view list) {
-  Arguments all;
-  for (const std::string_view item : items_of(list)) {
-    all.emplace_back(without_suffix(item));
-  }
-  return all;
-}
-
 Arguments inner_arguments(std::string_view list) {
   Arguments all;
   add_inner_arguments(list, "", 0, all);

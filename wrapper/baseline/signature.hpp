@@ -21,9 +21,8 @@ std::vector<std::string_view> items_of(std::string_view list);
 
 using Arguments = std::vector<std::string>;
 
-/// The items of `list`, with 128u and 128 spelt alike.
-Arguments outer_arguments(std::string_view list);
-/// The same with nested lists opened: "Tile<64, 32>, true" gives "Tile<64", "Tile<32" and "true".
+/// The items of `list`, with 128u and 128 spelt alike and nested lists opened: "Tile<64, 32>, true" gives
+/// "Tile<64", "Tile<32" and "true".
 Arguments inner_arguments(std::string_view list);
 
 /// "a::Tile<b::half>" gives "Tile<half>".

@@ -68,12 +68,12 @@ bool Policy::allows(std::string_view cause) const {
   return found != stances.end() && found->second.value == Stance::allow;
 }
 
+bool Policy::has_stances() const {
+  return std::ranges::any_of(stances, [](const auto& entry) { return entry.second.value != Stance::allow; });
+}
+
 bool Budget::has_stances() const {
-  const auto demands = [](const Policy& policy) {
-    return std::ranges::any_of(policy.stances,
-                               [](const auto& entry) { return entry.second.value != Stance::allow; });
-  };
-  return demands(defaults) || std::ranges::any_of(rules, demands, &Rule::policy);
+  return defaults.has_stances() || std::ranges::any_of(rules, &Policy::has_stances, &Rule::policy);
 }
 
 bool Budget::has_limits() const {

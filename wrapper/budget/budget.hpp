@@ -37,6 +37,8 @@ struct Policy {
   /// The block size that the budget declares for the kernel, either way.
   Setting<std::int64_t> block_size_of(const Kernel& kernel) const;
   bool allows(std::string_view cause) const;
+  /// Whether it forbids a hazard or requires an asset.
+  bool has_stances() const;
 };
 
 /// A key of a rule that picks Triton kernels by an option that they were compiled with.

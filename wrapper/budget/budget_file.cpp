@@ -265,6 +265,7 @@ void read_baseline_key(const Entry& entry, const fs::path& folder, BaselinePolic
     policy.missing = level_of(entry, false);
   } else if (entry.key == "registers" &&
              (entry.node.is_number() || entry.lower_text().value_or("").ends_with('%'))) {
+    policy.registers = BaselinePolicy::Registers::any;
     policy.tolerance[MetricId::registers] = tolerance_of(entry, Unit::count);
   } else if (entry.key == "registers") {
     const Words choices{"any", "step", "occupancy", "costly"};
@@ -274,6 +275,7 @@ void read_baseline_key(const Entry& entry, const fs::path& folder, BaselinePolic
     }
     policy.registers = static_cast<BaselinePolicy::Registers>(choice_of(entry, choices));
   } else if (entry.key == "excuse") {
+    policy.excuse = {};
     for_each_value(entry, [&](const Entry& value) {
       const std::string name = lowercase(trim(text_of(value)));
       if (name != "spills" && find_metric(name) == nullptr) {

@@ -90,6 +90,15 @@ Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view
           .predicate = std::string(predicate)};
 }
 
+Finding advisory_finding(const Kernel& kernel, std::string_view code, std::string_view remark) {
+  const auto own = std::ranges::find(kernel.advisories, code, &Advisory::code);
+  const bool is_own = own != kernel.advisories.end();
+  std::string text = is_own && !own->text.empty() ? ": " + own->text : "";
+  text = text.substr(0, std::min(text.rfind(" in the function '"), text.rfind(" in function '")));
+  return finding_about(kernel, Finding::Kind::advisory,
+                       printable(sprint("{} the ptxas advisory {}{}{}", is_own ? "has" : "is in a file with", code, remark, text)));
+}
+
 void write_messages(Verdict& verdict) {
   for (Finding& finding : verdict.findings) {
     if (const Kernel* kernel = finding.kernel) {

@@ -10,6 +10,9 @@ Location place_of(const Kernel& kernel);
 /// A finding about `kernel`. Its message is left for write_messages(), which knows the other kernels.
 Finding finding_about(const Kernel& kernel, Finding::Kind kind, std::string_view predicate);
 
+/// A finding about one of the kernel's advisories, or its file's. `remark` follows the code.
+Finding advisory_finding(const Kernel& kernel, std::string_view code, std::string_view remark);
+
 /// Gives each finding about a kernel its label, and a message of that label and its predicate.
 void write_messages(Verdict& verdict);
 

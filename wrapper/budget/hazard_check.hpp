@@ -1,19 +1,12 @@
 #pragma once
 
-#include "budget/kernel_check.hpp"
+#include "budget/verdict.hpp"
 
 namespace kb {
 
-/// Holds a kernel to the rules' `forbid` and `require`, and its hazards and assets to those of `recorded`,
-/// which is null if it has no row to be compared with.
-void check_hazards(const Kernel& kernel, const Policy& policy, const BaselinePolicy& baseline,
-                   const Match* recorded, const Labels& labels, KernelResult& result);
-
-/// For a kernel that has no summary of this version.
-Unchecked why_hazards_are_unknown(const Kernel& kernel);
-
-/// One finding for all the kernels whose hazards went unchecked for that reason.
-Finding unchecked_hazards(Unchecked reason, const std::vector<const Kernel*>& kernels);
+/// Holds a kernel to the rules' `forbid` and `require`. A provisional kernel's callees are not all there, so its
+/// device link answers for it.
+std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy);
 
 /// A finding at the place of a hazard, with what it is and its cure. `predicate` is like "has bank
 /// conflicts".

@@ -1,6 +1,6 @@
 #include "budget/hazard_list.hpp"
 
-#include "baseline/hazard_changes.hpp"
+#include "budget/baseline_findings.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/hazard_check.hpp"
 #include "sys/text.hpp"
@@ -31,7 +31,7 @@ void list_kernel(const Kernel& kernel, const std::vector<HazardSummary>& summari
 
 void list_hazards(const Measurements& measurements, Verdict& verdict) {
   std::vector<Finding> findings;
-  std::map<Unchecked, std::vector<const Kernel*>> unchecked;
+  std::map<BlindSpot, std::vector<const Kernel*>> unchecked;
   for (std::size_t i = 0; i < measurements.kernels.size(); ++i) {
     const Kernel& kernel = measurements.kernels[i];
     const Assessment& assessment = verdict.assessments[i];
@@ -40,8 +40,8 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
     }
     const std::vector<HazardSummary> summaries =
         current_summaries(kernel.code ? kernel.code->hazards : HazardTexts());
-    if (summaries.empty()) {
-      unchecked[why_hazards_are_unknown(kernel)].push_back(&kernel);
+    if (const std::optional<BlindSpot> spot = blind_spot_in_code(kernel)) {
+      unchecked[*spot].push_back(&kernel);
     }
     list_kernel(kernel, summaries, *assessment.policy, findings);
   }
@@ -56,7 +56,7 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
              .lost_autotuning = summary.lost_autotuning,
              .estimated = summary.estimated};
   for (const auto& [reason, kernels] : unchecked) {
-    findings.push_back(unchecked_hazards(reason, kernels));
+    findings.push_back(doubt_finding(doubt_of(reason), Finding::Kind::unmeasured, kernels));
     summary.unmeasured += std::ssize(kernels);
   }
   for (Finding& finding : findings) {

@@ -1,9 +1,9 @@
 #include "budget/judge.hpp"
 
-#include "baseline/coverage.hpp"
-#include "baseline/unrecorded.hpp"
+#include "baseline/relatives.hpp"
+#include "baseline/signature.hpp"
+#include "budget/baseline_findings.hpp"
 #include "budget/finding_text.hpp"
-#include "budget/hazard_check.hpp"
 #include "budget/kernel_check.hpp"
 #include "budget/policies.hpp"
 #include "budget/triton_check.hpp"
@@ -19,31 +19,46 @@ namespace {
 using Status = Assessment::Status;
 
 bool has_moved(const BaselineRow& row, const Match& match) {
-  if (match.kind != Match::Kind::sure) {
+  if (!match.continues()) {
     return false;
   }
   return match.is_successor ||
          (!row.source.empty() && !match.row->source.empty() && match.row->source != row.source);
 }
 
+struct RowMatch {
+  const Match* match = nullptr;
+  const ScopeMatch* scope = nullptr;
+};
+
+/// The kernels that have one doubt.
+struct Doubted {
+  std::vector<const Kernel*> kernels;
+  bool is_open = false; ///< Some are in doubt against the baseline; the others only against a rule.
+};
+
 class Judge {
 public:
   Judge(const Measurements& measurements, const Budget& budget, const JudgeOptions& options)
       : m_measurements(measurements), m_kernels(measurements.kernels), m_budget(budget), m_options(options),
-        m_resolver(budget, m_kernels, m_verdict.policies), m_matches(m_kernels.size()) {}
+        m_resolver(budget, m_kernels, m_verdict.policies) {}
 
   Verdict run(const Baseline* baseline) {
     if (baseline != nullptr) {
       pair_with(*baseline);
     }
-    collect_names();
     m_verdict.assessments.resize(m_kernels.size());
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
-      assess(m_kernels[i], m_resolver.resolve(i), m_matches[i], m_verdict.assessments[i]);
+      compare_kernel(i, m_verdict.assessments[i]);
+    }
+    collect_names();
+    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
+      assess(m_kernels[i], m_verdict.assessments[i]);
     }
     check_file_advisories();
     report_gaps();
-    report_unchecked_hazards();
+    report_doubts();
+    report_unrecorded();
     count_kernels();
     if (m_options.completeness != Completeness::one_command) {
       report_on_build();
@@ -54,6 +69,7 @@ public:
       m_verdict.summary.violations += finding.is_violation() ? 1 : 0;
       m_verdict.summary.warnings += !finding.is_error && finding.kind != Finding::Kind::unmeasured ? 1 : 0;
     }
+    mark_namesakes(baseline);
     write_messages(m_verdict);
     return std::move(m_verdict);
   }
@@ -62,102 +78,27 @@ private:
   void pair_with(const Baseline& baseline) {
     Summary& summary = m_verdict.summary;
     summary.has_baseline = true;
-    const PresentRows present = present_rows(m_kernels, m_budget.check_debug_builds);
-    Coverage coverage(m_measurements, coverage_of(m_options, m_budget));
-    const PairingOptions options{m_budget.baseline,
-                                 [&](const std::string& source) { return coverage.shows_all_of(source); },
-                                 m_options.may_lack_members};
-    std::vector<BaselineMatch> by_row(present.rows.size());
-    for (const ScopeRows& scope : split_into_scopes(baseline, present.rows, m_verdict.merged_rows)) {
-      const Rows earlier = scope.recorded ? scope.earlier : Rows();
-      const Pairing pairing = pair_rows(earlier, scope.present, options);
-      const std::vector<Outlier> outliers = find_outliers(earlier, scope.present, pairing);
+    m_has_rows = !baseline.empty();
+    m_verdict.present = PresentRows(m_measurements, m_budget.check_debug_builds);
+    const Baseline& rows = m_verdict.present.rows();
+    const Coverage coverage(m_measurements, coverage_of(m_options, m_budget));
+    m_verdict.build = match_build(baseline, rows, {m_budget.baseline, [&](const BaselineRow& row) { return coverage.absence_of(row); }});
+    m_matches.resize(rows.size());
+    for (const ScopeMatch& scope : m_verdict.build.scopes) {
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
-        const Match& match = pairing.matches[i];
+        const Match& match = scope.matches[i];
         const BaselineRow& row = *scope.present[i];
-        by_row[static_cast<std::size_t>(&row - present.rows.data())] = {
-            .match = match, .unrecorded = !scope.recorded, .outlier = outliers[i]};
+        m_matches[static_cast<std::size_t>(&row - rows.data())] = {&match, &scope};
         summary.added += match.is_new() && !row.is_function ? 1 : 0;
         summary.moved += has_moved(row, match) ? 1 : 0;
       }
-      summary.stale += std::ssize(pairing.vanished);
-      if (m_options.completeness != Completeness::one_command) {
-        report_unrecorded(scope.recorded ? unrecorded_part(scope, pairing, m_budget.baseline) : scope,
-                          scope.recorded);
-      }
-    }
-    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
-      if (present.row_of_kernel[i] != PresentRows::k_none) {
-        m_matches[i] = by_row[present.row_of_kernel[i]];
-      }
-    }
-    report_shadowed(present);
-  }
-
-  void collect_names() {
-    Labels& labels = m_verdict.labels = Labels(m_kernels);
-    for (const std::string& name : m_options.other_names) {
-      labels.add(name);
-    }
-    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
-      for (const BaselineRow* row : {m_matches[i].match.row, m_matches[i].outlier.sibling}) {
-        if (row != nullptr && row->name != m_kernels[i].name) {
-          labels.add(row->name);
-        }
-      }
+      summary.stale += scope.recorded ? std::ssize(scope.vanished) : 0;
     }
   }
 
-  /// Namesakes of no known source share a row, so growth of the lesser one cannot be seen.
-  void report_shadowed(const PresentRows& present) {
-    std::vector<const Kernel*> shadowed;
-    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
-      const Kernel& kernel = m_kernels[i];
-      m_matches[i].shadowed = kernel.source.empty() && !kernel.is_function && !m_matches[i].match.is_new() &&
-                              figures_of(kernel) != present.rows[present.row_of_kernel[i]].figures;
-      if (m_matches[i].shadowed) {
-        shadowed.push_back(&kernel);
-      }
-    }
-    if (!shadowed.empty() && m_options.completeness != Completeness::one_command) {
-      m_baseline_gaps.push_back(
-          finding_about(*shadowed[0], Finding::Kind::unmeasured,
-                        sprint("was compared only with a larger kernel of its name{}: this input names no "
-                               "sources to keep them apart; a build directory does",
-                               shadowed.size() > 1 ? sprint(", like {} more", shadowed.size() - 1) : "")));
-    }
-  }
-
-  void report_unrecorded(const ScopeRows& scope, bool in_part) {
-    if (std::ranges::all_of(scope.present, &BaselineRow::is_function)) {
-      return;
-    }
-    const std::string which = in_part ? count_of(std::ssize(scope.present), "kernel") + " under " : "";
-    m_baseline_gaps.push_back(
-        {.kind = Finding::Kind::no_baseline,
-         .is_error = m_budget.baseline.missing == Level::error,
-         .message = sprint("the baseline has no rows for {}{}", which, scope.scope.text()),
-         .place = Location{m_budget.baseline.file.lexically_relative(m_budget.path.parent_path())},
-         .arch = scope.scope.arch,
-         .notes = scope.nearest ? change_notes(scope, m_budget.baseline) : std::vector<std::string>()});
-  }
-
-  void add(Finding finding, bool gap_may_fail = true) {
-    if (finding.kind == Finding::Kind::unmeasured) {
-      ++m_verdict.summary.unmeasured;
-      finding.is_error = gap_may_fail && m_budget.unmeasured == Level::error;
-      if (m_budget.unmeasured == Level::allow) {
-        return;
-      }
-    }
-    m_verdict.findings.push_back(std::move(finding));
-  }
-
-  void assess(const Kernel& kernel, const Policy& policy, const BaselineMatch& recorded,
-              Assessment& assessment) {
-    assessment.policy = &policy;
-    assessment.baseline = recorded.match.kind == Match::Kind::sure ? recorded.match.row : nullptr;
-    assessment.is_new = m_verdict.summary.has_baseline && recorded.match.is_new();
+  void compare_kernel(std::size_t index, Assessment& assessment) {
+    const Kernel& kernel = m_kernels[index];
+    const Policy& policy = *(assessment.policy = &m_resolver.resolve(index));
     assessment.demand =
         demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size_of(kernel).value,
                   m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory
@@ -165,18 +106,67 @@ private:
     if (assessment.demand && assessment.demand->block_size > 0) {
       assessment.occupancy = occupancy(*assessment.demand);
     }
+    const auto place = m_verdict.summary.has_baseline ? m_verdict.present.place_of(index) : std::nullopt;
+    if (!place) {
+      return;
+    }
+    // A rule about advisories holds with or without a row.
+    Terms terms{.policy = m_budget.baseline,
+                .demand = assessment.demand,
+                .compares_advisories = !policy.advisories.value,
+                .completeness = m_options.completeness,
+                .has_rows = m_has_rows};
+    for (const auto& [cause, stance] : policy.stances) {
+      if (stance.value == Stance::allow) {
+        terms.allowed_causes.insert(cause);
+      }
+    }
+    assessment.row = &m_verdict.present.own_row(index);
+    assessment.comparison = compare(*assessment.row, *m_matches[*place].match, terms);
+  }
+
+  void collect_names() {
+    Labels& labels = m_verdict.labels = Labels(m_kernels);
+    for (const std::string& name : m_options.other_names) {
+      labels.add(name);
+    }
+    for (const Assessment& assessment : m_verdict.assessments) {
+      if (!assessment.comparison) {
+        continue;
+      }
+      const Match& match = assessment.comparison->match;
+      if (match.row != nullptr && match.row->name != assessment.row->name) {
+        labels.add(match.row->name);
+      }
+      if (const auto* added = std::get_if<NewKernel>(&assessment.comparison->standing); added != nullptr && added->outlier != nullptr) {
+        labels.add(match.relatives->largest[added->outlier->id]->name);
+      }
+    }
+  }
+
+  void add(Finding finding) {
+    if (finding.kind == Finding::Kind::unmeasured) {
+      ++m_verdict.summary.unmeasured;
+      finding.is_error = m_budget.unmeasured == Level::error;
+      if (m_budget.unmeasured == Level::allow) {
+        return;
+      }
+    }
+    m_verdict.findings.push_back(std::move(finding));
+  }
+
+  void assess(const Kernel& kernel, Assessment& assessment) {
     const bool judged_with_callers =
         kernel.called || (kernel.is_function && kernel.provisional && m_options.link_follows);
     if (judged_with_callers || (kernel.debug && !m_budget.check_debug_builds)) {
       assessment.status = Status::skipped;
       return;
     }
-    if (policy.ignore.value == true) {
+    if (assessment.policy->ignore.value == true) {
       assessment.status = Status::ignored;
       return;
     }
-    KernelResult result =
-        check_kernel(kernel, assessment, recorded, m_budget, m_options.completeness, m_verdict.labels);
+    KernelResult result = check_kernel(kernel, assessment, m_budget.baseline, m_verdict.labels);
     if (kernel.lost_autotuning()) {
       assessment.status = Status::skipped;
       std::ranges::move(warnings_for_loser(std::move(result.findings)),
@@ -185,14 +175,6 @@ private:
     }
     assessment.status = result.excused ? Status::excused : Status::ok;
     m_verdict.summary.excused += result.excused ? 1 : 0;
-    m_verdict.summary.improved += result.improved ? 1 : 0;
-    if (!result.drift.empty()) {
-      m_verdict.drifts.push_back({&kernel, std::move(result.drift)});
-      ++m_verdict.summary.drifted;
-    }
-    if (result.unchecked) {
-      m_unchecked[{*result.unchecked, result.hazards_are_asked_for}].push_back(&kernel);
-    }
     const std::size_t first = m_verdict.findings.size();
     for (Finding& finding : result.findings) {
       add(std::move(finding));
@@ -200,8 +182,107 @@ private:
     for (const Finding& finding : std::span(m_verdict.findings).subspan(first)) {
       assessment.status = std::max(assessment.status, finding.is_error ? Status::violation : Status::warning);
     }
-    if (kernel.provisional && !kernel.is_function && m_options.completeness != Completeness::one_command) {
-      m_unlinked[kernel.source].push_back(&kernel);
+    if (assessment.comparison) {
+      note_changes(kernel, *assessment.comparison);
+    }
+    if (!kernel.is_function) {
+      note_doubts(kernel, assessment);
+    }
+  }
+
+  void note_changes(const Kernel& kernel, const Comparison& comparison) {
+    m_verdict.summary.improved += comparison.is_better ? 1 : 0;
+    if (!comparison.drift.empty()) {
+      std::vector<std::string> parts;
+      std::ranges::transform(comparison.drift, std::back_inserter(parts), &Change::text);
+      m_verdict.drifts.push_back({&kernel, join(parts, ", ")});
+      ++m_verdict.summary.drifted;
+    }
+  }
+
+  void note_doubts(const Kernel& kernel, const Assessment& assessment) {
+    const auto* doubt = assessment.comparison ? std::get_if<NotCompared>(&assessment.comparison->standing) : nullptr;
+    m_verdict.summary.not_compared += doubt != nullptr ? 1 : 0;
+    const bool is_open = doubt != nullptr && !doubt->is_accepted;
+    const ScopeMatch* scope = is_open ? scope_of_kernel(kernel) : nullptr;
+    if (is_open && doubt->reason == Doubt::no_rows && !scope->recorded) {
+      m_uncompared_scopes.insert(scope);
+    } else if (is_open) {
+      m_doubted[doubt->reason].kernels.push_back(&kernel);
+      m_doubted[doubt->reason].is_open = true;
+    }
+    const auto is_said = [&](Doubt reason) { return is_open && doubt->reason == reason; };
+    if (kernel.provisional) {
+      const bool is_only_counted = doubt != nullptr && doubt->is_accepted && m_budget.unmeasured != Level::error;
+      if (m_options.completeness != Completeness::one_command && !is_said(Doubt::unlinked) && !is_only_counted) {
+        m_unlinked[kernel.source].push_back(&kernel);
+      }
+    } else if (const auto spot = assessment.policy->has_stances() ? blind_spot_in_code(kernel) : std::nullopt;
+               spot && !is_said(doubt_of(*spot))) {
+      m_doubted[doubt_of(*spot)].kernels.push_back(&kernel);
+    }
+  }
+
+  const ScopeMatch* scope_of_kernel(const Kernel& kernel) const {
+    const auto index = static_cast<std::size_t>(&kernel - m_kernels.data());
+    return m_matches[m_verdict.present.place_of(index).value_or(0)].scope;
+  }
+
+  /// A build is only told. Under hazards = "error", `check` cannot tell until the doubt is cured or accepted.
+  void report_doubts() {
+    const bool is_strict = m_budget.baseline.strictest_hazard_level() == Level::error;
+    for (const auto& [reason, doubted] : m_doubted) {
+      const bool is_violation = is_strict && m_budget.unmeasured == Level::error && reason >= Doubt::unknown_figure;
+      const bool is_unmeasured = !doubted.is_open || is_violation;
+      Finding finding =
+          doubt_finding(reason, is_unmeasured ? Finding::Kind::unmeasured : Finding::Kind::not_compared, doubted.kernels);
+      const Completeness needed = reason == Doubt::unlinked ? Completeness::whole_build : Completeness::part_of_build;
+      finding.is_error = is_strict && m_options.completeness >= needed;
+      add(std::move(finding));
+    }
+  }
+
+  /// A compile that could compare its kernels with a nearby scope has nothing to say.
+  void report_unrecorded() {
+    const bool is_compile = m_options.completeness == Completeness::one_command;
+    const fs::path file = m_budget.baseline.file.lexically_relative(m_budget.path.parent_path());
+    for (const ScopeMatch& scope : m_verdict.build.scopes) {
+      if (scope.recorded || std::ranges::all_of(scope.present, &BaselineRow::is_function) ||
+          (is_compile && !m_uncompared_scopes.contains(&scope))) {
+        continue;
+      }
+      const std::string cause = m_has_rows ? "" : ", as it is missing or empty";
+      add({.kind = Finding::Kind::no_baseline,
+           .is_error = !is_compile && m_budget.baseline.missing == Level::error,
+           .message = sprint("the baseline has no rows for {}{}", scope.scope.text(), cause),
+           .place = Location{file},
+           .arch = scope.scope.arch,
+           .notes = scope.nearest ? std::vector{sprint("its kernels are compared with the nearest that it has ({})", scope.nearest->text())}
+                                  : std::vector<std::string>()});
+    }
+  }
+
+  /// So that the command which a message suggests can name the source too.
+  void mark_namesakes(const Baseline* baseline) {
+    std::map<std::string, std::set<std::string_view>, std::less<>> sources; // By the name of a template.
+    const auto base_of = [](const Kernel& kernel) { return std::string(signature_of(identity(kernel.name)).base); };
+    for (const Finding& finding : m_verdict.findings) {
+      if (finding.kernel != nullptr && baseline != nullptr) {
+        sources[base_of(*finding.kernel)];
+      }
+    }
+    if (sources.empty()) {
+      return;
+    }
+    for (const Baseline* rows : {baseline, &m_verdict.present.rows()}) {
+      for (const BaselineRow& row : *rows) {
+        if (const auto found = sources.find(signature_of(row.name).base); found != sources.end() && !row.source.empty()) {
+          found->second.insert(row.source);
+        }
+      }
+    }
+    for (Finding& finding : m_verdict.findings) {
+      finding.has_namesake = finding.kernel != nullptr && sources[base_of(*finding.kernel)].size() > 1;
     }
   }
 
@@ -261,16 +342,6 @@ private:
     }
   }
 
-  /// It is an error only where the budget asks for hazards, so that nobody's build fails by upgrading.
-  void report_unchecked_hazards() {
-    for (const auto& [kind, kernels] : m_unchecked) {
-      const auto [reason, is_asked_for] = kind;
-      if (reason != Unchecked::not_recorded || m_options.completeness != Completeness::one_command) {
-        add(unchecked_hazards(reason, kernels), is_asked_for);
-      }
-    }
-  }
-
   /// A kernel counts once however many architectures it has; its entries lie next to each other.
   void count_kernels() {
     Summary& summary = m_verdict.summary;
@@ -312,7 +383,7 @@ private:
     const Summary& summary = m_verdict.summary;
     const bool whole = m_options.completeness == Completeness::whole_build;
     for (auto& findings :
-         {m_resolver.undecided(), whole ? m_resolver.unmatched() : std::vector<Finding>(), m_baseline_gaps}) {
+         {m_resolver.undecided(), whole ? m_resolver.unmatched() : std::vector<Finding>()}) {
       for (Finding finding : findings) {
         if (finding.kind == Finding::Kind::unmatched && summary.not_built > 0) {
           finding.notes.push_back(
@@ -336,10 +407,11 @@ private:
   const JudgeOptions& m_options;
   Verdict m_verdict;
   PolicyResolver m_resolver;
-  std::vector<BaselineMatch> m_matches;
-  std::vector<Finding> m_baseline_gaps;
+  bool m_has_rows = false;
+  std::vector<RowMatch> m_matches; ///< For each present row.
   std::map<std::string_view, std::vector<const Kernel*>> m_unlinked;
-  std::map<std::pair<Unchecked, bool>, std::vector<const Kernel*>> m_unchecked;
+  std::map<Doubt, Doubted> m_doubted;
+  std::set<const ScopeMatch*> m_uncompared_scopes;
 };
 
 } // namespace

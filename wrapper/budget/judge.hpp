@@ -18,7 +18,7 @@ struct JudgeOptions {
   SourceNames gone_sources; ///< From gone_sources().
   std::span<const std::string>
       other_names;               ///< Of kernels that are not shown, but that labels must differ from.
-  bool may_lack_members = false; ///< See PairingOptions.
+  bool may_lack_members = false; ///< See CoverageOptions.
 };
 
 inline CoverageOptions coverage_of(const JudgeOptions& options, const Budget& budget) {

@@ -9,7 +9,7 @@ namespace kb {
 std::string_view Finding::kind_name() const {
   constexpr std::string_view k_names[] = {"budget",    "regression",  "ambiguous", "launch",
                                           "advisory",  "hazard",      "unmatched", "unmeasured",
-                                          "no_record", "no_baseline", "no_kernels"};
+                                          "no_record", "no_baseline", "no_kernels", "not_compared"};
   return k_names[static_cast<std::size_t>(kind)];
 }
 
@@ -18,6 +18,10 @@ std::string_view Finding::topic() const {
     return cause->key;
   }
   return metric != nullptr ? metric->name : "";
+}
+
+bool Finding::is_acceptable() const {
+  return kind == Kind::regression || kind == Kind::ambiguous || kind == Kind::no_baseline || excusable;
 }
 
 std::string_view Assessment::status_name() const {
@@ -54,6 +58,7 @@ std::string Summary::text() const {
     line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);
     line += drifted > 0 ? sprint(", {} drifted", drifted) : "";
     line += moved > 0 ? sprint(", {} moved (accept them)", moved) : "";
+    line += not_compared > 0 ? sprint(", {} not compared in full", not_compared) : "";
   }
   if (enforces_nothing && violations == 0) {
     line += "; nothing is enforced, as the budget has no limits and no baseline";

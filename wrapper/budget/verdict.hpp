@@ -1,5 +1,7 @@
 #pragma once
 
+#include "baseline/comparison.hpp"
+#include "baseline/present.hpp"
 #include "baseline/scopes.hpp"
 #include "budget/budget.hpp"
 #include "hazards/hazards.hpp"
@@ -17,7 +19,7 @@ struct Finding {
   enum class Kind : std::uint8_t {
     budget,     ///< Over a limit.
     regression, ///< Worse than the baseline.
-    ambiguous,  ///< Worse than one of the baseline rows that it could be.
+    ambiguous,  ///< Worse than a row of the baseline that it may be.
     launch,     ///< Cannot launch as the budget says that it is launched.
     advisory,
     hazard,    ///< A new or heavier hazard, a lost asset, or one that a rule forbids or requires.
@@ -26,6 +28,7 @@ struct Finding {
     no_record,   ///< An object that was built without the wrapper.
     no_baseline, ///< A toolkit, architecture or variant with no rows.
     no_kernels,
+    not_compared,
   };
 
   Kind kind = Kind::budget;
@@ -36,14 +39,15 @@ struct Finding {
   std::string arch;
   const Metric* metric = nullptr;
   const hazards::Cause* cause = nullptr; ///< For a hazard, whose value and limit are weights.
+  std::optional<Doubt> doubt; ///< For one that speaks of all the kernels with that doubt.
   Amount value;
   Amount limit;               ///< For a regression, the baseline's figure.
   std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
   std::string reason;         ///< That rule's.
   std::vector<std::string> notes;
   std::vector<Remark> remarks;
-  bool excusable =
-      false; ///< Over a limit that a row in the baseline would excuse, or a hazard that one would record.
+  bool excusable = false; ///< A limit, a hazard or an advisory that a row in the baseline would let pass.
+  bool has_namesake = false; ///< Another source has a kernel or a template of that name.
 
   std::string label;     ///< Of its kernel, without the architecture.
   std::string predicate; ///< What the message says of its kernel: "uses 96 registers; the budget is 40".
@@ -52,6 +56,8 @@ struct Finding {
   std::string_view kind_name() const;
   /// The name of its metric or the key of its cause; empty if it has neither.
   std::string_view topic() const;
+  /// Whether `baseline accept` ends it.
+  bool is_acceptable() const;
   /// Whether it is a fault of the code or the budget, rather than a gap in what we know.
   bool is_violation() const { return is_error && kind < Kind::no_record; }
 };
@@ -70,9 +76,14 @@ struct Assessment {
   const Policy* policy = nullptr;
   std::optional<Demand> demand;       ///< Its block size is zero if nothing declares one.
   std::optional<Occupancy> occupancy; ///< Known if the block size is.
-  const BaselineRow* baseline = nullptr;
-  bool is_new = false; ///< There is a baseline, and no row of it can be this kernel's.
+  const BaselineRow* row = nullptr;     ///< The one that would record it, if there is a baseline.
+  std::optional<Comparison> comparison; ///< The same.
 
+  /// The row whose place it takes, if any.
+  const BaselineRow* baseline() const {
+    return comparison && comparison->match.continues() ? comparison->match.row : nullptr;
+  }
+  bool is_new() const { return comparison && std::holds_alternative<NewKernel>(comparison->standing); }
   std::string_view status_name() const;
 };
 
@@ -105,6 +116,7 @@ struct Summary {
   std::int64_t stale = 0;
   std::int64_t added = 0;
   std::int64_t moved = 0;
+  std::int64_t not_compared = 0;
 
   /// "12 kernels, 2 architectures, 0 violations, 0 unmeasured"
   std::string text() const;
@@ -121,7 +133,8 @@ struct Verdict {
   Summary summary;
   Labels labels; ///< Of the kernels, and of the baseline rows that findings name.
   std::deque<Policy> policies;
-  std::deque<BaselineRow> merged_rows;
+  PresentRows present;
+  BuildMatch build;
 
   Verdict() = default;
   Verdict(Verdict&&) noexcept = default;

@@ -32,12 +32,8 @@ fs::path only_budget(std::vector<fs::path> budgets) {
 }
 
 bool judges_hazards(const Budget& budget) {
-  if (budget.has_stances() || budget.baseline.strictest_hazard_level() == Level::error) {
-    return true;
-  }
-  const fs::path& lock = budget.baseline.file;
-  return budget.weighs_hazards() && is_file(lock) &&
-         has_hazards(MappedFile(lock, k_max_baseline_bytes).bytes());
+  return budget.has_stances() ||
+         (budget.weighs_hazards() && (budget.baseline.declared || is_file(budget.baseline.file)));
 }
 
 void decode(std::vector<Record>& records) {

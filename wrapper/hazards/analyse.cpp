@@ -10,7 +10,7 @@ namespace kb::hazards {
 namespace {
 
 constexpr double k_recursion_depth = 8;
-constexpr double k_negligible_calls = 0.01; ///< A function that runs less than this is not looked into.
+constexpr double k_negligible_calls = 0.01; ///< A function that runs less than this adds no cost.
 constexpr double k_most_calls = 1e9;
 constexpr std::size_t k_most_locations = 3;
 constexpr double k_least_location_share = 0.2; ///< Of the heaviest line's cost.
@@ -41,7 +41,8 @@ std::vector<Index> callers_first(const sass::Code& code) {
 
 struct Survey {
   Cost total;
-  std::vector<Tally> tallies; ///< For each rule.
+  std::vector<Tally> tallies;      ///< For each rule.
+  std::vector<Tally> cold_tallies; ///< The same, in the functions that add no cost.
 };
 
 /// The 64-bit division is charged where it is called, so no rule looks inside it.
@@ -49,8 +50,16 @@ bool is_counted_by_caller(const sass::Function& function) {
   return kind_of({.name = function.name}) == Callee::division;
 }
 
+void apply_rules(const Profile& profile, std::vector<Tally>& tallies) {
+  for (std::size_t rule = 0; rule < rules().size(); ++rule) {
+    rules()[rule]->find(profile, tallies[rule]);
+  }
+}
+
 Survey survey(const sass::Code& code, std::span<const Index> order) {
-  Survey result = {.total = k_warp_launch, .tallies = std::vector<Tally>(rules().size())};
+  Survey result = {.total = k_warp_launch,
+                   .tallies = std::vector<Tally>(rules().size()),
+                   .cold_tallies = std::vector<Tally>(rules().size())};
   std::vector<double> calls(code.functions.size());
   std::vector<bool> done(code.functions.size());
   calls[0] = 1;
@@ -58,6 +67,9 @@ Survey survey(const sass::Code& code, std::span<const Index> order) {
     const sass::Function& function = code.functions[index];
     done[index] = true;
     if (calls[index] < k_negligible_calls) {
+      if (kind_of({.name = function.name}) == Callee::user) {
+        apply_rules(make_profile(code, index, 1), result.cold_tallies);
+      }
       continue;
     }
     const auto calls_back = [&](const sass::Call& call) {
@@ -75,9 +87,8 @@ Survey survey(const sass::Code& code, std::span<const Index> order) {
         calls[call.callee] += profile.sites[profile.site_of[call.instruction]].runs;
       }
     }
-    const std::size_t rule_count = is_counted_by_caller(function) ? 0 : rules().size();
-    for (std::size_t rule = 0; rule < rule_count; ++rule) {
-      rules()[rule]->find(profile, result.tallies[rule]);
+    if (!is_counted_by_caller(function)) {
+      apply_rules(profile, result.tallies);
     }
   }
   return result;
@@ -133,13 +144,16 @@ std::optional<Hazards> analyse(const sass::Code& code) {
   if (!std::ranges::all_of(order, is_readable)) {
     return std::nullopt;
   }
-  const auto [total, tallies] = survey(code, order);
+  const auto [total, tallies, cold_tallies] = survey(code, order);
   const std::vector<int> weights = weigh(total, tallies);
   Hazards hazards = {.summary = {.version = k_version, .cost = rounded_cost(total)}};
   std::vector<std::size_t> present;
   for (std::size_t rule = 0; rule < weights.size(); ++rule) {
+    const Tally& tally = tallies[rule].places.empty() ? cold_tallies[rule] : tallies[rule];
     if (weights[rule] > 0) {
       present.push_back(rule);
+    } else if (causes()[rule].kind == Kind::hazard && !tally.places.empty()) {
+      hazards.light.push_back(describe(code, causes()[rule], 0, tally));
     }
   }
   std::ranges::sort(present, {},
@@ -149,6 +163,9 @@ std::optional<Hazards> analyse(const sass::Code& code) {
     hazards.summary.entries.push_back({hazards.found.back().cause, weights[rule]});
   }
   std::ranges::sort(hazards.summary.entries, {}, &HazardSummary::Entry::cause);
+  hazards.calls_pointer = std::ranges::any_of(order, [&](Index index) {
+    return std::ranges::count(code.functions[index].calls, Callee::pointer, kind_of) > 0;
+  });
   return hazards;
 }
 

@@ -2,11 +2,15 @@
 
 #include "hazards/hazards.hpp"
 #include "hazards/held_text.hpp"
+#include "sys/hash.hpp"
+
+#include <algorithm>
 
 namespace kb {
 
 namespace {
 
+constexpr std::size_t k_digest_length = 8;
 constexpr std::size_t k_most_holders = 2;
 /// A further line is worth naming if the first holds no more than this many times as much.
 constexpr std::int64_t k_holder_ratio = 3;
@@ -22,10 +26,22 @@ std::vector<Holder> largest_holders(const sass::Code& code, const sass::Liveness
   return holders;
 }
 
+HazardSite site_of_hazard(const Hazard& found) {
+  return {found.cause, found.weight, found.detail, found.locations};
+}
+
+std::string digest_of(const sass::Code& code) {
+  std::string hashes;
+  for (const sass::Function& function : code.functions) {
+    hashes += hash_hex(function.bytes);
+  }
+  return hash_hex(hashes).substr(0, k_digest_length);
+}
+
 } // namespace
 
 CodeFacts facts_of(const sass::Code& code) {
-  CodeFacts facts;
+  CodeFacts facts{.digest = digest_of(code)};
   if (const std::optional<sass::Liveness> liveness = sass::find_liveness(code)) {
     facts.live_registers = liveness->peak;
     if (!code.functions[0].lines.empty()) {
@@ -34,10 +50,9 @@ CodeFacts facts_of(const sass::Code& code) {
   }
   if (std::optional<Hazards> hazards = hazards::analyse(code)) {
     facts.hazards = {to_text(hazards->summary)};
-    for (Hazard& found : hazards->found) {
-      facts.sites.push_back(
-          {std::move(found.cause), found.weight, std::move(found.detail), std::move(found.locations)});
-    }
+    std::ranges::transform(hazards->found, std::back_inserter(facts.sites), site_of_hazard);
+    std::ranges::transform(hazards->light, std::back_inserter(facts.light_sites), site_of_hazard);
+    facts.calls_pointer = hazards->calls_pointer;
   }
   return facts;
 }

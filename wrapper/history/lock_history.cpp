@@ -1,6 +1,6 @@
 #include "history/lock_history.hpp"
 
-#include "baseline/diff.hpp"
+#include "baseline/scopes.hpp"
 #include "history/lock_version.hpp"
 #include "sys/error.hpp"
 
@@ -35,10 +35,6 @@ double drift_score(const RowChanges& drift) {
     score += std::max(growth, 0.0) / std::max(*change.before.value, k_least_drift_base);
   }
   return score;
-}
-
-bool is_same_build(const BaselineRow& one, const BaselineRow& other) {
-  return one.arch == other.arch && one.toolkit == other.toolkit && one.variant == other.variant;
 }
 
 /// Turns the rows that each commit took out and put in into tracks.
@@ -97,16 +93,19 @@ private:
     if (vanished.empty() || appeared.empty()) {
       return;
     }
-    const Diff diff = diff_rows(vanished, appeared);
-    for (const DiffEntry& entry : diff.entries) {
-      if (entry.before == nullptr || entry.after == nullptr || entry.ambiguous ||
-          !is_same_build(*entry.before, *entry.after)) {
-        continue;
-      }
-      if (const auto place = m_places.extract(*entry.before)) {
-        m_places[*entry.after] = place.mapped();
-        m_tracks[place.mapped()].events.push_back(
-            {RowEvent::Kind::renamed, m_commit, *entry.after, changes_of_row(*entry.before, *entry.after)});
+    const BuildMatch build = match_build(vanished, appeared, {BaselinePolicy()});
+    for (const ScopeMatch& scope : build.scopes) {
+      for (std::size_t i = 0; i < scope.present.size(); ++i) {
+        const Match& match = scope.matches[i];
+        const BaselineRow& row = *scope.present[i];
+        if (!match.continues() || match.rival != nullptr || scope_of(*match.row) != scope.scope) {
+          continue;
+        }
+        if (const auto place = m_places.extract(*match.row)) {
+          m_places[row] = place.mapped();
+          m_tracks[place.mapped()].events.push_back(
+              {RowEvent::Kind::renamed, m_commit, row, changes_of_row(*match.row, row)});
+        }
       }
     }
   }

@@ -1,6 +1,6 @@
 #include "history/trial.hpp"
 
-#include "baseline/diff.hpp"
+#include "baseline/scopes.hpp"
 #include "budget/judge.hpp"
 #include "compiler/depfile.hpp"
 #include "compiler/measure.hpp"
@@ -41,14 +41,16 @@ std::string earlier_name(const std::vector<Kernel>& kernels, const Suspect& susp
     return name;
   }
   const Baseline present = comparable_rows(suspect.neighbours, suspect.kernel);
-  const Diff diff = diff_rows(earlier, present);
-  for (const DiffEntry& entry : diff.entries) {
-    if (entry.before != nullptr && entry.after != nullptr && entry.after->name == name) {
-      return entry.before->name;
+  const BuildMatch build = match_build(earlier, present, {BaselinePolicy()});
+  for (const ScopeMatch& scope : build.scopes) {
+    const bool is_lone_change =
+        scope.vanished.size() == 1 && std::ranges::count(scope.matches, nullptr, &Match::row) == 1;
+    for (std::size_t i = 0; i < scope.present.size(); ++i) {
+      if (const BaselineRow* row = scope.matches[i].row;
+          scope.present[i]->name == name && (row != nullptr || is_lone_change)) {
+        return (row != nullptr ? row : scope.vanished[0])->name;
+      }
     }
-  }
-  if (diff.count(DiffEntry::Kind::added) == 1 && diff.count(DiffEntry::Kind::removed) == 1) {
-    return std::ranges::find(diff.entries, DiffEntry::Kind::removed, &DiffEntry::kind)->row().name;
   }
   throw Error("it has no kernel {}, nor one that became it", short_name(suspect.kernel.name));
 }

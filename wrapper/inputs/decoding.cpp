@@ -23,10 +23,11 @@ CodeKey code_key(const Kernel& kernel) {
   return {kernel.symbol, kernel.arch, kernel.registers, kernel.code_size};
 }
 
-/// Weights that another version of the rules gave are of no use.
+/// Weights that another version of the rules gave are of no use, and facts with no digest lack others too.
 bool lacks_facts(const Kernel& kernel) {
   static const std::string k_prefix = sprint("v{},", hazards::k_version);
-  return !kernel.code || kernel.code->hazards.empty() || !kernel.code->hazards[0].starts_with(k_prefix);
+  return !kernel.code || kernel.code->hazards.empty() || kernel.code->digest.empty() ||
+         !kernel.code->hazards[0].starts_with(k_prefix);
 }
 
 Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, const Progress& progress) {

@@ -46,6 +46,8 @@ struct HazardSummary {
 struct Hazards {
   HazardSummary summary;
   std::vector<Hazard> found; ///< One for each of the summary's entries: hazards, then assets, heaviest first.
+  std::vector<Hazard> light; ///< The hazards that weigh too little for the summary.
+  bool calls_pointer = false; ///< What it calls that way was not analysed.
 
   /// Null if the kernel does not have it.
   const Hazard* find(std::string_view cause) const;

@@ -83,8 +83,11 @@ struct CodeFacts {
   std::vector<Holder> holders; ///< The largest, if the code has lines.
   HazardTexts hazards;
   std::vector<HazardSite> sites;
+  std::vector<HazardSite> light_sites; ///< Of hazards that are too light for a summary.
+  std::string digest;                  ///< Of its instructions and those of its callees.
+  bool calls_pointer = false;          ///< So some of what it runs is not among these facts.
 
-  /// Null if the kernel does not have that cause.
+  /// Null if the kernel does not have that cause, however light.
   const HazardSite* site_of(std::string_view cause) const;
   bool operator==(const CodeFacts&) const = default;
 };

@@ -77,11 +77,15 @@ void merge_code(std::optional<CodeFacts>& kept, std::optional<CodeFacts> other) 
     std::swap(kept, other);
   }
   unite(kept->hazards, other->hazards);
-  for (HazardSite& site : other->sites) {
-    if (kept->site_of(site.cause) == nullptr) {
-      kept->sites.push_back(std::move(site));
+  for (const auto list : {&CodeFacts::sites, &CodeFacts::light_sites}) {
+    for (HazardSite& site : (*other).*list) {
+      if (std::ranges::count((*kept).*list, site.cause, &HazardSite::cause) == 0) {
+        ((*kept).*list).push_back(std::move(site));
+      }
     }
   }
+  kept->digest = std::max(kept->digest, other->digest);
+  kept->calls_pointer = kept->calls_pointer || other->calls_pointer;
 }
 
 /// A spill total is the kernel's own figure plus its callees', so the worst total is kept through the former.
@@ -145,8 +149,12 @@ void sort_unique(std::vector<T>& items, const Key& key) {
 } // namespace
 
 const HazardSite* CodeFacts::site_of(std::string_view cause) const {
-  const auto found = std::ranges::find(sites, cause, &HazardSite::cause);
-  return found == sites.end() ? nullptr : &*found;
+  for (const auto* list : {&sites, &light_sites}) {
+    if (const auto found = std::ranges::find(*list, cause, &HazardSite::cause); found != list->end()) {
+      return &*found;
+    }
+  }
+  return nullptr;
 }
 
 void unite(HazardTexts& texts, const HazardTexts& more) {

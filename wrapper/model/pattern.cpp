@@ -127,6 +127,12 @@ Pattern::Pattern(std::string_view text) : m_text(text), m_pieces(1), m_tag(label
   }
 }
 
+Pattern Pattern::anchored() const {
+  Pattern copy = *this;
+  copy.m_is_anchored = true;
+  return copy;
+}
+
 bool Pattern::matches(const MatchableName& name) const {
   if (!m_tag.empty() && !hash_hex(name.m_identity).starts_with(m_tag)) {
     return false;
@@ -139,7 +145,7 @@ bool Pattern::matches_text(const MatchableName& name) const {
   const auto may_end = [&](const auto& test) {
     return test(name.m_parts.base_end) || test(name.m_parts.arguments_end) || test(text.size());
   };
-  for (const std::size_t start : name.m_starts) {
+  for (const std::size_t start : std::span(name.m_starts).first(m_is_anchored ? 1 : name.m_starts.size())) {
     std::size_t at = start + m_pieces.front().size();
     if ((m_pieces.size() == 1 && !may_end([&](std::size_t end) { return end == at; })) ||
         !text.substr(start).starts_with(m_pieces.front())) {

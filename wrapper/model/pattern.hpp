@@ -29,6 +29,8 @@ public:
   explicit Pattern(std::string_view text);
 
   const std::string& text() const { return m_text; }
+  /// The same pattern, but one that may not leave out leading namespaces.
+  Pattern anchored() const;
   bool matches(const MatchableName& name) const;
   /// Also true for the kernel's mangled symbol, which people paste on the command line.
   bool matches(const Kernel& kernel) const;
@@ -41,6 +43,7 @@ private:
   std::string m_text;
   std::vector<std::string> m_pieces; ///< The literal text between the wildcards.
   std::string m_tag;                 ///< The start of the hash of the name, if it ends like a cut label.
+  bool m_is_anchored = false;
 };
 
 /// Tells which of many patterns match a name. Those with no wildcard are looked up, so their number costs

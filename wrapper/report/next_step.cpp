@@ -17,13 +17,11 @@ std::string quoted_pattern(const std::string& pattern) {
 }
 
 bool is_acceptable(const Finding* finding) {
-  using enum Finding::Kind;
-  return finding->kind == regression || finding->kind == ambiguous || finding->kind == no_baseline ||
-         finding->excusable;
+  return finding->is_acceptable();
 }
 
 bool is_explainable(const Finding* finding) {
-  return finding->kernel != nullptr && finding->kind != Finding::Kind::unmeasured;
+  return finding->kernel != nullptr && finding->kind != Finding::Kind::unmeasured && !finding->doubt;
 }
 
 std::string source_option(const Kernel& kernel) {
@@ -43,20 +41,17 @@ std::string kernel_options(FindingSpan findings) {
   if (first == nullptr) {
     return "";
   }
-  if (std::ranges::all_of(findings, [&](const Finding* each) { return each->kernel->name == first->name; })) {
-    const std::string exact = pattern_for(first->name, true);
-    // Files in a folder or an archive often have kernels of one name.
-    const bool is_loose = !first->code_file.empty() && !first->triton && !first->source.empty();
-    const bool in_one_source = std::ranges::all_of(
-        findings, [&](const Finding* each) { return each->kernel->source == first->source; });
-    return sprint("{}--kernel {} ", is_loose && in_one_source ? source_option(*first) : "",
-                  quoted_pattern(exact.size() <= k_longest_pattern
-                                     ? exact
-                                     : tagged_label(findings[0]->label, first->name)));
+  const auto has_its = [&](std::string Kernel::*text) {
+    return std::ranges::all_of(findings, [&](const Finding* each) { return each->kernel->*text == first->*text; });
+  };
+  const bool needs_source = findings[0]->has_namesake && !first->source.empty() && has_its(&Kernel::source);
+  std::string pattern = pattern_for(first->name, true);
+  if (!has_its(&Kernel::name)) {
+    pattern = pattern_for(first->name.substr(0, split_name(first->name).base_end), true) + "<*>";
+  } else if (pattern.size() > k_longest_pattern) {
+    pattern = tagged_label(findings[0]->label, first->name);
   }
-  const std::string base = pattern_for(first->name.substr(0, split_name(first->name).base_end), true);
-  const bool by_source = runs_code_of_its_source(*first) && !first->source.empty();
-  return sprint("{}--kernel {} ", by_source ? source_option(*first) : "", quoted_pattern(base + "<*>"));
+  return sprint("{}--kernel {} ", needs_source ? source_option(*first) : "", quoted_pattern(pattern));
 }
 
 std::string command_that_accepts(FindingSpan findings, const Context& context) {

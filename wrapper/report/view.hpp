@@ -1,6 +1,6 @@
 #pragma once
 
-#include "baseline/diff.hpp"
+#include "budget/diff.hpp"
 #include "budget/verdict.hpp"
 #include "explain/listing.hpp"
 #include "report/terminal_text.hpp"

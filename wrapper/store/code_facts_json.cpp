@@ -56,7 +56,12 @@ void write_code_facts(JsonWriter& json, const std::optional<CodeFacts>& facts) {
   for (const HazardSite& site : facts->sites) {
     write_hazard_site(json, site);
   }
-  json.end_array().end_object();
+  json.end_array().key("light_causes").begin_array();
+  for (const HazardSite& site : facts->light_sites) {
+    write_hazard_site(json, site);
+  }
+  json.end_array().key("digest").text_or_null(facts->digest);
+  json.key("calls_pointer").boolean(facts->calls_pointer).end_object();
 }
 
 std::optional<CodeFacts> read_code_facts(const JsonValue& kernel) {
@@ -65,7 +70,12 @@ std::optional<CodeFacts> read_code_facts(const JsonValue& kernel) {
   if (code.is_null()) {
     return std::nullopt;
   }
-  CodeFacts facts{.live_registers = live_registers.count(k_max_figure)};
+  CodeFacts facts{.live_registers = live_registers.count(k_max_figure),
+                  .digest = std::string(code["digest"].text()),
+                  .calls_pointer = code["calls_pointer"].flag()};
+  if (!std::ranges::all_of(facts.digest, is_word)) {
+    throw Error("\"digest\" should hold hexadecimal digits");
+  }
   code["held"].for_each([&](JsonValue holder) {
     facts.holders.push_back({.place = read_place(holder),
                              .registers = holder["registers"].count(k_max_figure).value_or(0),
@@ -79,6 +89,7 @@ std::optional<CodeFacts> read_code_facts(const JsonValue& kernel) {
   });
   std::ranges::sort(facts.hazards);
   code["causes"].for_each([&](JsonValue site) { facts.sites.push_back(read_hazard_site(site)); });
+  code["light_causes"].for_each([&](JsonValue site) { facts.light_sites.push_back(read_hazard_site(site)); });
   return facts;
 }
 

@@ -15,8 +15,10 @@ void for_each_place(CodeFacts& facts, const std::function<void(Location&)>& visi
   for (Holder& holder : facts.holders) {
     visit(holder.place);
   }
-  for (HazardSite& site : facts.sites) {
-    std::ranges::for_each(site.locations, visit);
+  for (auto* sites : {&facts.sites, &facts.light_sites}) {
+    for (HazardSite& site : *sites) {
+      std::ranges::for_each(site.locations, visit);
+    }
   }
 }
 

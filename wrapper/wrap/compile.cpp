@@ -73,13 +73,10 @@ private:
     log_info(sprint("reuse {}: only the budget or the baseline has changed", output.path.native()));
     m_kept.reset();
     Record& record = earlier.record;
-    const bool moved = record.roots != m_gate.roots() || record.budget != m_settings.budget;
-    rebase(record.measurements, record.roots, m_gate.roots(), working_tree());
-    record.roots = m_gate.roots();
+    const bool has_changed = m_gate.prepare(record) || record.budget != m_settings.budget;
     record.budget = m_settings.budget;
-    const bool learnt = m_gate.wants_code_facts() && add_code_facts(record);
     const bool passes = check(record, output);
-    if (moved || learnt) {
+    if (has_changed) {
       write_file(record_path(output), record_text(record));
     }
     // Always written: Ninja deletes a depfile once it has read it.

@@ -1,7 +1,7 @@
 #include "wrap/gate.hpp"
 
 #include "budget/budget_file.hpp"
-#include "model/name.hpp"
+#include "inputs/decoding.hpp"
 #include "sys/hash.hpp"
 #include "sys/log.hpp"
 #include "sys/text.hpp"
@@ -9,6 +9,37 @@
 #include <algorithm>
 
 namespace kb {
+
+namespace {
+
+/// For more sources than this, it is quicker to read the whole baseline once.
+constexpr std::size_t k_most_blocks = 8;
+
+/// Whether every kernel has its own row and nothing to report. If not, the rows of other sources may matter.
+bool is_settled(const Verdict& verdict) {
+  return verdict.findings.empty() && std::ranges::all_of(verdict.assessments, [](const Assessment& assessment) {
+    const BaselineRow* row = assessment.baseline();
+    return !assessment.comparison || assessment.row->is_function ||
+           (row != nullptr && !assessment.comparison->match.is_borrowed && row->name == assessment.row->name);
+  });
+}
+
+std::string row_key_text(const BaselineRow& row) {
+  return sprint("{} in {} ({})", row.name, row.source.empty() ? "any source" : row.source, scope_of(row).text());
+}
+
+void log_rows(const Record& record, const Verdict& verdict, const fs::path& file, std::size_t count) {
+  log_info(sprint("judged {} by {} of {}: {}", record.output.native(), count_of(static_cast<std::int64_t>(count), "row"),
+                  file.native(), verdict.summary.text()));
+  for (const Assessment& assessment : logs_details() ? std::span(verdict.assessments) : std::span<const Assessment>()) {
+    if (assessment.comparison) {
+      const BaselineRow* row = assessment.comparison->match.row;
+      log_debug(sprint("{} has {}", row_key_text(*assessment.row), row == nullptr ? "no row" : "the row of " + row_key_text(*row)));
+    }
+  }
+}
+
+} // namespace
 
 Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings>& module)
     : m_mode(mode),
@@ -48,63 +79,50 @@ void Gate::load_baseline() {
   }
 }
 
-Gate::SomeRows Gate::rows_for(const Measurements& measurements, bool only_namesakes) {
-  std::vector<std::string> sources{""};
-  BaselineReader::Names names;
-  for (const Kernel& kernel : measurements.kernels) {
-    if (kernel.source != sources.back()) {
-      sources.push_back(kernel.source);
-    }
-    const std::string& name = *names.insert(identity(kernel.name)).first;
-    // A lambda may have had another number.
-    only_namesakes = only_namesakes && !contains(name, "#");
-  }
-  if (sources.size() > 8) {
+Baseline Gate::rows_for(const Measurements& measurements) {
+  std::set<std::string> sources{""};
+  std::ranges::transform(measurements.kernels, std::inserter(sources, sources.end()), &Kernel::source);
+  if (sources.size() > k_most_blocks) {
     load_baseline();
   }
-  SomeRows found;
+  Baseline rows;
   for (const std::string& source : sources) {
     if (m_baseline) {
-      std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source),
-                        std::back_inserter(found.rows));
-    } else if (m_blocks && source.empty() && only_namesakes) {
-      found.lacks_logged_rows = m_blocks->read_namesakes(source, names, found.rows);
+      std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source), std::back_inserter(rows));
     } else if (m_blocks) {
-      m_blocks->read_block(source, found.rows);
+      m_blocks->read_block(source, rows);
     }
   }
-  return found;
+  return rows;
+}
+
+bool Gate::prepare(Record& record) const {
+  const bool has_moved = record.roots != m_roots;
+  rebase(record.measurements, record.roots, m_roots, working_tree());
+  record.roots = m_roots;
+  const bool has_learnt = wants_code_facts() && add_code_facts(record);
+  return has_moved || has_learnt;
 }
 
 Judgement Gate::judge_record(const Record& record) {
   if (!m_budget) {
     return {};
   }
-  const JudgeOptions options{.completeness = Completeness::one_command,
-                             .link_follows = m_under_module && !record.is_link};
-  SomeRows found = rows_for(record.measurements, true);
-  Judgement judgement{std::move(found.rows)};
+  JudgeOptions options{.completeness = Completeness::one_command, .link_follows = m_under_module && !record.is_link};
+  Judgement judgement{rows_for(record.measurements)};
   Verdict& verdict = judgement.verdict;
   const bool has_baseline = m_baseline_file || m_budget->baseline.declared;
   verdict = judge(record.measurements, *m_budget, has_baseline ? &judgement.rows : nullptr, options);
-  // A kernel with no row of its name may have been renamed, or be a new instance of a template.
-  const auto has_no_row = [](const Assessment& assessment) { return assessment.baseline == nullptr; };
-  if (found.lacks_logged_rows && std::ranges::any_of(verdict.assessments, has_no_row)) {
-    judgement.rows = rows_for(record.measurements, false).rows;
-    verdict = judge(record.measurements, *m_budget, &judgement.rows, options);
-  }
-  // Other sources' rows matter too: one may excuse a kernel that has moved, or show that this toolkit is
-  // recorded.
-  const auto lacks_row = [&](const Finding& finding) {
-    const auto& kernels = record.measurements.kernels;
-    return finding.kernel != nullptr &&
-           verdict.assessments[static_cast<std::size_t>(finding.kernel - kernels.data())].baseline == nullptr;
-  };
-  if (m_baseline_file && std::ranges::any_of(verdict.findings, lacks_row)) {
+  std::size_t row_count = judgement.rows.size();
+  if (m_baseline_file && !is_settled(verdict)) {
     load_baseline();
+    row_count = m_baseline->size();
+    options.gone_sources = gone_sources(*m_baseline, record.measurements, m_roots, working_tree());
     verdict = judge(record.measurements, *m_budget, &*m_baseline, options);
   }
-
+  if (has_baseline) {
+    log_rows(record, verdict, m_budget->baseline.file, row_count);
+  }
   for (Finding& finding : verdict.findings) {
     finding.is_error = finding.is_error && m_mode == Mode::error;
   }

@@ -42,18 +42,15 @@ public:
   /// suffice.
   void load_baseline();
 
+  /// Makes the paths of an earlier record relative to roots(), and adds any code facts that it needs and lacks.
+  /// True if it has changed.
+  bool prepare(Record& record) const;
   /// `record` has paths relative to roots().
   Judgement judge_record(const Record& record);
 
 private:
-  struct SomeRows {
-    Baseline rows;
-    bool lacks_logged_rows = false;
-  };
-
-  /// The blocks of the kernels' sources, and the rows made from a log. Those are one block for a whole
-  /// project, so with `only_namesakes` the rows of other kernels are left unread.
-  SomeRows rows_for(const Measurements& measurements, bool only_namesakes);
+  /// The blocks of the kernels' sources, and the rows made from a log.
+  Baseline rows_for(const Measurements& measurements);
 
   Mode m_mode;
   bool m_under_module;

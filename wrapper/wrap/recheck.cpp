@@ -1,7 +1,6 @@
 #include "wrap/recheck.hpp"
 
 #include "inputs/build_directory.hpp"
-#include "inputs/decoding.hpp"
 #include "sys/error.hpp"
 #include "sys/log.hpp"
 
@@ -56,11 +55,7 @@ std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, cons
       }
       continue;
     }
-    rebase(item.record->measurements, item.record->roots, gate.roots(), working_tree());
-    item.record->roots = gate.roots();
-    if (gate.wants_code_facts()) {
-      add_code_facts(*item.record);
-    }
+    gate.prepare(*item.record);
     const Judgement result = gate.judge_record(*item.record);
     if (!result.fails) {
       listener.show(gate, result.verdict, module.build);

@@ -108,9 +108,11 @@ void take_places(CodeFacts& linked, const CodeFacts& own) {
   if (own.live_registers == linked.live_registers) {
     linked.holders = own.holders;
   }
-  for (HazardSite& site : linked.sites) {
-    if (const HazardSite* twin = own.site_of(site.cause)) {
-      site.locations = twin->locations;
+  for (auto* sites : {&linked.sites, &linked.light_sites}) {
+    for (HazardSite& site : *sites) {
+      if (const HazardSite* twin = own.site_of(site.cause)) {
+        site.locations = twin->locations;
+      }
     }
   }
 }

@@ -1,30 +1,38 @@
 #include "wrap/whole_build.hpp"
 
-#include <algorithm>
+#include "sys/text.hpp"
 
 namespace kb {
 
-bool needs_whole_build(const Finding& finding, const Verdict& verdict, const Measurements& measurements,
-                       const std::optional<Baseline>& baseline) {
+namespace {
+
+std::string key_of(const Finding& finding) {
+  if (finding.doubt) {
+    return std::to_string(static_cast<int>(*finding.doubt));
+  }
+  return finding.kernel == nullptr ? finding.message
+                                   : sprint("{} {} {} {} {}", kernel_id(*finding.kernel), finding.arch,
+                                            finding.kind_name(), finding.topic(), finding.is_error);
+}
+
+} // namespace
+
+SaidByCommands::SaidByCommands(std::vector<Record>& records, Gate& gate) {
+  gate.load_baseline();
+  for (Record& record : records) {
+    gate.prepare(record);
+    for (const Finding& finding : gate.judge_record(record).verdict.findings) {
+      m_keys.insert(key_of(finding));
+    }
+  }
+}
+
+bool SaidByCommands::leaves(const Finding& finding) const {
   using enum Finding::Kind;
-  if (finding.kernel == nullptr) {
-    return finding.kind == unmatched || finding.kind == no_baseline;
-  }
-  const Kernel& kernel = *finding.kernel;
-  if (kernel.is_function && kernel.provisional) {
-    return true; // It waited for a device link, and none has taken it in.
-  }
-  // A compile cannot tell whether a namesake in another source has moved here, so it lends that row's excuse
-  // and compares nothing.
-  const BaselineRow* row =
-      verdict.assessments[static_cast<std::size_t>(&kernel - measurements.kernels.data())].baseline;
-  if (row != nullptr) {
-    return finding.kind == regression && !row->source.empty() && row->source != kernel.source;
-  }
-  const std::string family = without_parameters(identity(kernel.name));
-  return finding.excusable && baseline && std::ranges::any_of(*baseline, [&](const BaselineRow& other) {
-           return other.source != kernel.source && without_parameters(other.name) == family;
-         });
+  // Files with no figures, which CMake may not even have made, are left to `check`.
+  const bool concerns_build = finding.kernel == nullptr ? finding.kind == unmatched || finding.kind == no_baseline
+                                                        : finding.kind != unmeasured;
+  return concerns_build && !m_keys.contains(key_of(finding));
 }
 
 } // namespace kb

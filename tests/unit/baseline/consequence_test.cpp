@@ -31,7 +31,10 @@ TEST_CASE("with no block size, the usual sizes decide and the others warn") {
   CHECK(cost_of_growth({25, 96}, {}, 0).level == error);
   CHECK(cost_of_growth({128, 136}, {}, 0).level == error);
   CHECK(cost_of_growth({32, 40}, {}, 0).level == warn);
-  CHECK(cost_of_growth({64, 72}, {}, 0).level == warn);
+  CHECK(cost_of_growth({64, 72}, {}, 0).level == error); // 1,024 threads no longer launch.
+  CHECK(cost_of_growth({64, 72}, {}, 0).text(kb::MetricId::registers) ==
+        "it no longer launches with 1024 threads");
+  CHECK(cost_of_growth({64, 72}, {}, 256).level == allow);
   CHECK(cost_of_growth({21, 23}, {}, 0).level == allow);
 }
 

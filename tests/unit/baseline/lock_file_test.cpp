@@ -1,3 +1,4 @@
+#include "baseline/lock_comments.hpp"
 #include "baseline/lock_file.hpp"
 #include "store/roots.hpp"
 #include "support.hpp"
@@ -12,8 +13,8 @@ using namespace test;
 
 TEST_CASE("a damaged baseline is refused with its line") {
   const std::pair<const char*, const char*> cases[] = {
-      {"# title\nversion 3\nend\n", "lock:2: version 3 is from a newer kernel-budget"},
-      {"registers\n", "lock:1: expected 'version 2'"},
+      {"# title\nversion 4\nend\n", "lock:2: version 4 is from a newer kernel-budget"},
+      {"registers\n", "lock:1: expected 'version 3'"},
       {"version 1\n[a.cu]\nsm_90 13.0 - hazards=v1,cost:5 kernel k\nend", "lock:3: expected a figure"},
       {"version 2\n[a.cu]\nsm_90 13.0 - hazards=many kernel k\nend", "lock:3: expected hazards such as"},
       {"version 2\n[a.cu]\nsm_90 13.0 - registerz=4 kernel k\nend",
@@ -31,11 +32,25 @@ TEST_CASE("a damaged baseline is refused with its line") {
 }
 
 TEST_CASE("a row keeps its hazards, and the facts of a later version") {
-  const std::string row = "sm_90 13.0 - registers=4 spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
-                          "hazards=v1,cost:100 hazards=v1,cost:900,fp64:80 tiles=4x4 kernel k\n";
-  const Baseline rows = parse_baseline("version 2\n[a.cu]\n" + row + "end\n", "lock");
+  const std::string row =
+      "sm_90 13.0 - registers=4 spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
+      "launch_bound=256 hazards=v1,cost:100 hazards=v1,cost:900,fp64:80 advisories=C7510,C7517 "
+      "unchecked=pointer_call,shared_row tiles=4,8 code=0123abcd later=4x4 kernel k\n";
+  const Baseline rows = parse_baseline("version 3\n[a.cu]\n" + row + "end\n", "lock");
   CHECK(rows.at(0).hazards.size() == 2);
   CHECK(contains(baseline_text(rows), row));
+}
+
+TEST_CASE("comments stay before their lines, or before the next that is left") {
+  const std::string earlier = "# top\nversion 2\n# block\n[a.cu]\n# of f\nsm_90 13.0 - registers=4 kernel f\n"
+                              "# of g\nsm_90 13.0 - registers=4 kernel g\n# last\nend\n";
+  const std::string text =
+      "version 3\n\n[a.cu]\nsm_90 13.0 - registers=1 kernel e\nsm_90 13.0 - registers=9 kernel f\n\nend\n";
+  const std::string kept = with_comments_of(text, earlier);
+  CHECK(kept == "# top\nversion 3\n\n# block\n[a.cu]\nsm_90 13.0 - registers=1 kernel e\n# of f\n"
+                "sm_90 13.0 - registers=9 kernel f\n\n# of g\n# last\nend\n");
+  CHECK(with_comments_of(kept, earlier) == kept);
+  CHECK(with_comments_of(text, earlier, earlier) == text);
 }
 
 TEST_CASE("a large baseline keeps its order, and its first damaged line is the one named") {

@@ -1,5 +1,5 @@
-#include "baseline/diff.hpp"
 #include "baseline/ratchet.hpp"
+#include "budget/diff.hpp"
 #include "budget/judge.hpp"
 #include "model/measurements.hpp"
 #include "support.hpp"
@@ -33,34 +33,37 @@ Kernel with_code(const std::string& name, std::int64_t registers, const std::str
   return kernel;
 }
 
-Baseline lock_of(const Build& build) {
-  Baseline rows = present_rows(build, true).rows;
-  normalise(rows);
-  return rows;
-}
-
 Measurements measured_build(const Build& build) {
   Measurements measurements{build};
   normalise(measurements);
   return measurements;
 }
 
-/// For each kernel, in the order of their names: "new", its forerunner, or "maybe" and its forerunner.
+/// For each kernel, in the order of their names: "new", or its forerunner; after "maybe" if that is a guess,
+/// and "for" if it is replaced.
 Said forerunners(const Build& before, const Build& after) {
   const Baseline earlier = lock_of(before);
   const Baseline present = lock_of(after);
-  std::deque<BaselineRow> merged;
-  const ScopeRows scope = split_into_scopes(earlier, present, merged).at(0);
-  const BaselinePolicy policy;
+  const BuildMatch build = match_build(earlier, present, {{.registers = BaselinePolicy::Registers::any}});
   Said said;
-  for (const Match& match : pair_rows(scope.earlier, scope.present, {.policy = policy}).matches) {
-    said.push_back(match.row == nullptr ? "new"
-                                        : (match.is_new() ? "maybe " : "") + short_name(match.row->name));
+  for (const Match& match : build.scopes.at(0).matches) {
+    const std::string doubt = match.is_new()                           ? "maybe "
+                              : match.kind == Match::Kind::replacement ? "for "
+                                                                       : "";
+    said.push_back(match.row == nullptr ? "new" : doubt + short_name(match.row->name));
   }
   return said;
 }
 
-Said findings_on(const Baseline& rows, const Build& build, std::string_view budget = "",
+constexpr std::string_view k_any_growth = "[baseline]\nregisters = 'any'\n";
+
+std::string diff_summary(const Baseline& rows, const Build& build) {
+  const Measurements measurements = measured_build(build);
+  const Budget budget = budget_from(k_any_growth);
+  return diff_of(measurements, judge(measurements, budget, &rows, {}), rows, budget.baseline).summary();
+}
+
+Said findings_on(const Baseline& rows, const Build& build, std::string_view budget = k_any_growth,
                  Completeness completeness = Completeness::whole_build) {
   const Measurements measurements = measured_build(build);
   Said said;
@@ -72,7 +75,7 @@ Said findings_on(const Baseline& rows, const Build& build, std::string_view budg
 
 Baseline updated(const Baseline& rows, Ratchet action, const Build& build, const std::string& only = "") {
   const auto pattern = only.empty() ? std::nullopt : std::optional(Pattern(only));
-  return update_baseline(rows, measured_build(build), {}, action, pattern, {}).rows;
+  return update_baseline(rows, measured_build(build), {}, action, {pattern}, {}).rows;
 }
 
 Said registers_in(const Baseline& rows) {
@@ -91,10 +94,8 @@ TEST_CASE("an instance is compared with its forerunner when its template gains a
   const Said expected{
       "error: k<1024, true> [sm_90] uses 40 registers; the baseline has 32 for its forerunner k<1024>"};
   CHECK(findings_on(rows, now) == expected);
-  CHECK(findings_on(rows, now, "", Completeness::one_command) == expected);
-  const Baseline present = lock_of(now);
-  CHECK(diff_rows(rows, present).summary() ==
-        "1 worse, 0 better, 0 added, 0 removed, 2 renamed, 0 unchanged");
+  CHECK(findings_on(rows, now, k_any_growth, Completeness::one_command) == expected);
+  CHECK(diff_summary(rows, now) == "1 worse, 0 better, 0 added, 0 removed, 2 renamed, 0 unchanged");
 }
 
 TEST_CASE("arguments are followed when they are added, removed or reordered") {
@@ -102,8 +103,9 @@ TEST_CASE("arguments are followed when they are added, removed or reordered") {
   const Said both{"k<float, 1>", "k<float, 2>"};
   CHECK(forerunners(before, {sized("k<float, 2, 1>()"), sized("k<float, 2, 2>()")}) == both);
   CHECK(forerunners(before, {sized("k<1>()"), sized("k<2>()")}) == both);
-  CHECK(forerunners(before, {sized("k<1, float>()"), sized("k<2, float>()")}) == both);
-  CHECK(forerunners(before, {sized("k<1u, true, float>(int)"), sized("k<2u, true, float>(int)")}) == both);
+  CHECK(forerunners(before, {sized("k<float, 1u, true>(int)"), sized("k<float, 2u, true>(int)")}) == both);
+  CHECK(forerunners(before, {sized("k<1, float>()"), sized("k<2, float>()")}) ==
+        Said{"for k<float, 1>", "for k<float, 2>"});
   CHECK(forerunners({sized("k<Tile<1, 8>>()", 10), sized("k<Tile<2, 8>>()", 20)},
                     {sized("k<Tile<1, 8, true>>()"), sized("k<Tile<2, 8, true>>()")}) ==
         Said{"k<Tile<1, 8>>", "k<Tile<2, 8>>"});
@@ -130,12 +132,46 @@ TEST_CASE("a kernel is followed into another namespace") {
   CHECK(forerunners({sized("a::run(int)", 20)}, {sized("b::run(float*)")}) == Said{"maybe a::run"});
 }
 
-TEST_CASE("other values of the same arguments are new instances") {
-  CHECK(forerunners({sized("k<32>()", 20)}, {sized("k<256>()")}) == Said{"new"});
-  CHECK(forerunners({sized("k<float>()", 20)}, {sized("k<complex<float>>()")}) == Said{"new"});
-  CHECK(forerunners({sized("k<64, 128>()", 20)}, {sized("k<128, 64>()")}) == Said{"maybe k<64, 128>"});
-  CHECK(forerunners({sized("k<char>()", 9), sized("k<int>()", 20)},
-                    {sized("k<char>()", 9), sized("k<int, int>()")}) == Said{"k<char>", "new"});
+TEST_CASE("other values of the same arguments replace the nearest instance that is gone") {
+  CHECK(forerunners({sized("k<32>()", 20)}, {sized("k<256>()")}) == Said{"for k<32>"});
+  CHECK(forerunners({sized("k<float>()", 20)}, {sized("k<complex<float>>()")}) == Said{"for k<float>"});
+  CHECK(forerunners({sized("k<64, 128>()", 20)}, {sized("k<128, 64>()")}) == Said{"for k<64, 128>"});
+  CHECK(forerunners({sized("k<double, 256>()"), sized("k<float, 256>()")}, {sized("k<float, 128>()")}) ==
+        Said{"for k<float, 256>"});
+  CHECK(forerunners({sized("k<char>()", 9)}, {sized("k<char>()", 9), sized("k<int>()")}) ==
+        Said{"k<char>", "new"});
+}
+
+TEST_CASE("a replacement fails for a hazard that none of the old instances had, and for spills") {
+  const Build now{with_code("k<128>()", 32, "cost:60,fp64:60")};
+  const Kernel clean = with_code("k<256>()", 32, "cost:100");
+  CHECK(findings_on(lock_of({clean}), now) ==
+        Said{"error: k<128> [sm_90] gained double-precision arithmetic [fp64]"});
+  CHECK(findings_on(lock_of({clean, with_code("k<512>()", 32, "cost:900,fp64:70")}), now).empty());
+  CHECK(findings_on(lock_of({sized("k<256>()")}), {with_spills("k<128>()", 8)}).at(0).starts_with("error: "));
+  CHECK(findings_on(lock_of({sized("k<256>()")}), {sized("k<512>()", 128)}).at(0).starts_with("warning: "));
+}
+
+TEST_CASE("a new kernel with a significant hazard gets a warning, unless its relatives have it too") {
+  const Kernel slow = with_code("k<1>()", 32, "cost:900,fp64:70");
+  CHECK(findings_on(lock_of({slow}), {slow, with_code("k<2>()", 32, "cost:800,fp64:60")}).empty());
+  CHECK(findings_on(lock_of({slow}), {slow, with_code("j()", 32, "cost:800,fp64:60")}) ==
+        Said{"warning: j [sm_90] is new, and has double-precision arithmetic [fp64]"});
+}
+
+TEST_CASE("thousands of instances all find their forerunners") {
+  Build before;
+  Build after;
+  for (int i = 0; i < 2000; ++i) {
+    before.push_back(sized(sprint("k<{}, {}>()", i / 40, i % 40), 16 + i % 7));
+    after.push_back(sized(sprint("k<{}, {}, true>()", i / 40, i % 40), 16 + i % 7));
+  }
+  const Baseline earlier = lock_of(before);
+  const Baseline present = lock_of(after);
+  const ScopeMatch scope = match_build(earlier, present, {BaselinePolicy()}).scopes.at(0);
+  CHECK(std::ranges::equal(scope.matches, present, [](const Match& match, const BaselineRow& row) {
+    return match.row != nullptr && match.row->name == replace_all(row.name, ", true", "");
+  }));
 }
 
 TEST_CASE("an unrelated kernel does not succeed a deleted one") {
@@ -162,22 +198,20 @@ TEST_CASE("a rename that also grew is a guess, which only warns") {
   CHECK(findings_on(rows, now) ==
         Said{"warning: blurRows [sm_90] uses 40 registers; the match is a guess, but "
              "it may be the baseline's blur with 20"});
-  const Baseline present = lock_of(now);
-  CHECK(diff_rows(rows, present).summary() ==
-        "0 worse, 0 better, 0 added, 0 removed, 1 renamed, 0 unchanged");
+  CHECK(diff_summary(rows, now) == "0 worse, 0 better, 0 added, 0 removed, 1 renamed, 0 unchanged");
   CHECK(updated(rows, Ratchet::prune, now).empty());
 }
 
 TEST_CASE("the unchanged instances of a renamed template vouch for the others") {
-  CHECK(forerunners({with_code("f<1>()", 10, "cost:100"), with_code("f<2>()", 20, "cost:200")},
-                    {with_code("g<1>()", 10, "cost:100"), with_code("g<2>()", 90, "cost:900")}) ==
+  CHECK(forerunners({with_code("f<1>(int)", 10, "cost:100"), with_code("f<2>(int)", 20, "cost:200")},
+                    {with_code("g<1>(int)", 10, "cost:100"), with_code("g<2>(int)", 90, "cost:900")}) ==
         Said{"f<1>", "f<2>"});
 }
 
 TEST_CASE("a row of a source that is not shown has no successor") {
   const Baseline rows = lock_of({sized("k<1>(int)", 32, "b.cu")});
   const Build now{sized("k<1, true>(int)", 40)};
-  CHECK(findings_on(rows, now, "", Completeness::part_of_build).empty());
+  CHECK(findings_on(rows, now, k_any_growth, Completeness::part_of_build).empty());
   CHECK(findings_on(rows, now).size() == 1);
 }
 
@@ -200,7 +234,7 @@ TEST_CASE("accept, tighten and prune keep what successors live on") {
   CHECK(registers_in(updated(rows, Ratchet::accept, now)) ==
         Said{"k<1, false> 20", "k<1, true> 24", "k<2, true> 60"});
   CHECK(registers_in(updated(rows, Ratchet::accept, now, "k<1, false>")) ==
-        Said{"k<1, false> 20", "k<1, true> 30", "k<2, true> 50"});
+        Said{"k<1, false> 20", "k<1> 30", "k<2> 50"});
 }
 
 } // namespace kb

@@ -17,7 +17,7 @@ Errors errors_of(std::string_view budget, std::vector<Kernel> now, const std::ve
                  Completeness completeness = Completeness::whole_build) {
   Measurements measurements{std::move(now)};
   normalise(measurements);
-  const Baseline rows = present_rows(before, true).rows;
+  const Baseline rows = lock_of(before);
   Errors outcome;
   for (const Finding& finding :
        judge(measurements, budget_from(budget), rows.empty() ? nullptr : &rows, {completeness}).findings) {
@@ -45,7 +45,9 @@ std::vector<Kernel> lambdas(std::initializer_list<int> registers) {
   return kernels;
 }
 
+constexpr std::string_view k_strict = "[baseline]\nregisters = 'any'\n";
 const Errors k_passes;
+const Errors k_not_compared{"not_compared "};
 const Errors k_more_registers{"regression registers"};
 
 } // namespace
@@ -104,43 +106,48 @@ TEST_CASE("only a breach that the baseline already had is excused") {
   CHECK(errors_of(budget, {spilling(28, 28)}, {spilling(20, 20)}) == k_passes);
   CHECK(errors_of(budget, {spilling(29, 20)}, {spilling(20, 20)}) == Errors{"regression spill_stores"});
   CHECK(errors_of(budget, {spilling(4, 0)}, {spilling(0, 0)}) == Errors{"budget spill_bytes"});
-  CHECK(errors_of("[defaults]\nmax_spill_bytes = 0", {spilling(20, 20)}, {spilling(20, 20)}) ==
-        Errors{"budget spill_bytes"});
+  CHECK(errors_of("[defaults]\nmax_spill_bytes = 0", {spilling(20, 20)}, {spilling(20, 20)}) == k_passes);
+  CHECK(errors_of("[defaults]\nmax_spill_bytes = 0\n[baseline]\nexcuse = []", {spilling(20, 20)},
+                  {spilling(20, 20)}) == Errors{"budget spill_bytes"});
 }
 
 TEST_CASE("provisional figures are never compared with final ones") {
   Kernel provisional = kernel_named("k()", 24);
   provisional.provisional = true;
-  CHECK(errors_of("", {provisional}, {kernel_named("k()", 8)}) == k_passes);
-  CHECK(errors_of("", {kernel_named("k()", 246)}, {provisional}) == k_passes);
+  CHECK(errors_of("", {provisional}, {kernel_named("k()", 8)}, Completeness::one_command) == k_passes);
+  CHECK(errors_of("", {provisional}, {kernel_named("k()", 8)}) == k_not_compared);
+  CHECK(errors_of("", {kernel_named("k()", 246)}, {provisional}) == k_not_compared);
 }
 
 TEST_CASE("namesakes in two files stay apart, even when both files move") {
   const std::vector before{spilling(0, 0, 10, "a.cu"), spilling(0, 0, 40, "b.cu")};
-  CHECK(errors_of("", {spilling(0, 0, 20, "a.cu"), spilling(0, 0, 40, "b.cu")}, before) == k_more_registers);
-  CHECK(errors_of("", {spilling(0, 0, 40, "c.cu"), spilling(0, 0, 10, "d.cu")}, before) == k_passes);
-  CHECK(errors_of("", {spilling(0, 0, 40, "c.cu"), spilling(0, 0, 20, "d.cu")}, before) == k_more_registers);
-  CHECK(errors_of("", {spilling(0, 0, 9, "c.cu"), spilling(0, 0, 20, "d.cu")}, before) ==
-        Errors{"ambiguous registers"});
-  CHECK(errors_of("", {spilling(0, 0, 99, "c.cu")}, before, Completeness::one_command) == k_passes);
+  CHECK(errors_of(k_strict, {spilling(0, 0, 20, "a.cu"), spilling(0, 0, 40, "b.cu")}, before) ==
+        k_more_registers);
+  CHECK(errors_of(k_strict, {spilling(0, 0, 40, "c.cu"), spilling(0, 0, 10, "d.cu")}, before) == k_passes);
+  CHECK(errors_of(k_strict, {spilling(0, 0, 40, "c.cu"), spilling(0, 0, 20, "d.cu")}, before) ==
+        k_more_registers);
+  CHECK(errors_of(k_strict, {spilling(0, 0, 9, "c.cu"), spilling(0, 0, 20, "d.cu")}, before) ==
+        k_not_compared);
+  CHECK(errors_of(k_strict, {spilling(0, 0, 99, "c.cu")}, before, Completeness::one_command) == k_passes);
 }
 
 TEST_CASE("one source built twice takes the worst of each figure") {
   const std::vector before{spilling(8, 0, 20), spilling(0, 0, 40)};
-  CHECK(errors_of("", before, before) == k_passes);
-  CHECK(errors_of("", {spilling(8, 0, 20), spilling(0, 0, 41)}, before) == k_more_registers);
+  CHECK(errors_of(k_strict, before, before) == k_passes);
+  CHECK(errors_of(k_strict, {spilling(8, 0, 20), spilling(0, 0, 41)}, before) == k_more_registers);
 }
 
 TEST_CASE("a function's lambdas are compared as a group") {
-  CHECK(errors_of("", lambdas({90, 20, 30}), lambdas({20, 30})) == k_passes);
-  CHECK(errors_of("", lambdas({30}), lambdas({20, 30})) == k_passes);
-  CHECK(errors_of("", lambdas({30, 20}), lambdas({20, 30})) == k_passes);
-  CHECK(errors_of("", lambdas({40, 14}), lambdas({16, 40})) == Errors{"ambiguous registers"});
-  CHECK(errors_of("", lambdas({20, 31}), lambdas({20, 30}), Completeness::one_command) == k_more_registers);
-  CHECK(errors_of("", lambdas({90, 25, 30}), lambdas({20, 30}), Completeness::one_command) ==
+  CHECK(errors_of(k_strict, lambdas({90, 20, 30}), lambdas({20, 30})) == k_passes);
+  CHECK(errors_of(k_strict, lambdas({30}), lambdas({20, 30})) == k_passes);
+  CHECK(errors_of(k_strict, lambdas({30, 20}), lambdas({20, 30})) == k_passes);
+  CHECK(errors_of(k_strict, lambdas({40, 14}), lambdas({16, 40})) == k_not_compared);
+  CHECK(errors_of(k_strict, lambdas({20, 31}), lambdas({20, 30}), Completeness::one_command) ==
         k_more_registers);
-  CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30}), Completeness::one_command) == k_passes);
-  CHECK(errors_of("", lambdas({10, 25, 30}), lambdas({20, 30})) == Errors{"ambiguous registers"});
+  CHECK(errors_of(k_strict, lambdas({90, 25, 30}), lambdas({20, 30}), Completeness::one_command) ==
+        k_more_registers);
+  CHECK(errors_of(k_strict, lambdas({10, 25, 30}), lambdas({20, 30}), Completeness::one_command) == k_passes);
+  CHECK(errors_of(k_strict, lambdas({10, 25, 30}), lambdas({20, 30})) == k_not_compared);
 }
 
 } // namespace kb

@@ -1,3 +1,4 @@
+#include "baseline/lock_comments.hpp"
 #include "baseline/lock_file.hpp"
 #include "baseline/ratchet.hpp"
 #include "cli/commands.hpp"
@@ -23,40 +24,30 @@ Ratchet action_named(const std::string& name) {
   return static_cast<Ratchet>(found - k_actions.begin());
 }
 
-std::optional<Pattern> selection(const Options& options, const std::vector<Kernel>& kernels, Ratchet action) {
-  if (!options.kernel) {
-    return std::nullopt;
-  }
-  Pattern pattern(Labels(kernels).pattern(*options.kernel));
-  if (action != Ratchet::prune &&
-      std::ranges::none_of(kernels, [&](const Kernel& kernel) { return pattern.matches(kernel); })) {
-    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names",
-                printable(*options.kernel));
-  }
-  return pattern;
-}
-
-/// Updates the rows of the sources that --source names, from their kernels alone.
-BaselineUpdate accept_sources(const std::string& glob, Baseline rows, Measurements measurements,
-                              const Budget& budget, const Options& options, const JudgeOptions& how) {
-  const auto is_named = [&](const auto& each) {
-    return !each.source.empty() && matches_path(glob, each.source);
+RowSelection selection(const Options& options, const Session& session, Ratchet action) {
+  const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
+  RowSelection only{.source = options.source ? options.source : session.source_named_in(options.kernel.value_or(""))};
+  const auto picks_any = [&] {
+    return std::ranges::any_of(kernels, [&](const Kernel& kernel) { return only.picks(kernel.name, kernel.source); });
   };
-  std::erase_if(measurements.kernels, std::not_fn(is_named));
-  if (measurements.kernels.empty()) {
+  if (only.source && !picks_any()) {
     throw Error("--source '{}' matches no source with a kernel; paths count from the budget's folder, as in "
                 "the lock file",
-                printable(glob));
+                printable(*only.source));
   }
-  Baseline others;
-  std::ranges::remove_copy_if(rows, std::back_inserter(others), is_named);
-  std::erase_if(rows, std::not_fn(is_named));
-  BaselineUpdate update =
-      update_baseline(rows, measurements, budget.baseline, Ratchet::accept,
-                      selection(options, measurements.kernels, Ratchet::accept), coverage_of(how, budget));
-  update.rows.insert(update.rows.end(), others.begin(), others.end());
-  normalise(update.rows);
-  return update;
+  if (!options.kernel) {
+    return only;
+  }
+  // A kernel that has this very name is meant, and not its namesakes in other namespaces.
+  const Pattern pattern(Labels(kernels).pattern(*options.kernel));
+  only.kernel = pattern.anchored();
+  if (!picks_any()) {
+    only.kernel = pattern;
+  }
+  if (!picks_any() && action != Ratchet::prune) {
+    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names", printable(*options.kernel));
+  }
+  return only;
 }
 
 /// A conflict stops the build, so the input may be from before the merge. It decides only the rows in
@@ -67,32 +58,26 @@ void keep_undisputed(const Baseline& undisputed, Baseline& rows) {
   rows.insert(rows.end(), undisputed.begin(), undisputed.end());
 }
 
-/// A pattern can fit more kernels than the one that was meant, so what was let through is shown.
-std::string list_raised(const std::vector<std::string>& lines) {
-  constexpr std::size_t k_most_lines = 20;
+/// What was let through, which `check` had objected to and no longer does.
+std::string list_accepted(const Session& session, const Baseline& old_rows, const Verdict& before, const Verdict& after) {
+  const Diff diff = accepted_changes(session.inputs.measurements, before, after, old_rows, session.required_budget().baseline);
   std::string text;
-  for (const std::string& line : std::span(lines).first(std::min(lines.size(), k_most_lines))) {
-    text += sprint("  {}\n", line);
+  for (const DiffEntry& entry : diff.entries) {
+    const BaselineRow& row = entry.row();
+    text += printable(sprint("  {}{}: {}", diff.labels.with_arch(row.name, row.arch),
+                             row.source.empty() ? "" : " in " + row.source, entry.detail(diff.labels))) + "\n";
   }
-  return lines.size() > k_most_lines
-             ? sprint("{}  and {} more that grew\n", text, lines.size() - k_most_lines)
-             : text;
+  return text;
 }
 
-std::string uncured(const Session& session, const std::optional<Baseline>& rows, JudgeOptions how) {
-  how.completeness = Completeness::part_of_build;
-  Verdict verdict = session.verdict(rows, how);
-  std::erase_if(verdict.findings, [](const Finding& finding) {
-    using enum Finding::Kind;
-    const bool breaks_rule = finding.kind == budget || finding.kind == launch || finding.kind == advisory ||
-                             (finding.kind == hazard && !finding.excusable);
-    return !finding.is_error || !breaks_rule;
+std::string uncured(std::vector<Finding> findings, const Context& context) {
+  std::erase_if(findings, [](const Finding& finding) {
+    const bool is_of_baseline = finding.kind != Finding::Kind::budget && finding.is_acceptable();
+    return !finding.is_violation() || finding.kind >= Finding::Kind::unmatched || is_of_baseline;
   });
-  return verdict.findings.empty()
-             ? ""
-             : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
-                      count_of(std::ssize(verdict.findings), "violation"),
-                      render_diagnostics(verdict.findings, session.context));
+  return findings.empty() ? ""
+                          : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
+                                   count_of(std::ssize(findings), "violation"), render_diagnostics(findings, context));
 }
 
 int run_baseline(const Options& given) {
@@ -133,34 +118,29 @@ int run_baseline(const Options& given) {
   JudgeOptions how = session.judge_options(options, old_rows);
   how.completeness =
       session.only_records && action == Ratchet::prune ? Completeness::part_of_build : how.completeness;
-  const auto source = options.source ? options.source : session.source_named_in(options.kernel.value_or(""));
-  BaselineUpdate update =
-      source && action == Ratchet::accept
-          ? accept_sources(*source, *old_rows, session.inputs.measurements, budget, options, how)
-          : update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
-                            selection(options, kernels, action), coverage_of(how, budget));
+  BaselineUpdate update = update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
+                                          selection(options, session, action), coverage_of(how, budget));
   if (mending) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
   const bool migrates =
       action == Ratchet::accept && !mending && BaselineReader(old_text, "").is_older_version();
   if (mending || migrates || update.added + update.changed + update.removed > 0) {
-    write_file(file, baseline_text(update.rows));
+    write_file(file, with_comments_of(baseline_text(update.rows), old_text));
   }
-  if (mending) {
-    emit(options,
-         sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file)));
-    return k_within_budget;
+  std::string text = mending ? sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file))
+                             : sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
+                                      count_of(update.added, "row"), update.changed, update.removed);
+  const std::optional<Baseline> new_rows = std::move(update.rows);
+  const Verdict after = action == Ratchet::accept ? session.verdict(new_rows, how) : Verdict();
+  if (action == Ratchet::accept && !old_rows->empty()) {
+    text += list_accepted(session, *old_rows, session.verdict(old_rows, how), after);
   }
-  std::string text = sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
-                            count_of(update.added, "row"), update.changed, update.removed);
-  text += list_raised(update.raised);
-  const auto& gaps = session.inputs.measurements.unmeasured;
-  if (!gaps.empty()) {
+  if (const auto& gaps = session.inputs.measurements.unmeasured; !gaps.empty() && !mending) {
     text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",
                    count_of(std::ssize(gaps), "part"));
   }
-  emit(options, action == Ratchet::accept ? text + uncured(session, std::move(update.rows), how) : text);
+  emit(options, text + uncured(after.findings, session.context));
   return k_within_budget;
 }
 

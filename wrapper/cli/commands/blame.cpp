@@ -50,7 +50,7 @@ Suspect suspect_in(const Session& session, const Kernel& kernel) {
 
 Commit last_change_of_row(const Repository& repository, const Commit& bad, const Session& session,
                           const KernelBuild& build, const std::string& label) {
-  if (const BaselineRow* row = build.assessment->baseline) {
+  if (const BaselineRow* row = build.assessment->baseline()) {
     const LockHistory history = read_lock_history(repository, bad, session.required_budget().baseline.file);
     for (const RowTrack& track : history.tracks) {
       if (same_key(track.row(), *row) && !track.is_removed()) {

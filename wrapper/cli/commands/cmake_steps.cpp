@@ -43,15 +43,16 @@ int run_cmake_finish(const Options& options) {
   Options plain{.variant = module_configuration(options), .cmake_build = options.cmake_build};
   plain.variant = plain.variant->empty() || module.variants.size() == 1 ? std::nullopt : plain.variant;
   const std::vector<std::string> names{module.build};
-  Session session = make_session(plain, names, read_named_inputs(plain, names), module.budget);
+  RawInputs inputs = read_named_inputs(plain, names);
+  Gate gate(module.budget, Mode::error, module);
+  const SaidByCommands said(inputs.records, gate);
+  Session session = make_session(plain, names, std::move(inputs), module.budget);
   session.context.terminal = terminal_of(STDERR_FILENO);
   const std::optional<Baseline>& baseline = session.baseline.get();
   Verdict verdict = session.verdict(baseline, session.judge_options(plain, baseline));
-  std::erase_if(verdict.findings, [&](const Finding& finding) {
-    return !needs_whole_build(finding, verdict, session.inputs.measurements, baseline);
-  });
+  std::erase_if(verdict.findings, [&](const Finding& finding) { return !said.leaves(finding); });
   for (Finding& finding : verdict.findings) {
-    finding.is_error = finding.is_error && mode == Mode::error && finding.kernel != nullptr;
+    finding.is_error = finding.is_violation() && mode == Mode::error && finding.kernel != nullptr;
   }
   print_error(render_diagnostics(verdict.findings, session.context));
   return std::ranges::any_of(verdict.findings, &Finding::is_error) ? k_violation : k_within_budget;

@@ -1,5 +1,4 @@
 #include "baseline/lock_file.hpp"
-#include "budget/finding_text.hpp"
 #include "cli/architectures.hpp"
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
@@ -16,12 +15,11 @@ namespace kb {
 
 namespace {
 
+/// A lock file, or the inputs of a session.
 struct Side {
   Baseline rows;
-  bool is_lock = false;
-  std::map<std::pair<std::string, std::string>, Location> places; ///< By source and name.
+  std::optional<Session> session;
   std::vector<std::string> notes;
-  bool has_gaps = false;
 };
 
 bool names_input(const std::string& name) {
@@ -36,7 +34,7 @@ Side read_revision(const Options& options, const std::string& revision) {
     const Commit commit = repository.commit_named(revision);
     const std::string path = repository.name_in(commit.id, repository.path_of(lock));
     if (!path.empty()) {
-      return {parse_baseline(repository.contents(commit.id, path), sprint("{}:{}", revision, path)), true};
+      return {parse_baseline(repository.contents(commit.id, path), sprint("{}:{}", revision, path))};
     }
   } catch (const Error& error) {
     throw Error("{}: no such file or directory, and as a revision: {}", printable(revision), error.what());
@@ -54,31 +52,25 @@ std::string why_nothing_to_compare(const Measurements& measurements, const Optio
                         "of a build with -Xptxas -v";
 }
 
-Side read_side(const Options& options, const std::string& name, Context& context) {
+Side read_side(const Options& options, const std::string& name) {
   if (!names_input(name)) {
     return read_revision(options, name);
   }
   const std::string head = is_file(name) ? read_head(name, 256) : "";
   if (!head.empty() && (looks_like_baseline(head) || name.ends_with(".lock"))) {
-    return {read_baseline(name), true};
+    return {read_baseline(name)};
   }
   // Each side has its own budget, so that two checkouts have the same relative paths.
   Options alike = options;
   alike.bytes_alone = true; // Two binaries are compared on equal terms, whichever of them has a record.
-  Session session = open_session(alike, {name}, Decoding::always);
+  Side side{.session = open_session(alike, {name}, Decoding::always)};
+  Session& session = *side.session;
   session.narrow(std::nullopt, options);
   const Measurements& measurements = session.inputs.measurements;
   if (measurements.kernels.empty()) {
     throw Error("{}: no kernels to compare; {}", name, why_nothing_to_compare(measurements, options));
   }
-  context = session.context;
-  Side side;
-  for (const Kernel& kernel : measurements.kernels) {
-    const BaselineRow& row = side.rows.emplace_back(row_of(kernel));
-    side.places.emplace(std::pair(row.source, row.name), place_of(kernel));
-  }
   if (!measurements.unmeasured.empty()) {
-    side.has_gaps = true;
     side.notes.push_back(
         printable(sprint("{} has {} with no figures; the first is {}", name,
                          count_of(std::ssize(measurements.unmeasured), "part"), session.why_no_kernels())));
@@ -90,28 +82,34 @@ Side read_side(const Options& options, const std::string& name, Context& context
   return side;
 }
 
-/// Whether two static kernels of one name are two rows with nothing to tell them apart: a binary or a log.
-bool keeps_namesakes(const Side& side) {
-  return !side.is_lock &&
-         std::ranges::all_of(side.rows, [](const BaselineRow& row) { return row.source.empty(); });
+bool names_no_sources(const Side& side) {
+  return side.session && std::ranges::all_of(side.session->inputs.measurements.kernels,
+                                             [](const Kernel& kernel) { return kernel.source.empty(); });
 }
 
-/// Sorts the rows. Namesakes stay `apart` to be paired as a group, or else the worst stands for all.
-void arrange(Side& side, bool apart) {
-  if (apart) {
-    std::ranges::stable_sort(side.rows, row_less);
-    const auto equal = [](const BaselineRow& a, const BaselineRow& b) {
-      return same_key(a, b) && same_facts(a, b);
-    };
-    side.rows.erase(std::ranges::unique(side.rows, equal).begin(), side.rows.end());
-    return;
+/// Two static kernels of one name in a binary would share a row. With numbers, they are paired as a group.
+void number_apart(std::vector<Kernel>& kernels) {
+  std::map<std::pair<std::string, std::string>, std::vector<Kernel*>> namesakes;
+  for (Kernel& kernel : kernels) {
+    namesakes[{identity(kernel.name), kernel.arch}].push_back(&kernel);
   }
-  const std::size_t count = side.rows.size();
-  normalise(side.rows);
-  if (keeps_namesakes(side) && side.rows.size() < count) {
-    side.notes.emplace_back(
-        "of kernels that share a name, only the worst figures are compared, as one side names no sources");
+  for (auto& [key, group] : namesakes) {
+    std::ranges::stable_sort(group, {}, &Kernel::registers);
+    for (std::int64_t i = 0; i < std::ssize(group) && group.size() > 1; ++i) {
+      group[i]->name = with_member_number(key.first, i + 1);
+    }
   }
+}
+
+/// The session that judges a lock file as if it were a build, under the budget that is at hand.
+Session session_of_rows(const Options& options, const Baseline& rows) {
+  Session session = make_session(options, {}, {}, budget_of(options, {}));
+  std::ranges::transform(rows, std::back_inserter(session.inputs.measurements.kernels), kernel_of);
+  return session;
+}
+
+bool has_gaps(const Side& side) {
+  return side.session && !side.session->inputs.measurements.unmeasured.empty();
 }
 
 int run_diff(const Options& options) {
@@ -119,43 +117,45 @@ int run_diff(const Options& options) {
   if (format.render_diff == nullptr) {
     throw Error("a diff has no {} form; try markdown or json", format.name);
   }
-  Context context{.roots = {fs::current_path()},
-                  .terminal = output_terminal(options),
-                  .repository = repository_root(fs::current_path())};
   const bool has_new = options.operands.size() == 2;
   if (!has_new && names_input(options.operands[0])) {
     throw Error("usage: kernel-budget diff [OPTION...] OLD NEW\n'{0}' is a path, so it needs another to be "
                 "compared with; a branch of that name is heads/{0}",
                 printable(options.operands[0]));
   }
-  Side before = read_side(options, options.operands[0], context);
-  Side after = has_new ? read_side(options, options.operands[1], context)
-                       : Side{read_baseline(nearest_lock(options)), true};
+  Side before = read_side(options, options.operands[0]);
+  Side after = has_new ? read_side(options, options.operands[1]) : Side{read_baseline(nearest_lock(options))};
   if (options.arch) {
     const ArchitectureChoice wanted(*options.arch);
     for (Side* side : {&before, &after}) {
       std::erase_if(side->rows, [&](const BaselineRow& row) { return !wanted.holds(row.arch); });
     }
-    if (before.rows.empty() && after.rows.empty()) {
+    if (!before.session && !after.session && before.rows.empty() && after.rows.empty()) {
       throw Error("neither side has kernels for {}; leave out --arch to compare all",
                   printable(*options.arch));
     }
   }
-  const bool apart = keeps_namesakes(before) && keeps_namesakes(after);
-  arrange(before, apart);
-  arrange(after, apart);
-  Diff diff = diff_rows(before.rows, after.rows);
-  diff.has_gaps = before.has_gaps || after.has_gaps;
-  for (DiffEntry& entry : diff.entries) {
-    if (const auto place = after.places.find({entry.row().source, entry.row().name});
-        place != after.places.end()) {
-      entry.place = place->second;
-    }
+  if (names_no_sources(before) && names_no_sources(after)) {
+    number_apart(before.session->inputs.measurements.kernels);
+    number_apart(after.session->inputs.measurements.kernels);
   }
+  if (before.session) {
+    before.rows = PresentRows(before.session->inputs.measurements, true).rows();
+  }
+  const bool has_any_gaps = has_gaps(before) || has_gaps(after);
+  const Session session = after.session ? std::move(*after.session) : session_of_rows(options, after.rows);
+  const Measurements& measurements = session.inputs.measurements;
+  Budget budget = session.budget.value_or(Budget());
+  budget.check_debug_builds =
+      budget.check_debug_builds || std::ranges::all_of(measurements.kernels, &Kernel::debug);
+  const std::optional<Baseline> rows = std::move(before.rows);
+  const Verdict verdict = judge(measurements, budget, &*rows, session.judge_options(options, rows));
+  Diff diff = diff_of(measurements, verdict, *rows, budget.baseline);
+  diff.has_gaps = has_any_gaps;
   for (const Side* side : {&before, &after}) {
     diff.notes.insert(diff.notes.end(), side->notes.begin(), side->notes.end());
   }
-  emit(options, format.render_diff(diff, context));
+  emit(options, format.render_diff(diff, session.context));
   return diff.count(DiffEntry::Kind::worse) > 0 ? k_violation : k_within_budget;
 }
 

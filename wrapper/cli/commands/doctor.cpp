@@ -121,9 +121,7 @@ private:
     const Verdict verdict = session.verdict(baseline, session.judge_options(m_options, baseline));
     for (const Finding& finding : verdict.findings) {
       if (finding.kind == Finding::Kind::no_baseline) {
-        m_problems.push_back(
-            finding.message +
-            ", so growth there does not fail the build. Run `kernel-budget baseline accept BUILD_DIR`");
+        m_problems.push_back(finding.message + ". Run `kernel-budget baseline accept BUILD_DIR`");
       }
     }
     fact("build",

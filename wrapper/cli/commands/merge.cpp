@@ -1,3 +1,4 @@
+#include "baseline/lock_comments.hpp"
 #include "baseline/lock_file.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
@@ -39,7 +40,7 @@ int run_merge(const Options& options) {
   } catch (const Error& error) {
     return merge_as_text(files, error.what());
   }
-  write_file(files[1], merged.text);
+  write_file(files[1], with_comments_of(with_comments_of(merged.text, ours), theirs, base));
   if (merged.disputed.empty()) {
     return k_within_budget;
   }

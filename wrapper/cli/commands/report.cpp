@@ -61,6 +61,7 @@ int run_report(const Options& options) {
   View view = session.view(verdict);
   view.is_check = options.hazards;
   view.lists_hazards = options.hazards;
+  view.verbose = options.verbose;
   view.sorted_by = sorted_by;
   if (sorted_by != nullptr) {
     sort_by(*sorted_by, view);
@@ -78,7 +79,7 @@ extern const Command k_report_command{
     .least_operands = 1,
     .most_operands = k_many,
     .options = "budget variant format output kernel arch sort hazards block-size dynamic-shared-memory "
-               "embed-source no-lines",
+               "embed-source no-lines verbose",
     .summary = "list each kernel's figures and its headroom",
     .examples = "  kernel-budget report build\n"
                 "  kernel-budget report --hazards build\n"

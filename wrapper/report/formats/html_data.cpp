@@ -76,7 +76,7 @@ std::string_view page_status(const Kernel& kernel, const Assessment& assessment)
 }
 
 bool is_marked_new(const Kernel& kernel, const Assessment& assessment) {
-  return assessment.is_new && assessment.status >= Assessment::Status::ok && !kernel.provisional;
+  return assessment.is_new() && assessment.status >= Assessment::Status::ok && !kernel.provisional;
 }
 
 void write_page_metrics(JsonWriter& json) {
@@ -121,7 +121,7 @@ public:
 
 private:
   std::string row(const Kernel& kernel, const Assessment& assessment) {
-    const BaselineRow* before = assessment.baseline;
+    const BaselineRow* before = assessment.baseline();
     if (before != nullptr && before->provisional != kernel.provisional) {
       before = nullptr;
     }

@@ -91,7 +91,7 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
                                    {"drifted", &Summary::drifted},
                                    {"stale", &Summary::stale},
                                    {"moved", &Summary::moved},
-                                   {"new", &Summary::added}}) {
+                                   {"not_compared", &Summary::not_compared}, {"new", &Summary::added}}) {
     json.key(key).number(verdict.summary.*field);
   }
   json.key("left_out").number(std::ssize(verdict.left_out));

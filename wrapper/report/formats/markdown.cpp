@@ -105,8 +105,8 @@ std::string figure_cell(const Metric& metric, const Kernel& kernel, const Assess
   }
   const Amount limit = assessment.policy->limits[metric.id].value;
   const Amount before =
-      assessment.baseline != nullptr && assessment.baseline->provisional == kernel.provisional
-          ? assessment.baseline->figures[metric.id].exact()
+      assessment.baseline() != nullptr && assessment.baseline()->provisional == kernel.provisional
+          ? assessment.baseline()->figures[metric.id].exact()
           : Amount();
   return sprint("{}{}{}{}", metric.show(*reading.value), reading.at_least ? "+" : "",
                 limit ? " / " + metric.show(*limit) : "",

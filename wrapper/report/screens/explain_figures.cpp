@@ -42,7 +42,7 @@ public:
         write_metric(metric);
       }
     }
-    if (any([](const KernelBuild& build) { return build.assessment->baseline != nullptr; }) && !m_changed) {
+    if (any([](const KernelBuild& build) { return build.assessment->baseline() != nullptr; }) && !m_changed) {
       m_page.paragraph("The baseline has the same figures.");
     }
   }
@@ -93,7 +93,7 @@ private:
     row(metric.label, now, meaning, over ? Page::Ink::red : Page::Ink::plain);
     write_limit(metric, over);
     const auto before = [&](const KernelBuild& build) {
-      const BaselineRow* recorded = build.assessment->baseline;
+      const BaselineRow* recorded = build.assessment->baseline();
       return recorded == nullptr || !recorded->figures[metric.id].value
                  ? "-"
                  : shown_reading(metric, recorded->figures[metric.id]);

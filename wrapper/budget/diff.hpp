@@ -1,0 +1,52 @@
+#pragma once
+
+#include "budget/verdict.hpp"
+
+namespace kb {
+
+struct DiffEntry {
+  /// In the order of the listing. Worse is what the gate fails, and changed is what is neither that nor
+  /// plainly better.
+  enum class Kind : std::uint8_t { worse, changed, better, added, removed, renamed };
+
+  Kind kind = Kind::worse;
+  const BaselineRow* before = nullptr; ///< Null if added.
+  const BaselineRow* after = nullptr;  ///< Null if removed.
+  const Kernel* kernel = nullptr;      ///< The same.
+  std::vector<Change> changes;
+  hazards::Changes hazards;
+  std::vector<std::string> others; ///< Advisories, slight hazards and broken rules.
+  bool ambiguous = false;          ///< `before` is one of several rows that the kernel may be.
+  bool is_guess = false;           ///< It is ambiguous because the kernel only resembles `before`.
+  std::optional<Location> place;   ///< Of the kernel now.
+
+  const BaselineRow& row() const { return after != nullptr ? *after : *before; }
+  std::string_view kind_name() const;
+  /// "registers 40 -> 48; was old::name in a.cu", or the figures of an added or removed kernel.
+  std::string detail(const Labels& labels) const;
+};
+
+/// It points into a verdict and its baseline.
+struct Diff {
+  std::vector<DiffEntry> entries; ///< The worst change first.
+  std::int64_t unchanged = 0;
+  std::int64_t incomparable = 0;  ///< Of the unchanged, those that were not compared in full.
+  std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
+  bool has_gaps = false;          ///< Some code on one side has no figures.
+  Labels labels;                  ///< Of all the rows on both sides.
+
+  std::int64_t count(DiffEntry::Kind kind) const;
+  /// "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 11 unchanged"
+  std::string summary() const;
+};
+
+/// The verdict on `measurements` against `before`, kernel by kernel.
+Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Baseline& before,
+             const BaselinePolicy& policy);
+
+/// The entries of the kernels that were worse than `old_rows`, and in some way no longer are under the rows that
+/// `after` was judged by.
+Diff accepted_changes(const Measurements& measurements, const Verdict& before, const Verdict& after,
+                      const Baseline& old_rows, const BaselinePolicy& policy);
+
+} // namespace kb
