@@ -36,6 +36,7 @@ file(CREATE_LINK ../../bin/kernel-budget "${kb_drop_in}" SYMBOLIC)
 
 if(PROJECT_IS_TOP_LEVEL)
   install(TARGETS kernel-budget DESTINATION "${kb_root}bin")
+  install(TARGETS kernel-budget-recorder DESTINATION "${kb_root}lib/kernel-budget")
   if(SKBUILD)
     install(PROGRAMS cmake/wheel-nvcc.sh DESTINATION "${kb_root}libexec/kernel-budget" RENAME nvcc)
   else()

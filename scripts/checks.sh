@@ -67,7 +67,7 @@ fuzz() {
     -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=fuzzer-no-link $sanitizers"
   cmake --build build-fuzz --parallel "$(nproc)" --target fuzzers
   local target seeds targets=("${@:2}")
-  ((${#targets[@]} > 0)) || targets=(compiler_output options_file pattern lock_file binary sass)
+  ((${#targets[@]} > 0)) || targets=(compiler_output options_file pattern lock_file binary sass profile)
   for target in "${targets[@]}"; do
     case $target in
     compiler_output) seeds=tests/logs ;;

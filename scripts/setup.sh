@@ -148,4 +148,6 @@ need_extra_tools() {
   need_triton 3.3
   need_triton 3.6
   need_libraries
+  need_conda_environment cupti targets/x86_64-linux/include/cupti.h cuda-cupti-dev cuda-nvtx-dev cuda-cudart-dev \
+    cuda-crt-dev_linux-64 cuda-version=13.2
 }

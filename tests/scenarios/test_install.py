@@ -42,6 +42,8 @@ def elfutils_archives_are_broken():
 def gates_a_build_from(project, prefix):
     program = prefix / "bin/kernel-budget"
     assert "Cuda compilation tools" in project.run(prefix / "libexec/kernel-budget/nvcc", "--version").stdout
+    injected = project.run(program, "profile", "sh", "-c", 'echo "$CUDA_INJECTION64_PATH"', status=2).stdout.strip()
+    assert Path(injected).samefile(prefix / "lib/kernel-budget/recorder.so")
     for name in ("doc/kernel-budget/NOTICE", "man/man1/kernel-budget.1", "kernel-budget/kernel-budget.schema.json",
                  "bash-completion/completions/kernel-budget.bash"):
         assert (prefix / "share" / name).is_file()
@@ -123,6 +125,11 @@ def works_on_old_glibc(project, prefix):
     project.run(patchelf, "--set-interpreter", glibc / "ld-2.28.so", "--force-rpath", "--set-rpath", glibc, program)
     loaded = project.run(glibc / "ld-2.28.so", "--list", program).stdout
     assert {Path(path).parent for path in re.findall(r"(/.*) \(0x", re.sub(r".* => ", "", loaded))} == {glibc}
+    recorder = prefix / "lib/kernel-budget/recorder.so"
+    assert project.run(patchelf, "--print-rpath", recorder).stdout.strip() == ""
+    linked = project.run(glibc / "ld-2.28.so", "--library-path", glibc, recorder,
+                         env={"LD_TRACE_LOADED_OBJECTS": 1, "LD_BIND_NOW": 1, "LD_WARN": 1}).out
+    assert f"{glibc}/libc.so.6" in linked and not re.search(r"not found|undefined|stdc\+\+", linked)
     licenses = set(os.listdir(prefix / "share/doc/kernel-budget/licenses"))
     assert {"elfutils", "libarchive", "libopenssl", "llvmdev", "GPL-3"} <= licenses
     assert any(name.startswith("libboost") for name in licenses)

@@ -8,10 +8,14 @@ namespace kb::binary {
 struct Attribute {
   enum Code : std::uint8_t {
     max_threads = 0x05, ///< x, y, z
-    externals = 0x0f,   ///< The symbols of the driver's functions that are called.
+    parameter_area =
+        0x0a,         ///< A symbol; then the area's offset in constant bank 0 and its size, in 16 bits each.
+    externals = 0x0f, ///< The symbols of the driver's functions that are called.
     required_threads = 0x10,
     frame_size = 0x11, ///< Symbol, bytes; as is the next.
     stack_size = 0x12,
+    parameter =
+        0x17, ///< A word; its number and its offset, in 16 bits each; a word with its size from bit 18.
     register_cap = 0x1b,
     registers = 0x2f,   ///< Symbol, count.
     jump_tables = 0x34, ///< For each indirect branch: its offset, a word, a count and that many targets.

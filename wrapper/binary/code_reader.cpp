@@ -94,7 +94,7 @@ void CodeReader::add_section(std::size_t owner, sass::Code& code) const {
 }
 
 sass::Code CodeReader::read(std::size_t function, const std::vector<std::size_t>& callees) {
-  sass::Code code{.arch = m_arch};
+  sass::Code code{.arch = m_arch, .parameters = m_functions.all[function].parameters};
   add_section(function, code);
   for (const std::size_t index : callees) {
     const Function& callee = m_functions.all[index];

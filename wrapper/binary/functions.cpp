@@ -143,11 +143,18 @@ void read_jump_tables(const Attribute& attribute, Function& function) {
 
 void read_function_attributes(std::string_view section, std::size_t index, Functions& functions) {
   Function& function = functions.all[index];
+  std::uint32_t parameter_area = 0;
   while (!section.empty()) {
     switch (const Attribute attribute = take_attribute(section); attribute.code) {
     case Attribute::max_threads:
     case Attribute::required_threads:
       function.launch_bound = thread_count(attribute);
+      break;
+    case Attribute::parameter_area:
+      parameter_area = attribute.word(1) & 0xffff;
+      break;
+    case Attribute::parameter:
+      function.parameters.push_back({attribute.word(1) >> 16, attribute.word(2) >> 18});
       break;
     case Attribute::register_cap:
       function.register_cap = attribute.value >= k_no_register_cap ? Figure() : attribute.value;
@@ -174,6 +181,10 @@ void read_function_attributes(std::string_view section, std::size_t index, Funct
     }
   }
   std::ranges::sort(function.jump_tables, {}, &sass::JumpTable::branch);
+  std::ranges::sort(function.parameters, {}, &sass::Parameter::offset);
+  for (sass::Parameter& parameter : function.parameters) {
+    parameter.offset += parameter_area;
+  }
 }
 
 std::int64_t size_of(const Section& section) {

@@ -41,6 +41,7 @@ struct Function {
   std::int64_t barriers = 0;
   std::int64_t shared_section = 0;
   ConstantBanks constants;
+  std::vector<sass::Parameter> parameters;
 };
 
 /// The functions of a cubin. Other structures refer to them by their place in `all`.

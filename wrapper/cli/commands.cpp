@@ -9,27 +9,24 @@
 
 namespace kb {
 
-extern const Command k_check_command, k_run_command, k_report_command, k_init_command, k_baseline_command,
-    k_diff_command, k_explain_command, k_tune_command, k_history_command, k_blame_command, k_merge_command,
-    k_doctor_command, k_choices_command, k_cmake_recheck_command, k_cmake_finish_command;
+extern const Command k_check_command, k_run_command, k_profile_command, k_report_command, k_init_command,
+    k_baseline_command, k_diff_command, k_explain_command, k_tune_command, k_history_command, k_blame_command,
+    k_merge_command, k_doctor_command, k_choices_command, k_cmake_recheck_command, k_cmake_finish_command;
 
 namespace {
 
 /// In the order of --help.
 constexpr const Command* k_commands[] = {
-    &k_check_command,    &k_run_command,           &k_report_command,      &k_init_command,
-    &k_baseline_command, &k_diff_command,          &k_explain_command,     &k_tune_command,
-    &k_history_command,  &k_blame_command,         &k_merge_command,       &k_doctor_command,
-    &k_choices_command,  &k_cmake_recheck_command, &k_cmake_finish_command};
+    &k_check_command,  &k_run_command,      &k_profile_command,       &k_report_command,
+    &k_init_command,   &k_baseline_command, &k_diff_command,          &k_explain_command,
+    &k_tune_command,   &k_history_command,  &k_blame_command,         &k_merge_command,
+    &k_doctor_command, &k_choices_command,  &k_cmake_recheck_command, &k_cmake_finish_command};
 
 constexpr std::string_view k_wrap_options = "budget mode variant no-lines cmake-build cmake-target";
 constexpr std::string_view k_input_help =
     "An INPUT is a build directory, a record, a JSON report, a saved build log (- for standard\n"
     "input), or a binary (.o, .a, .so, executable, .cubin, .fatbin).\n"
-    "It may also be the cache folder of Triton or torch.compile.\n";
-constexpr std::string_view k_run_help =
-    "The command gets fresh caches, which stay afterwards as an input for other commands. If it\n"
-    "fails, its exit status passes through and nothing is checked.\n";
+    "It may also be the cache folder of Triton or torch.compile, or a profile.\n";
 
 std::string general_help() {
   std::string list;
@@ -80,11 +77,11 @@ Argv with_options_ended(Argv words) {
 
 int run_named(const Command& command, const Argv& words) {
   Options options;
-  parse_options(command.takes_command ? with_options_ended(words) : words, command.options, options);
+  parse_options(command.takes_command() ? with_options_ended(words) : words, command.options, options);
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
     print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,
-                 command.summary, usage, command.takes_command ? k_run_help : k_input_help,
+                 command.summary, usage, command.takes_command() ? command.command_help : k_input_help,
                  describe_options(command.options, other_formats(command)), command.examples));
     return k_within_budget;
   }

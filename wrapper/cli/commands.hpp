@@ -24,7 +24,10 @@ struct Command {
   std::string_view examples;
   int (*run)(const Options&) = nullptr;            ///< Returns the exit status, or throws an Error.
   std::vector<std::string> (*formats)() = nullptr; ///< The values of its --format, "table" first.
-  bool takes_command = false; ///< Its operands are a command line, whose options are not ours.
+  /// Only if its operands are a command line, whose options are not ours: what --help says of that.
+  std::string_view command_help;
+
+  bool takes_command() const { return !command_help.empty(); }
 };
 
 /// All of the program; `argv` starts with its own name.

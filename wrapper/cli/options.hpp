@@ -25,6 +25,9 @@ struct Options {
   std::optional<std::string> metric;
   std::optional<std::string> build;
   std::optional<std::string> cache;
+  std::optional<std::string> range;
+  std::optional<std::string> skip_range;
+  std::optional<std::string> cupti;
   std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
   std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
   Figure block_size;

@@ -207,7 +207,10 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
   context.partial = options.partial;
   context.terminal = output_terminal(options);
   context.repository = repository_root(context.roots.project);
-  if (decoding == Decoding::always ||
+  // A profile has few kernels, and its report shows their hazards.
+  const bool has_profile =
+      std::ranges::any_of(inputs.records, [](const Record& r) { return r.measurements.run.has_value(); });
+  if (decoding == Decoding::always || has_profile ||
       (decoding == Decoding::if_judged && session.budget && judges_hazards(*session.budget))) {
     decode(inputs.records);
   }

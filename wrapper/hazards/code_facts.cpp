@@ -42,6 +42,9 @@ std::string digest_of(const sass::Code& code) {
 
 CodeFacts facts_of(const sass::Code& code) {
   CodeFacts facts{.digest = digest_of(code)};
+  for (const sass::Parameter& parameter : code.parameters) {
+    facts.parameters += (facts.parameters.empty() ? "" : ",") + std::to_string(parameter.size);
+  }
   if (const std::optional<sass::Liveness> liveness = sass::find_liveness(code)) {
     facts.live_registers = liveness->peak;
     if (!code.functions[0].lines.empty()) {

@@ -1,6 +1,7 @@
 #include "inputs/code_search.hpp"
 
 #include "inputs/build_files.hpp"
+#include "inputs/profile_folder.hpp"
 #include "inputs/triton/cache.hpp"
 #include "inputs/unpack.hpp"
 #include "sys/error.hpp"
@@ -82,6 +83,7 @@ public:
   CodeSearch(Packages packages, const Progress& progress) : m_packages(packages), m_progress(progress) {}
 
   void add_listing(FolderListing listing, const SearchedPlace& place) {
+    std::ranges::move(take_profiles(listing.folders), std::back_inserter(m_found.profiles));
     add_triton_entries(listing, place);
     for (const FoundFile& file : recognise(listing, place)) {
       if (file.content == Content::package) {
@@ -185,8 +187,11 @@ FoundCode search_package(const FoundFile& package, const Progress& progress) {
 
 bool read_loose_code(FoundCode& found, const InputOptions& options, RawInputs& inputs) {
   const bool has_files = read_found_files(found.files, options, inputs);
-  if (!has_files && found.triton.empty() && found.aside.unmeasured.empty()) {
+  if (!has_files && found.triton.empty() && found.profiles.empty() && found.aside.unmeasured.empty()) {
     return false;
+  }
+  for (const fs::path& profile : found.profiles) {
+    read_profile_folder(profile, options, inputs);
   }
   for (Measurements& entries : found.triton) {
     inputs.add({std::move(entries)});

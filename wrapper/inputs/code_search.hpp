@@ -11,6 +11,7 @@ struct FoundCode {
   std::vector<FoundFile> files;     ///< None is a package: its members stand in for it.
   std::vector<fs::path> records;    ///< Sorted.
   std::vector<Measurements> triton; ///< The entries of Triton's cache, whose files are not among `files`.
+  std::vector<fs::path> profiles;   ///< Folders, whose files are not among them either.
   Measurements aside;               ///< What is left out, or cannot be opened.
 };
 

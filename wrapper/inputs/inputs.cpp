@@ -13,15 +13,15 @@
 namespace kb {
 
 // Each is in the file of its name under readers/.
-extern const InputReader k_folder_reader, k_triton_reader, k_binary_reader, k_cupy_reader, k_package_reader,
-    k_ptx_reader, k_json_reader, k_log_reader;
+extern const InputReader k_profile_reader, k_folder_reader, k_triton_reader, k_binary_reader, k_cupy_reader,
+    k_package_reader, k_ptx_reader, k_json_reader, k_log_reader;
 
 namespace {
 
 /// The first that recognises an input reads it.
-constexpr const InputReader* k_readers[] = {&k_folder_reader, &k_triton_reader,  &k_binary_reader,
-                                            &k_cupy_reader,   &k_package_reader, &k_ptx_reader,
-                                            &k_json_reader,   &k_log_reader};
+constexpr const InputReader* k_readers[] = {&k_profile_reader, &k_folder_reader, &k_triton_reader,
+                                            &k_binary_reader,  &k_cupy_reader,   &k_package_reader,
+                                            &k_ptx_reader,     &k_json_reader,   &k_log_reader};
 
 void refuse_baseline(const Input& input) {
   if (looks_like_baseline(input.head)) {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include "model/launch.hpp"
+
 #include <compare>
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -86,6 +89,7 @@ struct CodeFacts {
   std::vector<HazardSite> light_sites; ///< Of hazards that are too light for a summary.
   std::string digest;                  ///< Of its instructions and those of its callees.
   bool calls_pointer = false;          ///< So some of what it runs is not among these facts.
+  std::string parameters;              ///< "8,8,4": the size of each.
 
   /// Null if the kernel does not have that cause, however light.
   const HazardSite* site_of(std::string_view cause) const;
@@ -136,6 +140,7 @@ struct Kernel {
   std::vector<SpillSite> spill_sites; ///< Most bytes first.
   std::optional<CodeFacts> code;      ///< Empty unless its machine code was decoded.
   std::optional<TritonFacts> triton;
+  TimedLaunches launches; ///< What a profile saw.
   std::string
       code_file; ///< The file with its machine code, if a folder, an archive or PTX gave it; not stored.
 
@@ -195,6 +200,35 @@ struct LeftOut {
   auto operator<=>(const LeftOut&) const = default;
 };
 
+/// What a profile says of a kernel, besides its code.
+struct RanKernel {
+  TimedLaunches launches;
+  bool is_nvidias = false; ///< It is from one of NVIDIA's libraries.
+  bool only_tried = false; ///< Each of its launches looked like an autotuner's trial.
+  /// These three are from Triton's cache.
+  std::optional<TritonFacts> triton;
+  std::string name;
+  std::string toolkit;
+
+  bool operator==(const RanKernel&) const = default;
+};
+
+/// What one or more profiles say.
+struct Run {
+  /// A symbol, and the hash that names its cubin; that is empty if the code was not kept.
+  using Key = std::pair<std::string, std::string>;
+
+  std::int64_t processes = 0;
+  std::set<std::string> gpus;
+  std::set<std::string> incomplete;           ///< Why some work may be missing.
+  std::set<std::string> problems;             ///< Why a process could not be recorded.
+  std::map<std::string, Transfers> transfers; ///< By kind: "host to device", "fills".
+  std::map<Key, RanKernel> kernels; ///< In Measurements, only those without code; the others are Kernels.
+  std::int64_t nanoseconds = 0;     ///< Of all kernels and transfers, wherever they are listed.
+
+  bool operator==(const Run&) const = default;
+};
+
 /// What every kind of input boils down to.
 struct Measurements {
   std::vector<Kernel> kernels; ///< With the functions that were compiled on their own.
@@ -202,6 +236,7 @@ struct Measurements {
   std::vector<FileAdvisory> advisories;
   std::vector<std::string> sources; ///< All that were compiled, also those with no kernels.
   std::vector<LeftOut> left_out;
+  std::optional<Run> run; ///< If some input is a profile.
 
   bool operator==(const Measurements&) const = default;
 };

@@ -2,6 +2,7 @@
 
 #include "model/metric.hpp"
 #include "model/name.hpp"
+#include "model/run.hpp"
 #include "sys/parallel.hpp"
 #include "sys/text.hpp"
 
@@ -128,6 +129,7 @@ void take_worst(Kernel& kept, Kernel&& other) {
     kept.triton->shared = std::max(kept.triton->shared, other.triton->shared);
     kept.triton->lost_autotuning = kept.lost_autotuning() && other.lost_autotuning();
   }
+  add_launches(kept.launches, other.launches);
   merge_code(kept.code, std::move(other.code));
 }
 
@@ -168,6 +170,9 @@ void append(Measurements& to, Measurements&& from) {
   move_to_end(to.advisories, from.advisories);
   move_to_end(to.sources, from.sources);
   move_to_end(to.left_out, from.left_out);
+  if (from.run) {
+    add_run(to.run ? *to.run : to.run.emplace(), *from.run);
+  }
   from = {};
 }
 

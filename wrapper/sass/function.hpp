@@ -53,10 +53,17 @@ struct Function {
   bool understood = false;
 };
 
+/// Where a kernel finds one of its arguments in constant bank 0, in bytes.
+struct Parameter {
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
 /// A kernel, or a function that was compiled on its own, with all that it calls.
 struct Code {
   int arch = 0;
-  std::vector<Function> functions; ///< Itself first.
+  std::vector<Function> functions;   ///< Itself first.
+  std::vector<Parameter> parameters; ///< A kernel's, in order.
 };
 
 /// Decodes one of the section's symbols. It has no lines yet, and its calls have only their names.

@@ -61,7 +61,8 @@ void write_code_facts(JsonWriter& json, const std::optional<CodeFacts>& facts) {
     write_hazard_site(json, site);
   }
   json.end_array().key("digest").text_or_null(facts->digest);
-  json.key("calls_pointer").boolean(facts->calls_pointer).end_object();
+  json.key("calls_pointer").boolean(facts->calls_pointer);
+  json.key("parameters").text_or_null(facts->parameters).end_object();
 }
 
 std::optional<CodeFacts> read_code_facts(const JsonValue& kernel) {
@@ -90,6 +91,7 @@ std::optional<CodeFacts> read_code_facts(const JsonValue& kernel) {
   std::ranges::sort(facts.hazards);
   code["causes"].for_each([&](JsonValue site) { facts.sites.push_back(read_hazard_site(site)); });
   code["light_causes"].for_each([&](JsonValue site) { facts.light_sites.push_back(read_hazard_site(site)); });
+  facts.parameters = code["parameters"].text();
   return facts;
 }
 

@@ -3,6 +3,7 @@
 #include "model/metric.hpp"
 #include "model/name.hpp"
 #include "store/code_facts_json.hpp"
+#include "store/profile.hpp"
 #include "store/triton_json.hpp"
 #include "sys/error.hpp"
 
@@ -117,6 +118,9 @@ void write_kernel(JsonWriter& json, const Kernel& kernel) {
   });
   write_code_facts(json, kernel.code);
   write_triton_facts(json, kernel.triton);
+  if (!kernel.launches.empty()) {
+    write_launches(json, kernel.launches);
+  }
 }
 
 /// For whoever reads the list, provisional figures are unmeasured too.
@@ -211,6 +215,7 @@ void read_kernel(const JsonValue& value, Kernel& kernel) {
   read_details(value, kernel);
   kernel.code = read_code_facts(value);
   kernel.triton = read_triton_facts(value);
+  kernel.launches = read_launches(value);
 }
 
 void write_left_out(JsonWriter& json, std::span<const LeftOut> own, std::span<const LeftOut> ignored) {
@@ -266,6 +271,10 @@ void write_measurements(JsonWriter& json, const Measurements& measurements,
     json.text(source);
   }
   json.end_array();
+  if (measurements.run) {
+    write_run(json.key("run").begin_object(), *measurements.run);
+    json.key("nanoseconds").number(measurements.run->nanoseconds).end_object();
+  }
 }
 
 Measurements read_measurements(JsonValue root) {
@@ -303,6 +312,10 @@ Measurements read_measurements(JsonValue root) {
     result.advisories.push_back(
         {std::string(remark["source"].text()), std::string(remark["arch"].text()), read_advisory(remark)});
   });
+  if (const JsonValue run = root["run"]; !run.is_null()) {
+    result.run = read_run(run);
+    result.run->nanoseconds = run["nanoseconds"].count(Timing::k_most).value_or(0);
+  }
   return result;
 }
 

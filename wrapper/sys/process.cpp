@@ -182,11 +182,12 @@ Captured run_captured(const Argv& argv, const fs::path& directory, const Variabl
   return result;
 }
 
-Exit run_in_foreground(const Argv& argv, bool output_to_stderr) {
+ForegroundExit run_in_foreground(const Argv& argv, bool output_to_stderr, const Variables& variables) {
   const SignalWatch signals({SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2});
-  const Child child(
-      argv, {.output = output_to_stderr ? STDERR_FILENO : -1, .signal_mask = signals.previous_mask()});
-  std::optional<Exit> stopped;
+  const Child child(argv, {.variables = variables,
+                           .output = output_to_stderr ? STDERR_FILENO : -1,
+                           .signal_mask = signals.previous_mask()});
+  int stop_signal = 0;
   std::optional<Exit> exit;
   while (!exit) {
     const signalfd_siginfo info = signals.take();
@@ -200,10 +201,10 @@ Exit run_in_foreground(const Argv& argv, bool output_to_stderr) {
       kill(child.pid(), signal);
     }
     if (signal != SIGUSR1 && signal != SIGUSR2) {
-      stopped = Exit{.signal = signal};
+      stop_signal = signal;
     }
   }
-  return stopped.value_or(*exit);
+  return {*exit, stop_signal};
 }
 
 void become(const Argv& argv) {

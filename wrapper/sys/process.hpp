@@ -43,9 +43,14 @@ struct Captured {
 Captured run_captured(const Argv& argv, const fs::path& directory = {}, const Variables& variables = {},
                       const Guardian* guardian = nullptr);
 
+struct ForegroundExit {
+  Exit exit;
+  int stop_signal = 0; ///< Not zero if one asked us to stop, whatever the program made of it.
+};
+
 /// Runs a program as a shell would, on our terminal, and waits for as long as it takes. A signal that is sent
-/// to us alone is passed on. If one asked us to stop, that is the result, however the program then ends.
-Exit run_in_foreground(const Argv& argv, bool output_to_stderr);
+/// to us alone is passed on.
+ForegroundExit run_in_foreground(const Argv& argv, bool output_to_stderr, const Variables& variables = {});
 
 /// Replaces this process with the program.
 [[noreturn]] void become(const Argv& argv);

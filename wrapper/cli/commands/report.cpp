@@ -38,6 +38,14 @@ void sort_by(const Metric& metric, View& view) {
   std::ranges::stable_sort(view.order, [&](std::size_t a, std::size_t b) { return badness[a] > badness[b]; });
 }
 
+void sort_by_time(View& view) {
+  std::vector<std::int64_t> times;
+  for (const Kernel& kernel : view.measurements.kernels) {
+    times.push_back(total_of(kernel.launches).total);
+  }
+  std::ranges::stable_sort(view.order, [&](std::size_t a, std::size_t b) { return times[a] > times[b]; });
+}
+
 int run_report(const Options& options) {
   const Format& format = find_format(options.format.value_or("table"));
   const Metric* sorted_by = sort_metric(options.sort);
@@ -65,6 +73,8 @@ int run_report(const Options& options) {
   view.sorted_by = sorted_by;
   if (sorted_by != nullptr) {
     sort_by(*sorted_by, view);
+  } else if (view.measurements.run) {
+    sort_by_time(view);
   }
   view.listings = listings_for(format, session, verdict, options);
   emit(options, format.render(view));

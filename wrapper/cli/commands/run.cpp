@@ -30,9 +30,9 @@ int run_and_check(const Options& options) {
   const std::string folder = options.cache.value_or(".kernel-budget-cache");
   const FreshCaches caches(folder);
   caches.export_variables();
-  const Exit exit = run_in_foreground(options.operands, needs_standard_output(options));
-  if (exit.signal != 0) {
-    die_by(exit.signal);
+  const auto [exit, stop_signal] = run_in_foreground(options.operands, needs_standard_output(options));
+  if (stop_signal != 0 || exit.signal != 0) {
+    die_by(stop_signal != 0 ? stop_signal : exit.signal);
   }
   if (exit.code != 0) {
     const std::string advice =
@@ -68,7 +68,9 @@ extern const Command k_run_command{
                 "  kernel-budget run --format html -o kernels.html -- python train.py --steps 1\n",
     .run = run_and_check,
     .formats = format_names,
-    .takes_command = true,
+    .command_help =
+        "The command gets fresh caches, which stay afterwards as an input for other commands. If it\n"
+        "fails, its exit status passes through and nothing is checked.\n",
 };
 
 } // namespace kb

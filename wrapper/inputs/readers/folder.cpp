@@ -11,6 +11,9 @@ bool is_folder_input(const Input& input) {
 }
 
 void add_build(const fs::path& top, FoundCode found, const InputOptions& options, RawInputs& inputs) {
+  for (const fs::path& profile : std::exchange(found.profiles, {})) {
+    found.aside.left_out.push_back({profile, "a profile, which counts only if it is named"});
+  }
   BuildContents contents = read_build_directory(top, std::move(found), options);
   for (Record& record : contents.records) {
     record.budget = contents.budget.empty() ? record.budget : contents.budget;

@@ -1,3 +1,4 @@
+#include "model/run.hpp"
 #include "report/formats.hpp"
 #include "report/formats/csv_writer.hpp"
 #include "sys/text.hpp"
@@ -32,7 +33,12 @@ std::string render_csv(const View& view) {
   for (const Metric& metric : metrics()) {
     csv.text(metric.name);
   }
-  csv.texts({"block_size", "max_block_size", "lower_bounds", "provisional", "status", "estimated"}).end_row();
+  csv.texts({"block_size", "max_block_size", "lower_bounds", "provisional", "status", "estimated"});
+  const std::optional<Run>& run = view.measurements.run;
+  if (run) {
+    csv.texts({"launches", "nanoseconds", "share"});
+  }
+  csv.end_row();
   for (const std::size_t i : view.order) {
     const Kernel& kernel = view.measurements.kernels[i];
     const Assessment& assessment = view.verdict.assessments[i];
@@ -52,8 +58,12 @@ std::string render_csv(const View& view) {
     csv.number(assessment.demand ? largest_block(*assessment.demand) : Figure());
     csv.texts({join(lower_bounds, " "), kernel.provisional ? "true" : "false",
                view.context.budget.empty() ? "" : assessment.status_name(),
-               kernel.estimated ? "true" : "false"})
-        .end_row();
+               kernel.estimated ? "true" : "false"});
+    if (run) {
+      const Timing timing = total_of(kernel.launches);
+      csv.number(timing.count).number(timing.total).number(std::round(100 * share_of(timing, *run)) / 100);
+    }
+    csv.end_row();
   }
   return csv.take();
 }

@@ -1,7 +1,9 @@
 #include "budget/finding_text.hpp"
+#include "model/run.hpp"
 #include "report/diagnostics.hpp"
 #include "report/digest.hpp"
 #include "report/formats.hpp"
+#include "report/screens/profile.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -86,10 +88,27 @@ std::string status_cell(const Kernel& kernel, const Assessment& assessment) {
   return std::string(assessment.status_name());
 }
 
+Column timing_column(std::string heading, int priority,
+                     const std::function<std::string(const Timing&)>& show) {
+  return {std::move(heading), priority, [show](const Kernel& kernel, const Assessment&) {
+            return kernel.launches.empty() ? std::string() : show(total_of(kernel.launches));
+          }};
+}
+
+std::vector<Column> profile_columns(const Run& run) {
+  return {
+      timing_column("share", 10, [&run](const Timing& timing) { return share_text(share_of(timing, run)); }),
+      timing_column("launches", 5, [](const Timing& timing) { return std::to_string(timing.count); }),
+      timing_column("each", 6, [](const Timing& timing) { return time_text(timing.mean()); })};
+}
+
 std::vector<Column> choose_columns(const View& view) {
-  std::vector<Column> columns{
-      {"arch", 9, [](const Kernel& k, const Assessment&) { return k.arch.empty() ? "?" : printable(k.arch); },
-       true}};
+  const std::optional<Run>& run = view.measurements.run;
+  std::vector<Column> columns = run ? profile_columns(*run) : std::vector<Column>();
+  // A run is mostly on one kind of GPU.
+  columns.push_back(
+      {"arch", run ? 2 : 9,
+       [](const Kernel& k, const Assessment&) { return k.arch.empty() ? "?" : printable(k.arch); }, true});
   const auto varies = [&](std::string Kernel::*field) {
     const auto& kernels = view.measurements.kernels;
     return std::ranges::any_of(kernels, [&](const Kernel& k) { return k.*field != kernels[0].*field; });
@@ -118,6 +137,10 @@ std::vector<Column> choose_columns(const View& view) {
   columns.push_back({"limited by", 1, limiter_cell, true});
   columns.push_back({"+1 block", 2, step_cell<true>});
   columns.push_back({"-1 block", 0, step_cell<false>});
+  if (run) {
+    columns.push_back(
+        {"hazards", 6, [](const Kernel& k, const Assessment&) { return hazards_text(k); }, true});
+  }
   if (!view.context.budget.empty()) {
     columns.push_back({"headroom", 7, headroom_cell, true});
     columns.push_back({"status", 8, status_cell, true});
@@ -231,7 +254,8 @@ std::string kernel_table(const View& view) {
     return "";
   }
   std::vector<Column> columns = choose_columns(view);
-  const bool grouped = view.sorted_by == nullptr && !kernels[rows.back()].source.empty();
+  const bool grouped =
+      view.sorted_by == nullptr && !view.measurements.run && !kernels[rows.back()].source.empty();
   const std::string indent = grouped ? "  " : "";
   const std::vector<std::string> names =
       row_names(view, rows, grouped, fit_columns(columns, view, rows) - indent.size());
@@ -281,6 +305,12 @@ std::string render_table(const View& view) {
            left_out_notes(view) + context.terminal.paint(ink, summary) + "\n";
   }
   std::string text = kernel_table(view);
+  if (const std::optional<Run>& run = view.measurements.run) {
+    text += render_rest_of_run(*run, context.terminal);
+    for (const std::string& note : run_notes(*run)) {
+      text += wrapped(note, context.terminal.width);
+    }
+  }
   for (const Unmeasured& gap : view.measurements.unmeasured) {
     if (gap.kind != Gap::not_built) {
       const std::string where = gap.source.empty() ? "" : context.roots.display(gap.source) + ": ";
