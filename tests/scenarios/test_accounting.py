@@ -52,6 +52,8 @@ def test_a_database_adds_what_is_missing_and_hides_nothing(passing):
     text = passing.kb("check", "build", status=1).stdout
     assert "error: tiled" in text and text.endswith("0 unmeasured, 1 object not built\n")
     assert [gap["source"] for gap in passing.report("build")["unmeasured"]] == ["build/a b.o"]
+    for options in ([], ["--hazards"]):
+        assert passing.kb("report", *options, "build").stdout.endswith("0 unmeasured, 1 object not built\n")
 
 
 @pytest.mark.parametrize("text", ['{"a": 1}', "[1]", '[{"command": []}]', "["])

@@ -27,6 +27,14 @@ void list_kernel(const Kernel& kernel, const std::vector<HazardSummary>& summari
   }
 }
 
+/// As `check` counts them: without what is not built yet, or is left out.
+std::int64_t count_gaps(const Measurements& measurements, const Verdict& verdict) {
+  return std::ranges::count_if(measurements.unmeasured, [&](const Unmeasured& gap) {
+    return gap.kind != Gap::not_built &&
+           std::ranges::count(verdict.left_out, gap.source, &LeftOut::path) == 0;
+  });
+}
+
 } // namespace
 
 void list_hazards(const Measurements& measurements, Verdict& verdict) {
@@ -50,10 +58,11 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
   summary = {.kernels = summary.kernels,
              .architectures = summary.architectures,
              .warnings = std::ssize(findings),
-             .unmeasured = std::ssize(measurements.unmeasured),
+             .unmeasured = count_gaps(measurements, verdict),
              .ignored = summary.ignored,
              .debug_skipped = summary.debug_skipped,
              .lost_autotuning = summary.lost_autotuning,
+             .not_built = summary.not_built,
              .estimated = summary.estimated};
   for (const auto& [reason, kernels] : unchecked) {
     findings.push_back(doubt_finding(doubt_of(reason), Finding::Kind::unmeasured, kernels));
