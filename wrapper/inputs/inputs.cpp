@@ -31,10 +31,13 @@ void refuse_baseline(const Input& input) {
   }
 }
 
+/// The commonest comes first.
 std::string known_kinds() {
-  std::vector<std::string> kinds;
+  std::vector<std::string> kinds{std::string(k_folder_reader.description)};
   for (const InputReader* reader : k_readers) {
-    kinds.emplace_back(reader->description);
+    if (reader != &k_folder_reader) {
+      kinds.emplace_back(reader->description);
+    }
   }
   return join(kinds, ", or ");
 }

@@ -40,6 +40,7 @@ void sort_by(const Metric& metric, View& view) {
 
 void sort_by_time(View& view) {
   std::vector<std::int64_t> times;
+  times.reserve(view.measurements.kernels.size());
   for (const Kernel& kernel : view.measurements.kernels) {
     times.push_back(total_of(kernel.launches).total);
   }
