@@ -76,6 +76,8 @@ def shared(name="tiled", floats=1024):
             " __syncthreads(); p[0] = s[n]; }\n")
 
 
+ANY_GROWTH = '[baseline]\nregisters = "any"\n'
+
 # Launch bounds that leave 32 registers a thread on sm_80 and sm_90.
 CAPPED = "__launch_bounds__(1024, 2)"
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import CAPPED, KB, LOGS, NVCC, ROOT, TOOLKIT, Project, heavy, light, tool
+from harness import ANY_GROWTH, CAPPED, KB, LOGS, NVCC, ROOT, TOOLKIT, Project, heavy, light, tool
 
 LOCK = "kernel-budget.lock"
 
@@ -34,7 +34,7 @@ def test_the_adoption_example_runs_as_its_readme_says(project):
     assert 'make NVCC="kernel-budget nvcc"' in outputs[1] and "1 excused" in outputs[2]
     assert re.search(r"collide \[sm_80\] uses \d+ registers; the baseline has \d+", outputs[4])
     assert "react" not in outputs[4] and compiles[6] == 1
-    assert "warning: react" in outputs[8]
+    assert "warning" not in outputs[8] and compiles[8] == 1
     assert "no rows for sm_80, CUDA 13.2" in outputs[9] and "nearest that it has (sm_80, CUDA 12.9)" in outputs[9]
     assert sorted(row.split()[1] for row in rows(project)) == ["12.9", "12.9", "13.2", "13.2"]
 
@@ -139,11 +139,11 @@ def test_rows_from_a_log_match_any_source_until_replaced(project):
     project.write("build.log", project.run(NVCC, "-arch=sm_80", "-Xptxas=-v", "-cubin", "k.cu").stderr)
     project.kb("init", "--strict", "build.log")
     project.kb("check", "build.log")
-    assert project.kb("--variant", "Release", NVCC, "-arch=sm_80", "-cubin", "k.cu").out == ""
-    project.kb("check", ".")
+    [warning] = project.kb("--variant", "Release", NVCC, "-arch=sm_80", "-cubin", "k.cu").out.splitlines()
+    assert "from a log" in warning and "0 violations" in project.kb("check", ".", status=2).stdout
     project.kb("baseline", "accept", ".")
     assert [row.split()[:3] for row in rows(project)] == [["sm_80", TOOLKIT, "Release"]]
-    project.kb("check", "build.log")
+    assert "0 violations" in project.kb("check", "build.log", status=2).stdout
     project.write("k.cu", light())
     project.nvcc("-cubin", "k.cu")
     assert "no rows for sm_80" in project.kb("check", ".", status=2).stdout
@@ -212,7 +212,7 @@ def test_accepting_part_of_an_upgrade_does_not_let_the_rest_through(project):
     newer = {"toolkit": "13.2"}
     new = saved_report(project, "new.json", ("a.cu", "a()", 21, newer), ("a.cu", "b()", 120, newer))
     project.kb("baseline", "accept", "--kernel", "a", new)
-    assert "b: registers 20 -> 120" in project.kb("check", new, status=2).stdout
+    assert "uses 120 registers; the baseline has 20 under sm_80, CUDA 13.0" in project.kb("check", new, status=1).stdout
 
 
 def test_a_function_row_from_a_log_records_no_architecture(project):
@@ -258,7 +258,7 @@ def test_missing_rows_can_be_a_warning(project):
     project.kb("init", "--strict", LOGS / "ci_timestamp.log")
     other = LOGS / "callee_spills_entry_clean.log"
     project.kb("check", other, status=2)
-    project.budget(project.read("kernel-budget.toml") + 'missing = "warn"\n')
+    project.budget('[baseline]\nmissing = "warn"\n')
     assert "warning: the baseline has no rows for sm_90" in project.kb("check", other).stdout
 
 
@@ -285,7 +285,7 @@ def test_no_row_from_a_log_outlives_a_whole_accept_or_records_a_new_variant(proj
     built = saved_report(project, "built.json", ("a.cu", "a", 30), ("b.cu", "b", 30))
     other = saved_report(project, "other.json", ("b.cu", "b", 99, {"variant": "Release"}))
     project.kb("baseline", "accept", "--kernel", "*", built)
-    assert "[*]" in project.read(LOCK) and "registers 30 -> 99" in project.kb("check", other, status=2).stdout
+    assert "[*]" in project.read(LOCK) and "the baseline has 30" in project.kb("check", other, status=2).stdout
     project.kb("baseline", "accept", built)
     assert "[*]" not in project.read(LOCK)
 
@@ -313,11 +313,11 @@ def test_accepts_at_once_lose_no_row_and_clear_what_a_kill_left(project):
 
 
 def test_accept_names_each_row_that_it_raises(project):
-    project.budget("")
+    project.budget(ANY_GROWTH)
     project.kb("baseline", "accept", saved_report(project, "old.json", ("a.cu", "init", 14), ("b.cu", "init", 30)))
     grown = saved_report(project, "new.json", ("a.cu", "init", 16), ("b.cu", "init", 108))
     assert project.kb("baseline", "accept", "--kernel", "init", grown).stdout.splitlines()[1:] == [
-        "  init [sm_80] in a.cu: registers 14 -> 16", "  init [sm_80] in b.cu: registers 30 -> 108"]
+        "  init [sm_80] in b.cu: registers 30 -> 108", "  init [sm_80] in a.cu: registers 14 -> 16"]
 
 
 def test_static_namesakes_in_a_binary_do_not_hide_each_other(project):
@@ -326,13 +326,16 @@ def test_static_namesakes_in_a_binary_do_not_hide_each_other(project):
     project.nvcc("-c", "small.cu", "grown.cu", "large.cu")
     project.run("ar", "rc", "old.a", "small.o", "large.o")
     project.run("ar", "rc", "new.a", "large.o", "grown.o")
+    project.budget(ANY_GROWTH)
     assert "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 1 unchanged" in project.kb(
         "diff", "old.a", "new.a", status=1).stdout
     assert "2 unchanged" in project.kb("diff", "old.a", "old.a").stdout
-    project.kb("init", "--strict", "old.a")
-    assert "only the worst figures are compared" in project.kb("diff", LOCK, "new.a").stdout
-    checked = project.kb("check", "new.a").stdout
-    assert "compared only with a larger kernel" in checked and "1 unmeasured" in checked and "0 improved" in checked
+    project.run("ar", "rc", "alone.a", "large.o")
+    project.kb("baseline", "accept", "alone.a")
+    assert "shares a row" in project.kb("diff", LOCK, "new.a").stdout
+    assert "shares a row" in project.kb("check", "new.a", status=2).stdout
+    project.kb("baseline", "accept", "new.a")
+    assert project.kb("check", "new.a").stdout.endswith("0 improved, 0 stale, 0 new, 2 not compared in full\n")
 
 
 def test_init_and_doctor_say_when_the_build_does_not_watch_the_budget(project):

@@ -137,7 +137,7 @@ def test_an_existing_tree_is_measured_when_the_module_comes_or_leaves_off(projec
 
 
 @pytest.mark.parametrize("generator", GENERATORS[:2])
-def test_the_accept_target_works_on_a_failed_build_and_recompiles_nothing(project, generator):
+def test_the_accept_target_works_on_a_failed_build_and_only_the_failed_object_is_compiled(project, generator):
     project.write("CMakeLists.txt", HEAD + ENABLE + "add_library(k k.cu)\nadd_library(j j.cu)\n")
     project.write("k.cu", heavy("k", 8))
     project.write("j.cu", light())
@@ -157,7 +157,7 @@ def test_the_accept_target_works_on_a_failed_build_and_recompiles_nothing(projec
     assert "the baseline has" in project.build(status="fail").out and project.read("kernel-budget.lock") == before
     project.build("--target", "kernel-budget-accept")
     project.build()
-    assert project.compiles() == []
+    assert len(project.compiles()) == 1
     project.write("kernel-budget.lock", before)
     project.build(status="fail")
 

@@ -56,11 +56,11 @@ def test_a_limit_that_the_user_wrote_holds_exactly(project, limit):
     project.kb("check", report(project, 23), status=1)
 
 
-def test_strict_fails_all_growth_as_a_budget_without_the_key_does(project):
+def test_strict_fails_all_growth_and_a_budget_without_the_key_does_not(project):
     project.kb("init", "--strict", report(project, 21))
     project.kb("check", report(project, 22), status=1)
     project.budget("[baseline]\n")
-    project.kb("check", "report.json", status=1)
+    assert "drifted" in project.kb("check", "report.json").stdout
 
 
 def test_a_baseline_made_from_a_log_passes_that_log(project):

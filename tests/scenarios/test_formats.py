@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import jsonschema
 import pytest
-from harness import ROOT, heavy, tool
+from harness import ANY_GROWTH, ROOT, heavy, tool
 from reports import AWKWARD, at, kernel, write_report
 
 BUDGET = """[defaults]
@@ -286,6 +286,7 @@ def test_a_formula_stays_text_in_csv(project, start):
 
 
 def test_a_diff_for_a_pull_request(project):
+    project.budget(ANY_GROWTH)
     write_report(project, [kernel("grows", 32), kernel("shrinks", 40)], "old.json")
     write_report(project, [kernel("grows", 48), kernel("shrinks", 24)], "new.json")
     page = rendered(project.kb("diff", "--format", "markdown", "old.json", "new.json", status=1).stdout)
@@ -299,6 +300,7 @@ def test_a_diff_for_a_pull_request(project):
 
 
 def test_a_diff_is_annotated_on_the_line_and_keeps_a_name_whole(project):
+    project.budget(ANY_GROWTH)
     write_report(project, [kernel("k(float*, int)", 32)], "old.json")
     write_report(project, [kernel("k(double*, int)", 48, location=at(7))], "new.json")
     assert "file=src/a.cu,line=7," in project.kb("diff", "-f", "github", "old.json", "new.json", status=1).stdout

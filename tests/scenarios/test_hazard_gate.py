@@ -86,7 +86,7 @@ def test_the_level_is_set_for_all_causes_by_cause_or_by_a_rule(project):
     command = (*COMPILE, "-MD")
     project.nvcc(*command, status=1)
     starter = project.read("kernel-budget.toml")
-    for setting, said in [('hazards = "warn"', "warning"), ("", "warning"), ('hazards = "off"', None),
+    for setting, said in [('hazards = "warn"', "warning"), ("", "error"), ('hazards = "off"', None),
                           ('hazards = { default = "error", fp64 = "off" }', None),
                           ('hazards = { FP64 = "error" }', "error")]:
         project.budget(starter.replace('hazards = "error"', setting))
@@ -155,7 +155,7 @@ def test_a_json_report_can_tell_and_a_log_says_that_it_cannot(project):
     project.kb("report", "--format", "json", "-o", "report.json", "plain.bin")
     (project / "plain.bin").unlink()
     assert [finding["metric"] for finding in findings(project, "report.json")] == ["fp64"]
-    assert "was not checked for hazards" in project.kb("check", "build.log").stdout
+    assert "was not checked for hazards" in project.kb("check", "build.log", status=2).stdout
     assert "a log has none" in project.kb("report", "--hazards", "build.log").stdout
     project.budget('unmeasured = "error"\n' + project.read("kernel-budget.toml"))
     project.kb("check", "build.log", status=1)
@@ -204,19 +204,17 @@ def test_an_inserted_lambda_with_the_same_figures_does_not_take_another_s_row(pr
     plain, strided = "p[threadIdx.x] = 1;", "p[threadIdx.x * 1024] = 1;"
     build(plain)
     project.kb("init", ".")
-    assert build(strided, plain) == ""
-    assert "uncoalesced" in project.kb("report", "--hazards", ".").stdout
+    assert re.findall(r"(?:warning|error): .*(#\d).* (is new, and has \w+)", build(strided, plain)) == [
+        ("#1", "is new, and has uncoalesced")]
 
 
 @pytest.mark.sanitized
-def test_a_lock_file_of_version_1_fails_nobody_and_accept_migrates_it(project):
+def test_a_lock_file_of_version_1_fails_no_build_and_accept_migrates_it(project):
     adopt(project)
     current = project.read(LOCK)
-    project.write(LOCK, re.sub(r" hazards=\S+", "", current).replace("version 2", "version 1"))
-    project.budget('unmeasured = "error"\n[baseline]\nregisters = 100\n')
-    assert project.kb("check", ".").stdout.count("\n") == 1
-    project.budget('unmeasured = "error"\n[baseline]\nhazards = "error"\n')
-    assert "the baseline does not have them yet" in project.kb("check", ".").stdout
+    project.write(LOCK, re.sub(r" hazards=\S+", "", current).replace("version 3", "version 1"))
+    assert "warning" in project.nvcc(*COMPILE).stderr
+    assert "the baseline does not have them yet" in project.kb("check", ".", status=2).stdout
     project.kb("baseline", "accept", ".")
     assert project.read(LOCK) == current
 

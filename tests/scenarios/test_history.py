@@ -5,11 +5,12 @@ import re
 from html.parser import HTMLParser
 
 import pytest
-from harness import KB, light
+from harness import ANY_GROWTH, KB, light
 from repositories import commit, git, import_commits, lock, row
 
 LOCK = "kernel-budget.lock"
 PLAIN = "hazards=v1,cost:100"
+MIGRATED = "advisories=? unchecked=no_code"  # What an earlier version's row does not say.
 SLOW = "hazards=v1,cost:1500,fp64:85"
 
 
@@ -34,10 +35,10 @@ def history(project, *argv):
 
 
 def test_diff_takes_revisions_for_their_lock_files(project, past):
+    project.budget(ANY_GROWTH)
     assert "registers 32 -> 48" in project.kb("diff", past[1], ":/Grow", status=1).stdout
     assert "0 worse" in project.kb("diff", "main").stdout
     project.write(LOCK, project.read(LOCK).replace("registers=17", "registers=19"))
-    project.budget("")
     (project / "below").mkdir()
     assert "registers 17 -> 19" in project.kb("diff", "main", status=1, cwd="below").stdout
     assert "registers 19 -> 17" in project.kb("diff", LOCK, "main").stdout
@@ -45,6 +46,7 @@ def test_diff_takes_revisions_for_their_lock_files(project, past):
 
 
 def test_a_path_wins_over_a_revision_of_its_name(project, past):
+    project.budget(ANY_GROWTH)
     project.write("main", project.read(LOCK).replace("registers=17", "registers=11"))
     assert "registers 11 -> 17" in project.kb("diff", "main", "heads/main", status=1).stdout
     assert "heads/main" in project.kb("diff", "main", status=2).stderr
@@ -123,7 +125,9 @@ def test_neighbouring_sources_and_rows_merge_by_themselves(project):
     merge(project, lock(1, a=row("one", 16) + row("three", 8) + row("two", 16)),
           lock(1, a=row("one", 20) + row("two", 16), b=row("both", 8), c=row("mine", 8)),
           lock(2, a=row("one", 16) + row("three", 8) + rich, b=row("both", 8), d=row("yours", 8)))
-    assert project.read(LOCK) == lock(a=row("one", 20) + rich, b=row("both", 8), c=row("mine", 8), d=row("yours", 8))
+    assert project.read(LOCK) == lock(
+        3, a=row("one", 20, MIGRATED) + row("two", 24, f"{SLOW} advisories=? novelty=7"), b=row("both", 8, MIGRATED),
+        c=row("mine", 8, MIGRATED), d=row("yours", 8, MIGRATED))
     two, = history(project, "two")["kernels"]
     assert two["events"][-1]["commit"] == git(project, "rev-parse", "HEAD").stdout.strip()
 
@@ -147,7 +151,7 @@ def test_a_row_that_both_sides_changed_is_a_conflict_that_accept_mends(project):
 
 def test_a_row_that_one_side_removed_and_the_other_changed_is_a_conflict(project):
     merge(project, lock(a=row("one", 16)), lock(), lock(a=row("one", 24)), status=1)
-    assert f"[a.cu]\n<<<<<<< ours\n=======\n{row('one', 24)}>>>>>>> theirs\n" in project.read(LOCK)
+    assert f"[a.cu]\n<<<<<<< ours\n=======\n{row('one', 24, MIGRATED)}>>>>>>> theirs\n" in project.read(LOCK)
 
 
 def test_a_lock_of_a_later_version_is_merged_as_text(project):

@@ -152,16 +152,27 @@ def test_launch_and_occupancy_limits_say_why(project, keys, message):
     assert message in project.kb("check", LOGS / "cuda13_multi_arch.log", status=1).stdout
 
 
+def holds(read, stored):
+    """Later releases may add keys."""
+    if isinstance(stored, dict):
+        return all(holds(read[key], value) for key, value in stored.items())
+    return read == stored
+
+
 def test_every_stored_format_version_still_opens(project):
     samples = ROOT / "tests" / "data" / "formats"
     for name in ("report-1.json", "record-1.kernels.json", "report-1-with-code.json"):
         stored = json.loads((samples / name).read_text())["kernels"]
         read = project.report(samples / name)["kernels"]
-        assert len(read) == len(stored) > 0 and all(a.items() <= b.items() for a, b in zip(stored, read))
+        assert len(read) == len(stored) > 0 and all(map(holds, read, stored))
     result = project.kb("diff", samples / "baseline-1.lock", samples / "report-1.json")
     assert result.stdout == "0 worse, 0 better, 0 added, 0 removed, 0 renamed, 4 unchanged\n"
     result = project.kb("diff", samples / "baseline-2.lock", samples / "report-1-with-code.json")
     assert result.stdout == "0 worse, 0 better, 0 added, 0 removed, 0 renamed, 2 unchanged\n"
+    project.write("kernel-budget.lock", (samples / "baseline-3.lock").read_text())
+    project.budget("")
+    project.kb("baseline", "accept", LOGS / "ci_timestamp.log")
+    assert set((samples / "baseline-3.lock").read_text().splitlines()) < set(project.read("kernel-budget.lock").split("\n"))
 
 
 def test_help_version_and_bad_usage(project):

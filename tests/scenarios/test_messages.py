@@ -4,7 +4,7 @@ import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import LIBRARIES, NVCC, ROOT, missing
+from harness import ANY_GROWTH, LIBRARIES, NVCC, ROOT, missing
 from reports import at, kernel, write_report
 
 ARCHITECTURES = ("sm_80", "sm_90")
@@ -135,7 +135,7 @@ def test_a_suggested_command_shortens_an_absolute_path(project, place, shown):
 
 @pytest.mark.sanitized
 def test_a_long_name_keeps_what_differs_and_finds_its_kernel_alone(project):
-    adopt(project, [kernel(long_name(size)) for size in (16, 116, 32)], budget="")
+    adopt(project, [kernel(long_name(size)) for size in (16, 116, 32)], budget=ANY_GROWTH)
     kernels = [kernel(long_name(size), 40) for size in (16, 116, 32)]
     label = "library::gemm<…, library::Tile<…, 16>, …>"
     assert f"{label} [sm_90] uses 40" in check(project, kernels, "--verbose")
@@ -148,7 +148,7 @@ def test_a_long_name_keeps_what_differs_and_finds_its_kernel_alone(project):
 
 def test_a_note_on_an_earlier_name_shows_how_it_differs(project):
     before = long_name(16)
-    adopt(project, [kernel(before)], budget="")
+    adopt(project, [kernel(before)], budget=ANY_GROWTH)
     kernels = [kernel(before.replace("float, 16", "float, 16, true"), 40)]
     now, was = re.search(r"error: (.*) \[sm_90\] .* its forerunner (.*)", check(project, kernels)).groups()
     assert "true" in now and "true" not in was

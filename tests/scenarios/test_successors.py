@@ -30,7 +30,9 @@ def test_an_instance_that_grew_as_its_template_gained_an_argument_fails(project)
     assert f"registers 32 -> {grown}; was scan<1024>" in project.kb("diff", LOCK, ".", status=1).stdout
     project.run("bash", "-c", re.search(r"run `(.*)`", failure)[1])
     assert compile_as(project, gained) == ""
-    assert "0 stale, 0 new" in project.kb("check", ".").stdout and "scan<1024>" not in project.read(LOCK)
+    assert "0 stale, 0 new, 2 moved" in project.kb("check", ".").stdout
+    project.kb("baseline", "accept", ".")
+    assert "moved" not in project.kb("check", ".").stdout and "scan<1024>" not in project.read(LOCK)
 
 
 def test_a_pure_rename_keeps_its_excuse_even_after_prune(project):

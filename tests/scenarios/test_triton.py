@@ -139,8 +139,8 @@ def test_accepting_a_partial_run_keeps_the_other_block_sizes(project, cache, row
 def test_other_launch_options_do_not_hide_a_new_hazard(project):
     caches = caches_of("3.6")
     project.kb("init", caches / "group")
-    assert re.search(r"warning: scale<warps=1, stages=2>.* double-precision",
-                     project.kb("check", caches / "fp64_other_stages").out)
+    assert re.search(r"error: scale<warps=1, stages=2>.* double-precision",
+                     project.kb("check", caches / "fp64_other_stages", status=1).out)
 
 
 def test_a_rule_that_its_other_keys_leave_empty_does_not_blame_the_name(project):

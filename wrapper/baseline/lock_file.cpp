@@ -182,6 +182,9 @@ BaselineRow read_row(const std::string_view whole, const std::string& source, st
   if (row.hazards.size() > 1 && version < 3) {
     row.blind_spots.insert(BlindSpot::shared_row);
   }
+  if (row.hazards.empty() && version < 3 && !row.provisional && !row.is_function) {
+    row.blind_spots.insert(BlindSpot::no_code);
+  }
   const Reading& stores = row.figures[MetricId::spill_stores];
   const Reading& loads = row.figures[MetricId::spill_loads];
   if (stores.value || loads.value) {

@@ -251,8 +251,12 @@ void match_by_likeness(const Rows& earlier, const Rows& present, const PairingOp
   RelativesIndex among_all(earlier);
   for (std::size_t i = 0; i < places.size(); ++i) {
     Match& match = matches[places[i]] = std::move(found[i]);
-    match.relatives =
-        (match.kind == Match::Kind::replacement ? among_gone : among_all).of(*present[places[i]]);
+    const BaselineRow& row = *present[places[i]];
+    if (match.kind == Match::Kind::replacement) {
+      match.relatives = among_gone.of(row);
+    } else if (!contains(row.name, "{lambda")) { // The other instances of its template run other code.
+      match.relatives = among_all.of(row);
+    }
   }
 }
 

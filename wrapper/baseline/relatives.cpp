@@ -2,7 +2,6 @@
 
 #include "baseline/hazard_changes.hpp"
 #include "baseline/signature.hpp"
-#include "sys/text.hpp"
 
 namespace kb {
 
@@ -57,9 +56,7 @@ std::shared_ptr<const Relatives> RelativesIndex::of(const BaselineRow& row) {
 }
 
 const Metric* outlying_figure(const Relatives& relatives, const BaselineRow& row) {
-  // An overload, or an instance that runs a lambda, has other code than its relatives.
-  const std::string_view arguments = signature_of(row.name).arguments;
-  if (row.is_function || arguments.empty() || contains(arguments, "#")) {
+  if (row.is_function || signature_of(row.name).arguments.empty()) {
     return nullptr;
   }
   for (const auto& [id, margin] : k_margins) {

@@ -149,10 +149,10 @@ std::optional<Hazards> analyse(const sass::Code& code) {
   Hazards hazards = {.summary = {.version = k_version, .cost = rounded_cost(total)}};
   std::vector<std::size_t> present;
   for (std::size_t rule = 0; rule < weights.size(); ++rule) {
-    const Tally& tally = tallies[rule].places.empty() ? cold_tallies[rule] : tallies[rule];
+    const Tally& tally = tallies[rule].is_only_cold ? cold_tallies[rule] : tallies[rule];
     if (weights[rule] > 0) {
       present.push_back(rule);
-    } else if (causes()[rule].kind == Kind::hazard && !tally.places.empty()) {
+    } else if (causes()[rule].kind == Kind::hazard && !tally.is_only_cold) {
       hazards.light.push_back(describe(code, causes()[rule], 0, tally));
     }
   }

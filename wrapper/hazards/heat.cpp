@@ -152,6 +152,7 @@ private:
       heat.runs = always_follows ? most.runs : std::min(heat.runs, most.runs);
       heat.lane_runs = always_follows ? most.lane_runs : std::min(heat.lane_runs, most.lane_runs);
       heat.is_optional = always_follows ? most.is_optional : heat.is_optional;
+      heat.is_cold = always_follows ? most.is_cold : heat.is_cold;
     }
     const Index loop = m_flow.blocks[block].loop;
     if (loop != k_none && m_flow.loops[loop].header == block) {
@@ -168,6 +169,7 @@ private:
     Heat& heat = m_heat[block];
     const bool is_optional = from.is_optional || way.is_optional;
     heat.is_optional = is_optional && (heat.runs == 0 || heat.is_optional);
+    heat.is_cold = (from.is_cold || way.runs < 2 * k_almost_never) && (heat.runs == 0 || heat.is_cold);
     heat.runs += from.runs * way.runs;
     heat.lane_runs += from.lane_runs * way.lane_runs;
   }

@@ -10,6 +10,7 @@ struct Heat {
   double runs = 0;          ///< By a warp, for each time that it enters the function.
   double lane_runs = 0;     ///< The same by one thread. It is less where the warp runs with lanes idle.
   bool is_optional = false; ///< Only unusual data or an option leads here, so it may never run.
+  bool is_cold = false; ///< It is there for errors, or for extreme numbers.
 };
 
 /// For each block.

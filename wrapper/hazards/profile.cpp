@@ -59,7 +59,7 @@ Site make_site(const Profile& profile, Index at, const Heat& heat, double calls)
                traced.flow().loop_of(at),
                issued,
                std::min(heat.lane_runs / heat.runs, 1.0),
-               heat.is_optional};
+               heat.is_optional, heat.is_cold};
   if (instruction.guarded() && instruction.operation != Operation::branch &&
       instruction.operation != Operation::exit) {
     apply_guard(traced, site);

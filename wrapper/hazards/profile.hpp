@@ -48,6 +48,7 @@ struct Site {
   double runs = 0;          ///< By a warp in one launch, with its guard true.
   double busy_lanes = 1;    ///< The share of the warp that takes part.
   bool is_optional = false; ///< Only unusual data or an option makes it run.
+  bool is_cold = false; ///< It is there for errors, or for extreme numbers.
   Cost cost;                ///< Of all its runs.
   Access* access = nullptr; ///< Null unless it uses memory.
 

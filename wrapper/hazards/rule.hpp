@@ -26,11 +26,13 @@ struct Tally {
 
   Cost total;
   std::vector<Place> places;
+  bool is_only_cold = true; ///< All its places are there for errors, or for extreme numbers.
 
   /// For a hazard, `cost` is what its cure would save there; for an asset, what losing it would add.
   void add(const Profile& profile, const Site& site, const Cost& cost, const Detail& detail) {
     if (const double size = cost.sum(); size > 0) {
       total += cost;
+      is_only_cold = is_only_cold && site.is_cold;
       places.push_back({profile.function, site.at, size, detail});
     }
   }

@@ -62,7 +62,7 @@ std::string unproved_option(const Invocation& invocation) {
     }
   }
   for (const std::string& options : invocation.values(Role::host_options)) {
-    const std::string unquoted = replace_all(options, "\"", "");
+    const std::string unquoted = replace_all(replace_all(options, "\"", ""), "'", "");
     for (const std::string_view option : split(unquoted, ' ')) {
       if (!is_plain_host_option(option)) {
         return std::string(option);
