@@ -33,6 +33,11 @@ fs::path confined_name(const char* name) {
   return path.empty() ? "unnamed" : path;
 }
 
+/// Gives the next bytes of a member; none at its end.
+using Chunks = std::function<std::string_view()>;
+
+} // namespace
+
 /// libarchive gives a member no name if the locale cannot spell it.
 class Utf8Locale {
 public:
@@ -50,11 +55,6 @@ private:
   locale_t m_own;
   locale_t m_earlier;
 };
-
-/// Gives the next bytes of a member; none at its end.
-using Chunks = std::function<std::string_view()>;
-
-} // namespace
 
 /// One pass over one archive.
 class PackageUnpacker::Reading {
