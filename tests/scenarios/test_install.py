@@ -120,8 +120,10 @@ def works_on_old_glibc(project, prefix):
     program = prefix / "bin/kernel-budget"
     patchelf = tool("patchelf", "portable")
     glibc = patchelf.parents[1] / "x86_64-conda-linux-gnu/sysroot/lib64"
-    for binary in (path for path in prefix.rglob("*kernel*budget*") if is_elf(path)):
+    for binary in (program, prefix / "lib/kernel-budget/recorder.so"):
         assert project.run(patchelf, "--print-rpath", binary).stdout.strip() == ""
+        listed = project.run(glibc / "ld-2.28.so", "--library-path", glibc, "--list", binary)
+        assert "not found" not in listed.out and "libstdc++" not in listed.out
     project.run(patchelf, "--set-interpreter", glibc / "ld-2.28.so", "--force-rpath", "--set-rpath", glibc, program)
     loaded = project.run(glibc / "ld-2.28.so", "--list", program).stdout
     assert {Path(path).parent for path in re.findall(r"(/.*) \(0x", re.sub(r".* => ", "", loaded))} == {glibc}
@@ -140,10 +142,6 @@ def works_on_old_glibc(project, prefix):
     project.budget("[defaults]\nmax_registers = 24\n")
     drop_in_first = {"PATH": f"{prefix}/libexec/kernel-budget:{os.environ['PATH']}"}
     assert "registers" in project.run("nvcc", "-arch=sm_80", "-c", "main.cu", env=drop_in_first, status=1).stderr
-
-
-def is_elf(path):
-    return path.is_file() and path.read_bytes().startswith(b"\x7fELF")
 
 
 @pytest.mark.portable
