@@ -1,4 +1,4 @@
-// The program that tests/gpu/profile.py runs. Usage: profiled MODE [COUNT]
+// The program that tests/gpu/confirm_profile.py runs. Usage: profiled MODE [COUNT]
 // It prints "NAME MICROSECONDS" for whatever it times with CUDA events or the clock.
 #include <cooperative_groups.h>
 #include <nvtx3/nvToolsExt.h>
@@ -117,6 +117,7 @@ void run_graphs(float* data) {
   cudaGraphExec_t ready;
   cudaGraphInstantiate(&ready, graph);
   cudaGraphDestroy(graph);
+  cudaGraphLaunch(ready, stream);
   nvtxRangePushA("measured");
   time_on_gpu("repeat", stream, [&] {
     for (int i = 0; i < 10; ++i) {

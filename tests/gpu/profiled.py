@@ -1,4 +1,4 @@
-"""The Python programs that tests/gpu/profile.py runs. Usage: profiled.py MODE
+"""The Python programs that tests/gpu/confirm_profile.py runs. Usage: profiled.py MODE
 
 Each prints "NAME VALUE" for what it has measured by itself. Times are in microseconds.
 """
@@ -26,6 +26,17 @@ def run_torch() -> None:
     torch.fft.fft(x.float())
     torch.nn.functional.conv2d(x.view(64, 64, 128, 128), x[:64, :576].reshape(64, 64, 3, 3))
     torch.cuda.synchronize()
+
+
+def run_compiled() -> None:
+    import torch
+    x = torch.rand(16384, 16384, device="cuda")
+    softmax = torch.compile(lambda a: torch.softmax(a * 2, 1))
+    softmax(x)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        softmax(x).sin_()
+    time_with_events("all", graph.replay)
 
 
 def run_triton() -> None:
@@ -78,6 +89,7 @@ def run_jax() -> None:
 
 def run_numba() -> None:
     import numpy
+    numpy.row_stack = numpy.vstack  # numba-cuda still asks for it.
     from numba import cuda
 
     @cuda.jit

@@ -1,4 +1,4 @@
-"""`profile` and its recorder, on a stand-in for the GPU. tests/gpu/profile.py confirms the same on a real one."""
+"""`profile` and its recorder, on a stand-in for the GPU. tests/gpu/confirm_profile.py does the same on a real one."""
 import json
 import os
 import re
@@ -103,7 +103,8 @@ shutil.copytree("run", "under-way", ignore=shutil.ignore_patterns("*.tmp"))
 
 def test_processes_and_profiles_merge(project, kernels):
     rank = " ".join(program(project, kernels + "scale(4, 64, P, 200, 1, count=int(sys.argv[1]))"))
-    profile(project, ["sh", "-c", f"{rank} 2 & {rank} 3; wait"])
+    launcher = " ".join(program(project, "os._exit(0)", "launcher.py"))
+    assert "incomplete" not in profile(project, ["sh", "-c", f"{launcher}; {rank} 2 & {rank} 3; wait"]).stderr
     assert (recorded(project)["processes"], counts(project)) == (2, {"scale": 5})
     profile(project, [*rank.split(), "10"], output="all/other")
     shutil.copytree(project / "run", project / "all/run")
@@ -112,6 +113,12 @@ def test_processes_and_profiles_merge(project, kernels):
         report = project.report(*inputs)
         [kernel] = report["kernels"]
         assert (kernel["launches"][0]["count"], report["run"]["processes"]) == (15, 3)
+
+
+def test_a_record_may_come_before_its_launch_returns(project, kernels):
+    profile(project, kernels + "driver.make_haste()\nscale(4, 64, P, 200, 1, count=2)")
+    [kernel] = project.report("run")["kernels"]
+    assert [(each["arguments"], each["count"]) for each in kernel["launches"]] == [({"2": 200}, 2)]
 
 
 def test_a_graph_counts_when_it_is_replayed(project, kernels):
@@ -237,6 +244,7 @@ def test_an_empty_profile_is_an_error_with_its_remedy(project, kernels):
                                   ([], "driver.take_subscription()\n", "another profiler is in the process")]:
         text = refusal(program(project, launch, start=start + "driver.start_gpu()"), *options)
         assert words in text and "it ran" in text
+    assert "another profiler is in" in profile(project, launch + "\ndriver.take_subscription()", status=2).stderr
     taken = profile(project, launch + "\ndriver.take_records()\nfade(1, 32, P)", status=2)
     assert "Another profiler in the process may have taken them" in taken.stderr
 

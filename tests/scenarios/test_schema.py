@@ -10,7 +10,8 @@ from reports import kernel, write_report
 
 SCHEMA = json.loads((ROOT / "config/kernel-budget.schema.json").read_text())
 VALUES = ["0", "64", "2000", "-1", "0.5", "37.5", "true", '""', '"none"', '"32 KiB"', '"1.5KB"', '"5%"', '"lots"',
-          '"error"', '"allow"', '"step"', '"skip"', '["spills", "stack"]', '">=sm_80"', '["sm_80", "sm_90a"]', "[]"]
+          '"error"', '"allow"', '"step"', '"skip"', '["spills", "stack"]', '">=sm_80"', '["sm_80", "sm_90a"]', "[]",
+          "[32, 8]", "[1, 0]", "[1, 1, 1, 1]", "{ 4 = 2048, 5 = true }", "{ 0 = 1 }", "{ 4 = 0.5 }"]
 TABLES = {"": SCHEMA, '[defaults]\nreason = "r"': SCHEMA["properties"]["defaults"],
           "[[kernel]]\nmax_stack = 0": SCHEMA["properties"]["kernel"]["items"],
           "[baseline]": SCHEMA["properties"]["baseline"],

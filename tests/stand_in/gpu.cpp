@@ -11,6 +11,7 @@
 #include <map>
 #include <mutex>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -52,6 +53,8 @@ uint32_t correlation = 0;
 uint64_t clock_time = 1;
 std::vector<Node*> graph, ready_graph;
 bool is_capturing = false;
+bool is_hasty = false;
+thread_local CUptiResult last_result = CUPTI_SUCCESS;
 
 constexpr size_t k_record_size = sizeof(CUpti_ActivityKernel9);
 
@@ -161,7 +164,12 @@ void launch(const Work* work, long count, int* counter) {
   const cuLaunchKernel_params plain{.f = function, .kernelParams = work->arguments};
   const cuLaunchKernelEx_params configured{.f = function, .kernelParams = work->arguments};
   const char* symbol = work->function->symbol.c_str();
-  const auto body = [&] { run_or_capture(*work); };
+  const auto body = [&] {
+    run_or_capture(*work);
+    if (is_hasty) {
+      cuptiActivityFlushAll(0);
+    }
+  };
   for (long i = 0; i < count; ++i) {
     if (counter != nullptr) {
       ++*counter;
@@ -172,6 +180,11 @@ void launch(const Work* work, long count, int* counter) {
       call(CUPTI_DRIVER_TRACE_CBID_cuLaunchKernelEx, &configured, symbol, body);
     }
   }
+}
+
+/// From now on a kernel's record comes before its launch returns.
+void make_haste() {
+  is_hasty = true;
 }
 
 void begin_capture() {
@@ -229,7 +242,8 @@ void synchronise() {
 
 /// As another profiler would.
 void take_subscription() {
-  subscriber = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {};
+  last_result = cuptiSubscribe(
+      nullptr, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
 }
 
 void take_records() {
@@ -310,6 +324,10 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
 CUptiResult cuptiGetVersion(uint32_t* version) {
   *version = CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetLastError() {
+  return std::exchange(last_result, CUPTI_SUCCESS);
 }
 
 CUptiResult cuptiGetResultString(CUptiResult, const char** text) {

@@ -25,7 +25,9 @@ SourceNames gone_sources(const Baseline& baseline, const Measurements& measureme
 
 Coverage::Coverage(const Measurements& measurements, CoverageOptions options)
     : m_gone(std::move(options.gone_sources)), m_whole(options.completeness == Completeness::whole_build),
-      m_may_lack_members(options.may_lack_members) {
+      m_may_lack_members(options.may_lack_members), m_is_profile(measurements.is_only_profile()),
+      m_is_build(!measurements.run && !measurements.sources.empty()) {
+  m_whole = m_whole && (!m_is_profile || measurements.run->is_whole());
   for (const Kernel& kernel : measurements.kernels) {
     (kernel.debug && !options.with_debug ? m_unmeasured : m_measured).insert(kernel.source);
   }
@@ -57,8 +59,13 @@ Absence Coverage::absence_of(const BaselineRow& row) const {
   if (is_incomplete(row)) {
     return Absence::nothing;
   }
+  if (m_is_profile) {
+    // A run shows only the kernels that it needs, so only those of an earlier run can be missed.
+    return m_whole && row.usage ? Absence::left_source : Absence::nothing;
+  }
   if (row.source.empty()) {
-    return m_whole ? Absence::left_source : Absence::nothing;
+    // A profile adds rows for code that no build makes.
+    return m_whole && !(m_is_build && row.usage) ? Absence::left_source : Absence::nothing;
   }
   if (m_gone.contains(row.source)) {
     return Absence::source_gone;

@@ -50,6 +50,8 @@ private:
   SourceNames m_gone;
   bool m_whole; ///< Any source that is not here is not in the build.
   bool m_may_lack_members;
+  bool m_is_profile;
+  bool m_is_build; ///< With no profile beside it.
   std::set<std::string_view> m_measured;
   std::set<std::string_view> m_unmeasured;
   std::multimap<std::string, std::string_view> m_missing_objects; ///< By the name of their source.

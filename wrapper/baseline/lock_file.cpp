@@ -135,7 +135,7 @@ bool read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
   } else if (key == "launch_bound") {
     row.launch_bound = parse_integer(value);
     return row.launch_bound > 0 && row.launch_bound <= k_max_figure;
-  } else {
+  } else if (version < 3 || !read_usage_fact(key, value, row.usage)) {
     row.later_facts.append(1, ' ').append(word);
   }
   return true;
@@ -216,7 +216,7 @@ std::string facts_text(const BaselineRow& row) {
   add("unchecked", join(spots, ","));
   add("tiles", row.tiles);
   add("code", row.digest);
-  return text + row.later_facts;
+  return text + (row.usage ? usage_text(*row.usage) : "") + row.later_facts;
 }
 
 /// One side of a file with conflict markers. Other lines are left blank, to keep the line numbers.

@@ -2,6 +2,7 @@
 
 #include "baseline/growth.hpp"
 #include "baseline/hazard_changes.hpp"
+#include "baseline/learning.hpp"
 #include "baseline/present.hpp"
 #include "baseline/scopes.hpp"
 #include "baseline/signature.hpp"
@@ -66,6 +67,9 @@ public:
       const BaselineRow* before = forerunner(scope.matches[i]);
       replace(before, scope);
       BaselineRow fresh = accepted_row(row, scope.matches[i].kind == Match::Kind::sure ? before : nullptr);
+      if (const Match& match = scope.matches[i]; match.kind == Match::Kind::sure) {
+        fresh.usage = carry_usage(match.row->usage, match.row->name, row.name, row.parameters);
+      }
       if (const auto open = open_groups.find(group_of(row)); open != open_groups.end()) {
         fresh.name =
             before != nullptr ? before->name : with_member_number(open->first.second, ++open->second);
@@ -140,21 +144,11 @@ public:
     }
   }
 
-  BaselineUpdate finish() {
-    BaselineUpdate update{std::move(m_fresh)};
-    std::ranges::copy_if(m_baseline, std::back_inserter(update.rows),
+  Baseline finish() {
+    std::ranges::copy_if(m_baseline, std::back_inserter(m_fresh),
                          [&](const BaselineRow& row) { return !m_dropped.contains(&row); });
-    normalise(update.rows);
-    Baseline before = m_baseline;
-    normalise(before);
-    for (const BaselineRow& row : update.rows) {
-      const auto twin = std::ranges::lower_bound(before, row, row_less);
-      const bool known = twin != before.end() && same_key(*twin, row);
-      update.added += known ? 0 : 1;
-      update.changed += known && !same_facts(*twin, row) ? 1 : 0;
-    }
-    update.removed = std::ssize(before) + update.added - std::ssize(update.rows);
-    return update;
+    normalise(m_fresh);
+    return std::move(m_fresh);
   }
 
 private:
@@ -252,15 +246,9 @@ private:
   Baseline m_fresh;
 };
 
-} // namespace
-
-bool RowSelection::picks(std::string_view name, std::string_view in_source) const {
-  return (!source || matches_path(*source, in_source)) && (!kernel || kernel->matches(MatchableName(name)));
-}
-
-BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements,
-                               const BaselinePolicy& policy, Ratchet action, const RowSelection& only,
-                               const CoverageOptions& options) {
+Baseline updated_rows(const Baseline& baseline, const Measurements& measurements,
+                      const BaselinePolicy& policy, Ratchet action, const RowSelection& only,
+                      const CoverageOptions& options) {
   const PresentRows present(measurements, options.with_debug);
   // Only `prune` takes the input's word that it is the whole build: one shard's report must not cost
   // another's rows.
@@ -278,6 +266,41 @@ BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& mea
     (updater.*step)(scope);
   }
   return updater.finish();
+}
+
+BaselineUpdate count_changes(Baseline before, Baseline rows) {
+  BaselineUpdate update{std::move(rows)};
+  normalise(before);
+  for (const BaselineRow& row : update.rows) {
+    const auto twin = std::ranges::lower_bound(before, row, row_less);
+    const bool known = twin != before.end() && same_key(*twin, row);
+    update.added += known ? 0 : 1;
+    update.changed += known && (!same_facts(*twin, row) || twin->usage != row.usage) ? 1 : 0;
+  }
+  update.removed = std::ssize(before) + update.added - std::ssize(update.rows);
+  return update;
+}
+
+} // namespace
+
+bool RowSelection::picks(std::string_view name, std::string_view in_source) const {
+  return (!source || matches_path(*source, in_source)) && (!kernel || kernel->matches(MatchableName(name)));
+}
+
+BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& measurements,
+                               const BaselinePolicy& policy, Ratchet action, const RowSelection& only,
+                               const CoverageOptions& options) {
+  if (!measurements.run) {
+    return count_changes(baseline, updated_rows(baseline, measurements, policy, action, only, options));
+  }
+  Baseline rows =
+      updated_rows(baseline, without_built_kernels(measurements, baseline), policy, action, only, options);
+  if (action == Ratchet::accept) {
+    const bool is_whole_run =
+        options.completeness == Completeness::whole_build && measurements.run->is_whole();
+    learn_launches(rows, measurements, only, is_whole_run);
+  }
+  return count_changes(baseline, std::move(rows));
 }
 
 } // namespace kb

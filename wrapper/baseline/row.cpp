@@ -88,6 +88,7 @@ BaselineRow row_of(const Kernel& kernel) {
   row.tiles = kernel.triton ? tiles_text(*kernel.triton) : "";
   if (kernel.code) {
     row.hazards = kernel.code->hazards;
+    row.parameters = kernel.code->parameters;
     row.digest = is_numbered(row) ? kernel.code->digest : "";
   }
   return row;
@@ -174,6 +175,7 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
     kept.figures[metric.id] = worse_of(kept.figures[metric.id], other.figures[metric.id]);
   }
   unite(kept.hazards, other.hazards);
+  kept.usage = kept.usage ? kept.usage : other.usage;
   if (!kept.advisories) {
     kept.advisories = other.advisories;
   } else if (other.advisories) {

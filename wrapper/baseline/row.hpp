@@ -1,5 +1,6 @@
 #pragma once
 
+#include "baseline/usage.hpp"
 #include "labels/labels.hpp"
 #include "model/metric.hpp"
 
@@ -30,8 +31,10 @@ struct BaselineRow {
   HazardTexts hazards;
   std::optional<std::set<std::string>> advisories; ///< Their codes; empty if unknown.
   std::set<BlindSpot> blind_spots;
-  std::string tiles;       ///< "32,64": the lengths of a Triton kernel's tl.arange calls.
-  std::string digest;      ///< Of the machine code, where a number that can shift is part of the name.
+  std::string tiles;  ///< "32,64": the lengths of a Triton kernel's tl.arange calls.
+  std::string digest; ///< Of the machine code, where a number that can shift is part of the name.
+  std::optional<Usage> usage;
+  std::string parameters;  ///< As in CodeFacts; it is not stored.
   std::string later_facts; ///< " key=value" for each fact that only a later version of this tool knows.
 };
 
@@ -48,7 +51,7 @@ Kernel kernel_of(const BaselineRow& row);
 bool is_numbered(const BaselineRow& row);
 /// Whether two rows are for one kernel in one build.
 bool same_key(const BaselineRow& a, const BaselineRow& b);
-/// Whether two rows say the same of their kernels.
+/// Whether two rows say the same of their kernels' code.
 bool same_facts(const BaselineRow& a, const BaselineRow& b);
 /// The order of the file.
 bool row_less(const BaselineRow& a, const BaselineRow& b);

@@ -38,6 +38,8 @@ void Policy::layer(const Policy& later) {
     block_size_from_argument = later.block_size_from_argument;
   }
   layer_setting(dynamic_shared_memory, later.dynamic_shared_memory);
+  layer_setting(grid_size, later.grid_size);
+  layer_setting(arguments, later.arguments);
   layer_setting(advisories, later.advisories);
   layer_setting(severity, later.severity);
   layer_setting(ignore, later.ignore);
@@ -49,7 +51,8 @@ void Policy::layer(const Policy& later) {
 Setting<std::int64_t> Policy::block_size_of(const Kernel& kernel) const {
   const auto& [positions, line, reason] = block_size_from_argument;
   if (!positions) {
-    return block_size;
+    return {block_size.value ? Figure(volume(*block_size.value)) : Figure(), block_size.line,
+            block_size.reason};
   }
   constexpr std::int64_t k_largest_block = 1024;
   std::int64_t threads = 1;

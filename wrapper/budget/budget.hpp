@@ -22,11 +22,13 @@ enum class Stance : std::uint8_t { forbid, require, allow };
 /// The keys of one rule; or, layered, all that applies to one kernel.
 struct Policy {
   PerMetric<Setting<double>> limits;
-  Setting<std::int64_t> block_size;
+  Setting<Extent> block_size;
   /// The template arguments, counted from one, whose product is the block size. It and block_size lift each
   /// other.
   Setting<std::vector<std::int64_t>> block_size_from_argument;
   Setting<std::int64_t> dynamic_shared_memory;
+  Setting<Extent> grid_size;
+  Setting<ArgumentValues> arguments;
   Setting<Level> advisories;
   Setting<Level> severity;
   Setting<bool> ignore;
@@ -34,7 +36,7 @@ struct Policy {
 
   /// Takes over every key that `later` sets.
   void layer(const Policy& later);
-  /// The block size that the budget declares for the kernel, either way.
+  /// The threads in a block that the budget declares for the kernel, either way.
   Setting<std::int64_t> block_size_of(const Kernel& kernel) const;
   bool allows(std::string_view cause) const;
   /// Whether it forbids a hazard or requires an asset.

@@ -116,14 +116,65 @@ std::vector<std::int64_t> positions_of(const Entry& entry) {
   return positions;
 }
 
+/// A number, or a list of up to three. Empty for "none".
+std::optional<Extent> extent_of(const Entry& entry, const Extent& most, std::string_view expected) {
+  if (!entry.node.is_array() && !limit_of(entry, Unit::count)) {
+    return std::nullopt;
+  }
+  Extent extent{1, 1, 1};
+  std::size_t axis = 0;
+  for_each_value(entry, [&](const Entry& value) {
+    const double size = limit_of(value, Unit::count).value_or(0);
+    if (axis == extent.size() || size < 1 || size > static_cast<double>(most[axis])) {
+      value.expected(expected);
+    }
+    extent[axis++] = static_cast<std::int64_t>(size);
+  });
+  return extent;
+}
+
+std::optional<Extent> block_of(const Entry& entry) {
+  constexpr std::string_view k_expected =
+      "a number of threads from 1 to 1024, or a shape with so many, such as [32, 8]";
+  const std::optional<Extent> block = extent_of(entry, k_largest_block_extent, k_expected);
+  if (block && !is_possible_block(*block)) {
+    entry.expected(k_expected);
+  }
+  return block;
+}
+
+std::optional<ArgumentValues> arguments_of(const Entry& entry) {
+  const std::string expected = sprint(
+      "a table like {{ 4 = 2048, 5 = true }}: whole numbers, by position from 1 to {}", k_last_argument);
+  if (entry.lower_text() == "none") {
+    return std::nullopt;
+  }
+  if (!entry.node.is_table()) {
+    entry.expected(expected);
+  }
+  ArgumentValues values;
+  for (const auto& [key, node] : *entry.node.as_table()) {
+    const std::int64_t position = parse_integer(key.str()).value_or(0);
+    if (position < 1 || position > k_last_argument || !(node.is_integer() || node.is_boolean())) {
+      Entry{entry.key, node, key.source().begin.line}.expected(expected);
+    }
+    values[static_cast<int>(position)] = node.value<std::int64_t>().value_or(0);
+  }
+  return values;
+}
+
 void read_policy_key(const Entry& entry, const std::string& reason, Policy& policy) {
   if (const Metric* metric = find_metric(entry.key)) {
     policy.limits[metric->id] = {limit_of(entry, metric->unit), entry.line, reason};
   } else if (entry.key == "block_size") {
-    policy.block_size = {limit_of(entry, Unit::count), entry.line, reason};
-    if (policy.block_size.value == 0 || policy.block_size.value > 1024) {
-      entry.expected("a number of threads from 1 to 1024");
-    }
+    policy.block_size = {block_of(entry), entry.line, reason};
+  } else if (entry.key == "grid_size") {
+    policy.grid_size = {
+        extent_of(entry, k_largest_grid_extent,
+                  "a number of blocks, or up to three such as [4096, 8]; only the first may be over 65535"),
+        entry.line, reason};
+  } else if (entry.key == "arguments") {
+    policy.arguments = {arguments_of(entry), entry.line, reason};
   } else if (entry.key == "block_size_from_argument") {
     policy.block_size_from_argument = {positions_of(entry), entry.line, reason};
   } else if (entry.key == "forbid") {
@@ -396,8 +447,9 @@ Words defaults_keys() {
   for (const Metric& metric : metrics()) {
     keys.push_back(metric.key);
   }
-  keys.insert(keys.end(), {"block_size", "block_size_from_argument", "dynamic_shared_memory", "forbid",
-                           "require", "allow", "advisories", "severity", "reason", "ignore"});
+  keys.insert(keys.end(),
+              {"block_size", "block_size_from_argument", "grid_size", "arguments", "dynamic_shared_memory",
+               "forbid", "require", "allow", "advisories", "severity", "reason", "ignore"});
   return keys;
 }
 

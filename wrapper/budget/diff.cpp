@@ -1,6 +1,7 @@
 #include "budget/diff.hpp"
 
 #include "budget/finding_text.hpp"
+#include "budget/run_diff.hpp"
 #include "model/name.hpp"
 #include "sys/text.hpp"
 
@@ -46,13 +47,15 @@ void describe_changes(const Comparison& comparison, const BaselinePolicy& policy
     regressions.insert(regressions.end(), worse->regressions.begin(), worse->regressions.end());
   }
   for (const Regression& regression : regressions) {
-    if (const auto* change = std::get_if<hazards::Change>(&regression); change != nullptr && !is_listed(*change)) {
+    if (const auto* change = std::get_if<hazards::Change>(&regression);
+        change != nullptr && !is_listed(*change)) {
       entry.hazards.worse.push_back(*change);
     } else if (std::holds_alternative<std::string>(regression)) {
       entry.others.push_back(regression_text(regression));
     }
   }
-  for (const hazards::Change& change : entry.hazards.worse.empty() ? slight_losses(before, *entry.after) : std::vector<hazards::Change>()) {
+  for (const hazards::Change& change :
+       entry.hazards.worse.empty() ? slight_losses(before, *entry.after) : std::vector<hazards::Change>()) {
     entry.others.push_back(change_text(change) + " (slight)");
   }
 }
@@ -68,23 +71,24 @@ std::optional<Kind> kind_of(const DiffEntry& entry, const Assessment& assessment
   if (entry.is_guess) {
     return Kind::renamed;
   }
-  if (assessment.comparison->is_better) {
+  if (assessment.comparison->is_better && entry.others.empty()) {
     return Kind::better;
   }
-  if (!entry.changes.empty() || !entry.hazards.worse.empty() || !entry.hazards.better.empty() || !entry.others.empty()) {
+  if (!entry.changes.empty() || !entry.hazards.worse.empty() || !entry.hazards.better.empty() ||
+      !entry.others.empty()) {
     return Kind::changed;
   }
   return is_renamed(*entry.before, *entry.after) ? std::optional(Kind::renamed) : std::nullopt;
 }
 
-void add_kernel(const Kernel& kernel, const Assessment& assessment, std::vector<std::string> broken_rules,
+void add_kernel(const Kernel& kernel, const Assessment& assessment, std::vector<std::string> others,
                 const BaselinePolicy& policy, Diff& diff) {
   const Comparison& comparison = *assessment.comparison;
   const Match& match = comparison.match;
   DiffEntry entry{.before = match.row,
                   .after = assessment.row,
                   .kernel = &kernel,
-                  .others = std::move(broken_rules),
+                  .others = std::move(others),
                   .ambiguous = match.row != nullptr && (!match.continues() || match.rival != nullptr),
                   .is_guess = match.kind == Match::Kind::guess,
                   .place = place_of(kernel)};
@@ -170,33 +174,44 @@ std::int64_t Diff::count(DiffEntry::Kind kind) const {
 }
 
 std::string Diff::summary() const {
-  return sprint(
-      "{} worse, {}{} better, {} added, {} removed, {} renamed, {} unchanged{}", count(Kind::worse), count(Kind::changed) > 0 ? sprint("{} changed, ", count(Kind::changed)) : "",
-      count(Kind::better), count(Kind::added), count(Kind::removed), count(Kind::renamed), unchanged,
-      incomparable > 0 ? sprint(" ({} of them not compared in full)", incomparable) : "");
+  return sprint("{} worse, {}{} better, {} added, {} removed, {} renamed, {} unchanged{}", count(Kind::worse),
+                count(Kind::changed) > 0 ? sprint("{} changed, ", count(Kind::changed)) : "",
+                count(Kind::better), count(Kind::added), count(Kind::removed), count(Kind::renamed),
+                unchanged,
+                incomparable > 0 ? sprint(" ({} of them not compared in full)", incomparable) : "");
 }
 
 Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Baseline& before,
-             const BaselinePolicy& policy) {
+             const BaselinePolicy& policy, const Measurements* earlier) {
   Diff diff;
-  std::map<const Kernel*, std::vector<std::string>> broken_rules;
+  const bool has_two_runs = measurements.run && earlier != nullptr && earlier->run;
+  std::map<const Kernel*, std::vector<std::string>> others;
   for (const Finding& finding : verdict.findings) {
     const bool is_of_comparison = finding.kind != Finding::Kind::budget && finding.is_acceptable();
-    if (finding.is_violation() && !is_of_comparison) {
-      broken_rules[finding.kernel].push_back(finding.predicate);
+    const bool is_of_launch = finding.kind == Finding::Kind::launch && (finding.is_error || !has_two_runs);
+    if (is_of_launch || (finding.is_violation() && !is_of_comparison)) {
+      others[finding.kernel].push_back(finding.predicate);
     } else if (finding.kind == Finding::Kind::not_compared) {
-      diff.notes.push_back(finding.message.substr(0, finding.message.find_first_of(";", finding.message.find(": "))));
+      diff.notes.push_back(
+          finding.message.substr(0, finding.message.find_first_of(";", finding.message.find(": "))));
     }
+  }
+  if (has_two_runs) {
+    add_launch_changes(*earlier, measurements, verdict, others);
+    add_other_work(*earlier->run, *measurements.run, diff);
   }
   for (std::size_t i = 0; i < measurements.kernels.size(); ++i) {
     const Kernel& kernel = measurements.kernels[i];
     if (verdict.assessments[i].comparison) {
-      add_kernel(kernel, verdict.assessments[i], std::move(broken_rules[&kernel]), policy, diff);
+      add_kernel(kernel, verdict.assessments[i], std::move(others[&kernel]), policy, diff);
     }
   }
   add_scopes(verdict.build, before, diff);
   diff.labels = labels_of(verdict.present.rows());
   for (const BaselineRow& row : before) {
+    diff.labels.add(row.name);
+  }
+  for (const BaselineRow& row : diff.other_rows) {
     diff.labels.add(row.name);
   }
   std::ranges::stable_sort(diff.entries, [](const DiffEntry& a, const DiffEntry& b) {
@@ -211,14 +226,17 @@ Diff accepted_changes(const Measurements& measurements, const Verdict& before, c
   std::map<const Kernel*, int> ended;
   for (const auto& [verdict, step] : {std::pair(&before, 1), std::pair(&after, -1)}) {
     for (const Finding& finding : verdict->findings) {
-      const bool has_row = finding.kernel != nullptr &&
-                           verdict->assessments[static_cast<std::size_t>(finding.kernel - measurements.kernels.data())].baseline() != nullptr;
+      const bool has_row =
+          finding.kernel != nullptr &&
+          verdict->assessments[static_cast<std::size_t>(finding.kernel - measurements.kernels.data())]
+                  .baseline() != nullptr;
       // A warning about a new kernel is no change for the worse.
       ended[finding.kernel] += finding.is_acceptable() && (finding.is_error || has_row) ? step : 0;
     }
   }
   Diff diff = diff_of(measurements, before, old_rows, policy);
-  std::erase_if(diff.entries, [&](const DiffEntry& entry) { return entry.kernel == nullptr || ended[entry.kernel] <= 0; });
+  std::erase_if(diff.entries,
+                [&](const DiffEntry& entry) { return entry.kernel == nullptr || ended[entry.kernel] <= 0; });
   return diff;
 }
 

@@ -33,19 +33,21 @@ struct Diff {
   std::int64_t incomparable = 0;  ///< Of the unchanged, those that were not compared in full.
   std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
   bool has_gaps = false;          ///< Some code on one side has no figures.
-  Labels labels;                  ///< Of all the rows on both sides.
+  std::deque<BaselineRow> other_rows; ///< Names for the work of a profile that has no code.
+  Labels labels;                      ///< Of all the rows on both sides.
 
   std::int64_t count(DiffEntry::Kind kind) const;
   /// "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 11 unchanged"
   std::string summary() const;
 };
 
-/// The verdict on `measurements` against `before`, kernel by kernel.
+/// The verdict on `measurements` against `before`, kernel by kernel. `earlier` is what `before` was made of,
+/// if it is at hand.
 Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Baseline& before,
-             const BaselinePolicy& policy);
+             const BaselinePolicy& policy, const Measurements* earlier = nullptr);
 
-/// The entries of the kernels that were worse than `old_rows`, and in some way no longer are under the rows that
-/// `after` was judged by.
+/// The entries of the kernels that were worse than `old_rows`, and in some way no longer are under the rows
+/// that `after` was judged by.
 Diff accepted_changes(const Measurements& measurements, const Verdict& before, const Verdict& after,
                       const Baseline& old_rows, const BaselinePolicy& policy);
 

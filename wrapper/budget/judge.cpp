@@ -5,6 +5,7 @@
 #include "budget/baseline_findings.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/kernel_check.hpp"
+#include "budget/launches.hpp"
 #include "budget/policies.hpp"
 #include "budget/triton_check.hpp"
 #include "sys/text.hpp"
@@ -82,7 +83,9 @@ private:
     m_verdict.present = PresentRows(m_measurements, m_budget.check_debug_builds);
     const Baseline& rows = m_verdict.present.rows();
     const Coverage coverage(m_measurements, coverage_of(m_options, m_budget));
-    m_verdict.build = match_build(baseline, rows, {m_budget.baseline, [&](const BaselineRow& row) { return coverage.absence_of(row); }});
+    m_verdict.build =
+        match_build(baseline, rows,
+                    {m_budget.baseline, [&](const BaselineRow& row) { return coverage.absence_of(row); }});
     m_matches.resize(rows.size());
     for (const ScopeMatch& scope : m_verdict.build.scopes) {
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
@@ -99,14 +102,9 @@ private:
   void compare_kernel(std::size_t index, Assessment& assessment) {
     const Kernel& kernel = m_kernels[index];
     const Policy& policy = *(assessment.policy = &m_resolver.resolve(index));
-    assessment.demand =
-        demand_of(kernel, m_options.block_size ? m_options.block_size : policy.block_size_of(kernel).value,
-                  m_options.dynamic_shared_memory ? m_options.dynamic_shared_memory
-                                                  : policy.dynamic_shared_memory.value);
-    if (assessment.demand && assessment.demand->block_size > 0) {
-      assessment.occupancy = occupancy(*assessment.demand);
-    }
     const auto place = m_verdict.summary.has_baseline ? m_verdict.present.place_of(index) : std::nullopt;
+    assess_launches(kernel, place ? m_matches[*place].match : nullptr, m_options.block_size,
+                    m_options.dynamic_shared_memory, assessment);
     if (!place) {
       return;
     }
@@ -138,7 +136,8 @@ private:
       if (match.row != nullptr && match.row->name != assessment.row->name) {
         labels.add(match.row->name);
       }
-      if (const auto* added = std::get_if<NewKernel>(&assessment.comparison->standing); added != nullptr && added->outlier != nullptr) {
+      if (const auto* added = std::get_if<NewKernel>(&assessment.comparison->standing);
+          added != nullptr && added->outlier != nullptr) {
         labels.add(match.relatives->largest[added->outlier->id]->name);
       }
     }
@@ -201,7 +200,8 @@ private:
   }
 
   void note_doubts(const Kernel& kernel, const Assessment& assessment) {
-    const auto* doubt = assessment.comparison ? std::get_if<NotCompared>(&assessment.comparison->standing) : nullptr;
+    const auto* doubt =
+        assessment.comparison ? std::get_if<NotCompared>(&assessment.comparison->standing) : nullptr;
     m_verdict.summary.not_compared += doubt != nullptr ? 1 : 0;
     const bool is_open = doubt != nullptr && !doubt->is_accepted;
     const ScopeMatch* scope = is_open ? scope_of_kernel(kernel) : nullptr;
@@ -213,8 +213,10 @@ private:
     }
     const auto is_said = [&](Doubt reason) { return is_open && doubt->reason == reason; };
     if (kernel.provisional) {
-      const bool is_only_counted = doubt != nullptr && doubt->is_accepted && m_budget.unmeasured != Level::error;
-      if (m_options.completeness != Completeness::one_command && !is_said(Doubt::unlinked) && !is_only_counted) {
+      const bool is_only_counted =
+          doubt != nullptr && doubt->is_accepted && m_budget.unmeasured != Level::error;
+      if (m_options.completeness != Completeness::one_command && !is_said(Doubt::unlinked) &&
+          !is_only_counted) {
         m_unlinked[kernel.source].push_back(&kernel);
       }
     } else if (const auto spot = assessment.policy->has_stances() ? blind_spot_in_code(kernel) : std::nullopt;
@@ -232,11 +234,13 @@ private:
   void report_doubts() {
     const bool is_strict = m_budget.baseline.strictest_hazard_level() == Level::error;
     for (const auto& [reason, doubted] : m_doubted) {
-      const bool is_violation = is_strict && m_budget.unmeasured == Level::error && reason >= Doubt::unknown_figure;
+      const bool is_violation =
+          is_strict && m_budget.unmeasured == Level::error && reason >= Doubt::unknown_figure;
       const bool is_unmeasured = !doubted.is_open || is_violation;
-      Finding finding =
-          doubt_finding(reason, is_unmeasured ? Finding::Kind::unmeasured : Finding::Kind::not_compared, doubted.kernels);
-      const Completeness needed = reason == Doubt::unlinked ? Completeness::whole_build : Completeness::part_of_build;
+      Finding finding = doubt_finding(
+          reason, is_unmeasured ? Finding::Kind::unmeasured : Finding::Kind::not_compared, doubted.kernels);
+      const Completeness needed =
+          reason == Doubt::unlinked ? Completeness::whole_build : Completeness::part_of_build;
       finding.is_error = is_strict && m_options.completeness >= needed;
       add(std::move(finding));
     }
@@ -257,15 +261,19 @@ private:
            .message = sprint("the baseline has no rows for {}{}", scope.scope.text(), cause),
            .place = Location{file},
            .arch = scope.scope.arch,
-           .notes = scope.nearest ? std::vector{sprint("its kernels are compared with the nearest that it has ({})", scope.nearest->text())}
-                                  : std::vector<std::string>()});
+           .notes = scope.nearest
+                        ? std::vector{sprint("its kernels are compared with the nearest that it has ({})",
+                                             scope.nearest->text())}
+                        : std::vector<std::string>()});
     }
   }
 
   /// So that the command which a message suggests can name the source too.
   void mark_namesakes(const Baseline* baseline) {
     std::map<std::string, std::set<std::string_view>, std::less<>> sources; // By the name of a template.
-    const auto base_of = [](const Kernel& kernel) { return std::string(signature_of(identity(kernel.name)).base); };
+    const auto base_of = [](const Kernel& kernel) {
+      return std::string(signature_of(identity(kernel.name)).base);
+    };
     for (const Finding& finding : m_verdict.findings) {
       if (finding.kernel != nullptr && baseline != nullptr) {
         sources[base_of(*finding.kernel)];
@@ -276,7 +284,8 @@ private:
     }
     for (const Baseline* rows : {baseline, &m_verdict.present.rows()}) {
       for (const BaselineRow& row : *rows) {
-        if (const auto found = sources.find(signature_of(row.name).base); found != sources.end() && !row.source.empty()) {
+        if (const auto found = sources.find(signature_of(row.name).base);
+            found != sources.end() && !row.source.empty()) {
           found->second.insert(row.source);
         }
       }
@@ -381,9 +390,13 @@ private:
 
   void report_on_build() {
     const Summary& summary = m_verdict.summary;
-    const bool whole = m_options.completeness == Completeness::whole_build;
-    for (auto& findings :
-         {m_resolver.undecided(), whole ? m_resolver.unmatched() : std::vector<Finding>()}) {
+    if (m_measurements.run) {
+      std::ranges::move(check_run(*m_measurements.run, m_verdict.build),
+                        std::back_inserter(m_verdict.findings));
+    }
+    const bool whole =
+        m_options.completeness == Completeness::whole_build && !m_measurements.is_only_profile();
+    for (auto& findings : {m_resolver.undecided(), whole ? m_resolver.unmatched() : std::vector<Finding>()}) {
       for (Finding finding : findings) {
         if (finding.kind == Finding::Kind::unmatched && summary.not_built > 0) {
           finding.notes.push_back(

@@ -3,6 +3,7 @@
 #include "budget/baseline_findings.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/hazard_check.hpp"
+#include "budget/launches.hpp"
 #include "budget/triton_check.hpp"
 #include "model/triton_launch.hpp"
 #include "sys/text.hpp"
@@ -15,9 +16,11 @@ namespace {
 
 class KernelCheck {
 public:
-  KernelCheck(const Kernel& kernel, const Assessment& assessment, const BaselinePolicy& baseline, const Labels& labels)
+  KernelCheck(const Kernel& kernel, const Assessment& assessment, const BaselinePolicy& baseline,
+              const Labels& labels)
       : m_kernel(kernel), m_assessment(assessment), m_policy(*assessment.policy),
-        m_match(assessment.comparison ? assessment.comparison->match : Match()), m_baseline(baseline), m_labels(labels) {}
+        m_match(assessment.comparison ? assessment.comparison->match : Match()), m_baseline(baseline),
+        m_labels(labels) {}
 
   KernelResult run() {
     if (m_kernel.triton) {
@@ -35,6 +38,7 @@ public:
     }
     if (!m_kernel.is_function) {
       check_advisories();
+      add_usage();
     }
     report_unknown();
     add_triton_notes(m_kernel, m_result.findings);
@@ -57,10 +61,12 @@ private:
     finding.reason = setting.reason;
   }
 
-  /// A rule that has spoken of a cause is not repeated, and nor is a limit by a mere warning about a new kernel.
+  /// A rule that has spoken of a cause is not repeated, and nor is a limit by a mere warning about a new
+  /// kernel.
   void add_comparison() {
     for (Finding& finding : baseline_findings(m_kernel, m_assessment, m_baseline, m_labels)) {
-      const bool has_been_said = !finding.topic().empty() && (finding.cause != nullptr || m_match.row == nullptr) &&
+      const bool has_been_said = !finding.topic().empty() &&
+                                 (finding.cause != nullptr || m_match.row == nullptr) &&
                                  std::ranges::count(m_result.findings, finding.topic(), &Finding::topic) > 0;
       if (has_been_said) {
         continue;
@@ -97,15 +103,17 @@ private:
     }
     const auto is_related = [&](const Regression& regression) {
       const auto* change = std::get_if<Change>(&regression);
-      return change != nullptr && (change->metric == &metric || (metric.is_spill && change->metric->is_spill));
+      return change != nullptr &&
+             (change->metric == &metric || (metric.is_spill && change->metric->is_spill));
     };
     const auto* worse = std::get_if<Worse>(&m_assessment.comparison->standing);
     if (worse != nullptr && std::ranges::any_of(worse->regressions, is_related)) {
       return true;
     }
     // If the rows were compared, the comparison has let any growth of the spills through.
-    const bool tolerated = metric.is_spill && m_match.continues() && m_match.row->provisional == m_assessment.row->provisional &&
-                           m_match.row->figures[metric.id].at_least == m_assessment.row->figures[metric.id].at_least;
+    const bool tolerated =
+        metric.is_spill && m_match.continues() && m_match.row->provisional == m_assessment.row->provisional &&
+        m_match.row->figures[metric.id].at_least == m_assessment.row->figures[metric.id].at_least;
     const double allowed = m_baseline.tolerance[metric.id].value_or(Tolerance{}).allowed(*before);
     const bool is_excused = tolerated || !metric.breaks(value, allowed);
     m_result.excused = m_result.excused || is_excused;
@@ -143,13 +151,17 @@ private:
     const BaselineRow* row = m_match.row;
     const auto* doubt = std::get_if<NotCompared>(&m_assessment.comparison->standing);
     if (m_match.kind == Match::Kind::guess) {
-      finding.notes.push_back(sprint("it may be the baseline's {}, but a guess carries no excuse", m_labels.of(row->name)));
+      finding.notes.push_back(
+          sprint("it may be the baseline's {}, but a guess carries no excuse", m_labels.of(row->name)));
     } else if (row == nullptr && doubt != nullptr && doubt->reason == Doubt::no_rows) {
       finding.is_error = false;
-      finding.notes.emplace_back("only a warning, as there is no baseline yet to say which kernels are excused");
-    } else if (row != nullptr && row->source.empty() && !metric.is_minimum() && !row->figures[metric.id].exact()) {
+      finding.notes.emplace_back(
+          "only a warning, as there is no baseline yet to say which kernels are excused");
+    } else if (row != nullptr && row->source.empty() && !metric.is_minimum() &&
+               !row->figures[metric.id].exact()) {
       finding.is_error = false;
-      finding.notes.emplace_back("only a warning, as the log that the baseline was made from did not give this figure");
+      finding.notes.emplace_back(
+          "only a warning, as the log that the baseline was made from did not give this figure");
     }
   }
 
@@ -189,6 +201,23 @@ private:
       if (occupancy(demand).limiter == "registers") {
         add_holders(finding, metric(MetricId::registers));
       }
+    }
+  }
+
+  void add_usage() {
+    const auto has_failed_for_size = [](const Finding& finding) {
+      const bool is_size = finding.topic() == "registers" || finding.topic() == "shared_memory";
+      return finding.is_error &&
+             (finding.kind == Kind::launch || (finding.kind == Kind::regression && is_size));
+    };
+    std::vector<Finding>& findings = m_result.findings;
+    const std::string note = usage_note(m_assessment);
+    std::ranges::move(
+        check_learnt_launches(m_kernel, m_assessment, std::ranges::any_of(findings, has_failed_for_size)),
+        std::back_inserter(findings));
+    if (const auto first = std::ranges::find_if(findings, &Finding::is_error);
+        first != findings.end() && !note.empty()) {
+      first->notes.push_back(note);
     }
   }
 

@@ -20,7 +20,7 @@ struct Finding {
     budget,     ///< Over a limit.
     regression, ///< Worse than the baseline.
     ambiguous,  ///< Worse than a row of the baseline that it may be.
-    launch,     ///< Cannot launch as the budget says that it is launched.
+    launch,     ///< Cannot launch as the budget or the baseline says, or a profile shows another launch.
     advisory,
     hazard,    ///< A new or heavier hazard, a lost asset, or one that a rule forbids or requires.
     unmatched, ///< A pattern that matches no kernel.
@@ -39,14 +39,14 @@ struct Finding {
   std::string arch;
   const Metric* metric = nullptr;
   const hazards::Cause* cause = nullptr; ///< For a hazard, whose value and limit are weights.
-  std::optional<Doubt> doubt; ///< For one that speaks of all the kernels with that doubt.
+  std::optional<Doubt> doubt;            ///< For one that speaks of all the kernels with that doubt.
   Amount value;
   Amount limit;               ///< For a regression, the baseline's figure.
   std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
   std::string reason;         ///< That rule's.
   std::vector<std::string> notes;
   std::vector<Remark> remarks;
-  bool excusable = false; ///< A limit, a hazard or an advisory that a row in the baseline would let pass.
+  bool excusable = false;    ///< A limit, a hazard or an advisory that a row in the baseline would let pass.
   bool has_namesake = false; ///< Another source has a kernel or a template of that name.
 
   std::string label;     ///< Of its kernel, without the architecture.
@@ -74,8 +74,11 @@ struct Assessment {
 
   Status status = Status::ok;
   const Policy* policy = nullptr;
-  std::optional<Demand> demand;       ///< Its block size is zero if nothing declares one.
-  std::optional<Occupancy> occupancy; ///< Known if the block size is.
+  std::optional<Usage> usage; ///< What holds for it of that in its row.
+  /// One or more; see launches.hpp. The demand is that of the first.
+  std::vector<KernelLaunch> launches;
+  std::optional<Demand> demand;         ///< Its block size is zero if nothing declares one.
+  std::optional<Occupancy> occupancy;   ///< Known if the block size is.
   const BaselineRow* row = nullptr;     ///< The one that would record it, if there is a baseline.
   std::optional<Comparison> comparison; ///< The same.
 

@@ -26,7 +26,7 @@ bool sides_agree(const BaselineRow* one, const BaselineRow* other) {
   if (one == nullptr || other == nullptr) {
     return one == other;
   }
-  return same_facts(*one, *other) && one->later_facts == other->later_facts;
+  return same_facts(*one, *other) && one->usage == other->usage && one->later_facts == other->later_facts;
 }
 
 /// The lines of a lock file that are rows, in its order.

@@ -90,7 +90,7 @@ bool is_drivers_kernel(std::string_view symbol) {
 Measurements rest_of(Run run, const fs::path& folder) {
   Measurements rest;
   for (const std::string& problem : run.problems) {
-    rest.unmeasured.push_back({folder, "", "a process was not recorded: " + problem});
+    rest.unmeasured.push_back({folder, "", "a process may not have been recorded: " + problem});
   }
   for (auto& [key, kernel] : run.kernels) {
     kernel.is_nvidias = kernel.is_nvidias || is_drivers_kernel(key.first);

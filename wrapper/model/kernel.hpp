@@ -218,7 +218,7 @@ struct Run {
   /// A symbol, and the hash that names its cubin; that is empty if the code was not kept.
   using Key = std::pair<std::string, std::string>;
 
-  std::int64_t processes = 0;
+  std::int64_t processes = 0; ///< Those that launched kernels.
   std::set<std::string> gpus;
   std::set<std::string> incomplete;           ///< Why some work may be missing.
   std::set<std::string> problems;             ///< Why a process could not be recorded.
@@ -226,6 +226,7 @@ struct Run {
   std::map<Key, RanKernel> kernels; ///< In Measurements, only those without code; the others are Kernels.
   std::int64_t nanoseconds = 0;     ///< Of all kernels and transfers, wherever they are listed.
 
+  bool is_whole() const { return incomplete.empty() && problems.empty(); }
   bool operator==(const Run&) const = default;
 };
 
@@ -238,6 +239,7 @@ struct Measurements {
   std::vector<LeftOut> left_out;
   std::optional<Run> run; ///< If some input is a profile.
 
+  bool is_only_profile() const { return run && sources.empty(); }
   bool operator==(const Measurements&) const = default;
 };
 

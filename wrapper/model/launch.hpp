@@ -17,6 +17,15 @@ inline std::int64_t volume(const Extent& extent) {
   return extent[0] * extent[1] * extent[2];
 }
 
+constexpr Extent k_largest_block_extent{1024, 1024, 1024};
+constexpr Extent k_largest_grid_extent{INT32_MAX, 65535, 65535};
+
+inline bool is_possible_block(const Extent& block) {
+  return volume(block) >= 1 && volume(block) <= 1024;
+}
+
+constexpr int k_last_argument = 64;
+
 /// Whole numbers, by the parameter's position from 1.
 using ArgumentValues = std::map<int, std::int64_t>;
 

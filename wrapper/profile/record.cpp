@@ -96,26 +96,28 @@ void write_profile(const fs::path& folder, const Run& run) {
   fs::remove(folder, is_not_empty);
 }
 
-/// `was_launched` says whether any kernel was, in the range or not.
-std::string why_empty(const Run& run, bool was_launched, const ProfileOptions& options) {
-  if (run.processes == 0 && !has_gpu_device()) {
+/// How far the command got, whatever the ranges left of it.
+enum class Reached : std::uint8_t { nothing, cuda, launch };
+
+std::string why_empty(const Run& run, Reached reached, const ProfileOptions& options) {
+  if (reached == Reached::nothing && !has_gpu_device()) {
     return "this machine has no NVIDIA GPU, or no driver for it; run `profile` on one that has (in a "
            "container, "
            "with --gpus all), and copy the profile back";
   }
-  if (run.processes == 0) {
+  if (reached == Reached::nothing) {
     return "no process of the command used CUDA. Were its GPU tests skipped, is it run under another "
            "profiler, "
            "or does it clear the environment or start its work on another machine?";
   }
-  if (was_launched && !options.range.empty()) {
+  if (reached == Reached::launch && !options.range.empty()) {
     return sprint("no kernel was recorded in an NVTX range named '{}'; check the name",
                   printable(options.range));
   }
   if (!run.incomplete.empty()) {
     return sprint("no kernel was recorded: {}", printable(*run.incomplete.begin()));
   }
-  if (was_launched) {
+  if (reached == Reached::launch) {
     return sprint("every kernel was launched in the NVTX range '{}'; check that it ends",
                   printable(options.skipped_range));
   }
@@ -139,7 +141,10 @@ Profiled record_profile(const Argv& command, const fs::path& given_folder, const
   Run& run = result.run;
   run = read_profile(folder, private_folder.path());
 
-  const bool was_launched = !run.kernels.empty();
+  const bool has_used_cuda = !fs::is_empty(folder / recorder::k_parts_folder);
+  const Reached reached = !run.kernels.empty() ? Reached::launch
+                          : has_used_cuda      ? Reached::cuda
+                                               : Reached::nothing;
   describe_triton_kernels(run);
   std::erase_if(run.kernels, [](const auto& entry) {
     const RanKernel& kernel = entry.second;
@@ -152,7 +157,7 @@ Profiled record_profile(const Argv& command, const fs::path& given_folder, const
   if (!run.problems.empty()) {
     result.failure = printable(*run.problems.begin());
   } else if (!result.is_written) {
-    result.failure = why_empty(run, was_launched, options);
+    result.failure = why_empty(run, reached, options);
   }
   return result;
 }

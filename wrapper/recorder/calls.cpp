@@ -48,6 +48,7 @@ void on_any_launch(const cupti::Call& call, Handle function, const RawArguments&
     recording().launches += is_captured ? 0 : 1;
     if (*call.note == 0) {
       recording().starts.launch(call, function, arguments, true);
+      recording().note_kernel();
     }
   }
 }
@@ -96,6 +97,7 @@ void on_instantiation(const cupti::Call& call) {
   if (has_succeeded(call)) {
     for (const KernelNode& node : kernel_nodes_of(static_cast<const Handle*>(call.parameters)[1])) {
       recording().starts.add_node(id_of(node.node), call.context, node);
+      recording().note_kernel();
     }
   }
 }

@@ -43,6 +43,7 @@ Api subscribe_to(void* library, Callback callback, int& result) {
                         find_function(library, "cuptiActivityGetNextRecord", api.next_record) &&
                         find_function(library, "cuptiActivityFlushAll", api.flush) &&
                         find_function(library, "cuptiGetGraphNodeId", api.node_id) &&
+                        find_function(library, "cuptiGetLastError", api.take_last_result) &&
                         find_function(library, "cuptiGetResultString", api.result_name);
   std::uint32_t version = 0;
   if (!is_whole || version_of(&version) != 0 || version < k_first_version || version >= k_unknown_version) {
@@ -54,6 +55,10 @@ Api subscribe_to(void* library, Callback callback, int& result) {
 }
 
 } // namespace
+
+bool Api::has_refused_another() const {
+  return take_last_result() == k_has_subscriber;
+}
 
 void Api::require(int result, const char* purpose) const {
   if (result != 0) {
@@ -76,9 +81,7 @@ Api subscribe(Callback callback, const std::string& libraries) {
       refusal = name + ": " + error.what();
     }
     if (result == k_has_subscriber) {
-      throw std::runtime_error(
-          "another profiler is in the process, and CUPTI serves only one; run the command "
-          "without it (Nsight, torch.profiler, Proton or JAX's)");
+      throw std::runtime_error(k_other_profiler);
     }
   }
   throw std::runtime_error(

@@ -6,7 +6,7 @@ namespace kb::recorder {
 
 namespace {
 
-constexpr std::size_t k_most_parameters = 64;
+constexpr std::size_t k_most_parameters = k_last_argument;
 constexpr std::size_t k_most_value_sets = 256;
 
 /// Null if the launch has no such argument.

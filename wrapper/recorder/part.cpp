@@ -103,9 +103,9 @@ std::string part_text(Starts& starts, const Totals& totals, const Standing& stan
   Json json(text);
   json.StartObject();
   write_number(json, "profile", k_profile_version);
-  write_number(json, "processes", 1);
+  write_number(json, "processes", standing.has_kernels ? 1 : 0);
   write_texts(json, "gpus", starts.gpus());
-  write_texts(json, "incomplete", {standing.incomplete});
+  write_texts(json, "incomplete", {standing.has_kernels ? standing.incomplete : ""});
   write_texts(json, "problems", {standing.problem});
   write_transfers(json, totals);
   json.Key("kernels");

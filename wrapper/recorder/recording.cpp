@@ -93,6 +93,15 @@ void Recording::note_problem(const std::string& problem) {
   }
 }
 
+void Recording::note_kernel() {
+  std::unique_lock lock(m_mutex);
+  if (!std::exchange(m_standing.has_kernels, true)) {
+    m_is_changed = true;
+    lock.unlock();
+    write();
+  }
+}
+
 void Recording::save_now_and_then() {
   for (;;) {
     std::this_thread::sleep_for(k_save_period);
@@ -100,7 +109,14 @@ void Recording::save_now_and_then() {
   }
 }
 
+void Recording::look_for_rival() {
+  if (cupti.has_refused_another()) {
+    note_problem(cupti::k_other_profiler);
+  }
+}
+
 void Recording::save_if_cheap() {
+  look_for_rival();
   const std::unique_lock turn(m_saving, std::try_to_lock);
   const Clock::time_point begun = Clock::now();
   if (!turn || m_is_finished || begun < m_next_save) {
@@ -115,12 +131,14 @@ void Recording::finish() {
   if (getpid() != m_process) {
     return; // A forked child has our memory, but neither our thread nor the GPU.
   }
+  look_for_rival();
   const std::lock_guard turn(m_saving);
   m_is_finished = true;
   const std::int64_t expected = launches; // Other threads may go on launching.
   cupti.flush(1);
   {
     const std::lock_guard lock(m_mutex);
+    m_totals.add_early_records();
     m_standing.incomplete = m_totals.unfinished() > 0 ? k_still_busy : "";
     if (m_totals.ended_launches() + m_totals.unfinished() < expected && m_standing.problem.empty()) {
       m_standing.problem = k_records_taken;
@@ -133,6 +151,7 @@ void Recording::finish() {
 void Recording::write() {
   const std::lock_guard lock(m_mutex);
   try {
+    m_is_changed |= m_totals.add_early_records();
     if (std::exchange(m_is_changed, false)) {
       replace_file(m_public_file, part_text(starts, m_totals, m_standing, false));
       if (!m_private_file.empty()) {

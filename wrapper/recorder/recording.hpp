@@ -16,6 +16,8 @@ public:
   void start();
   /// Stops nothing, but `kernel-budget profile` will report it as an error.
   void note_problem(const std::string& problem);
+  /// From the first one on, the process counts, and so does its sudden end.
+  void note_kernel();
   /// The program has waited for the GPU, so this is a good time to save, if there is time to spare.
   void save_if_cheap();
 
@@ -30,6 +32,8 @@ private:
   Recording();
   static void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
   static void take_buffer(Handle, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t used);
+  /// One that starts after us sees nothing, which the user should hear of.
+  void look_for_rival();
   void save_now_and_then();
   void finish();
   void write();

@@ -46,18 +46,19 @@ bool Starts::launch(const cupti::Call& call, Handle function, const RawArguments
   std::unique_lock lock(m_mutex);
   const std::optional<Function> known = function_of(call.context, function, call.symbol, may_ask, lock);
   if (!known) {
-    slot_of(call.correlation) = {call.correlation, is_wanted_now(), nullptr, nullptr};
+    slot_of(call.correlation) = {{.is_wanted = is_wanted_now(), .is_being_identified = !may_ask},
+                                 call.correlation};
     return false;
   }
   m_trials.note_launch(*known->contest, *known->kernel);
-  slot_of(call.correlation) = {call.correlation, is_wanted_now(), known->kernel,
-                               known->kernel->remember(arguments)};
+  slot_of(call.correlation) = {{known->kernel, known->kernel->remember(arguments), is_wanted_now()},
+                               call.correlation};
   return true;
 }
 
 void Starts::other_work(const cupti::Call& call) {
   const std::lock_guard lock(m_mutex);
-  slot_of(call.correlation) = {call.correlation, is_wanted_now(), nullptr, nullptr};
+  slot_of(call.correlation) = {{.is_wanted = is_wanted_now()}, call.correlation};
 }
 
 void Starts::event() {
@@ -103,9 +104,7 @@ void Starts::clone_node(std::uint64_t id, std::uint64_t original) {
 Start Starts::start_of(std::uint32_t correlation, std::uint64_t node_id) {
   const std::lock_guard lock(m_mutex);
   const Slot& slot = slot_of(correlation);
-  Start start = slot.correlation == correlation && correlation != 0
-                    ? Start{slot.kernel, slot.values, slot.is_wanted}
-                    : Start{.is_wanted = !has_ranges()};
+  Start start = slot.correlation == correlation ? slot.start : Start{.is_wanted = !has_ranges()};
   const Node* node = node_id == 0 ? nullptr : find_node(node_id);
   if (node != nullptr && node->original != 0) {
     node = find_node(node->original);

@@ -12,7 +12,8 @@ namespace kb::recorder {
 struct Start {
   Kernel* kernel = nullptr; ///< Null for a copy, a fill or a graph.
   const Values* values = nullptr;
-  bool is_wanted = true; ///< By the NVTX ranges.
+  bool is_wanted = true;            ///< By the NVTX ranges.
+  bool is_being_identified = false; ///< A first launch can end on the GPU before we know whose it is.
 };
 
 /// Remembers each start until its record comes. All of it may be called from any thread.
@@ -50,10 +51,8 @@ private:
     Trials::Contest* contest = nullptr;
   };
   struct Slot {
-    std::uint32_t correlation;
-    bool is_wanted;
-    Kernel* kernel;
-    const Values* values;
+    Start start{.is_wanted = false};
+    std::uint32_t correlation = UINT32_MAX;
   };
   /// A node of a graph that is ready to launch leads to the one that it was cloned from.
   struct Node {

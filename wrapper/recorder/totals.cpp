@@ -33,6 +33,14 @@ void Totals::add(const cupti::Kind& record) {
   }
 }
 
+bool Totals::add_early_records() {
+  const std::vector<cupti::KernelRecord> early = std::exchange(m_early, {});
+  for (const cupti::KernelRecord& record : early) {
+    add_kernel(record);
+  }
+  return m_early.size() < early.size();
+}
+
 /// Once a kernel has very many launches, a new one loses its arguments and then its grid. In the end its
 /// dynamic shared memory is rounded up to whole KiB, which leaves only so many.
 Timing& Totals::sum_for(Sums& sums, Key key) {
@@ -54,8 +62,12 @@ void Totals::add_kernel(const cupti::KernelRecord& record) {
     ++m_unfinished;
     return;
   }
-  m_ended_launches += record.graph_node == 0 ? 1 : 0;
   Start start = m_starts.start_of(record.correlation, record.graph_node);
+  if (start.is_being_identified) {
+    m_early.push_back(record);
+    return;
+  }
+  m_ended_launches += record.graph_node == 0 ? 1 : 0;
   if (!start.is_wanted) {
     return;
   }

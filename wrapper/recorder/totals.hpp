@@ -10,6 +10,8 @@ public:
   explicit Totals(Starts& starts) : m_starts(starts) {}
 
   void add(const cupti::Kind& record);
+  /// Tries again with the records that came before their kernels were known. True if that added any.
+  bool add_early_records();
 
   /// Those of one kernel. Launches that differ only in arguments that have been given up are one.
   TimedLaunches launches_of(const Kernel& kernel, bool with_arguments) const;
@@ -17,7 +19,7 @@ public:
   /// Kernels that were launched outside graphs and have ended, wanted or not.
   std::int64_t ended_launches() const { return m_ended_launches; }
   /// Work that was still under way when its record was taken.
-  std::int64_t unfinished() const { return m_unfinished; }
+  std::int64_t unfinished() const { return m_unfinished + std::ssize(m_early); }
 
 private:
   struct Key {
@@ -38,6 +40,7 @@ private:
   Starts& m_starts;
   std::unordered_map<const Kernel*, Sums> m_kernels;
   std::map<std::string_view, Transfers> m_transfers;
+  std::vector<cupti::KernelRecord> m_early;
   std::int64_t m_ended_launches = 0;
   std::int64_t m_unfinished = 0;
 };

@@ -9,7 +9,6 @@ namespace kb {
 
 namespace {
 
-constexpr std::int64_t k_last_argument = 64;
 constexpr double k_largest_argument = 1LL << 32;
 
 struct ExtentKey {
@@ -18,9 +17,9 @@ struct ExtentKey {
   Extent most;
 };
 
-constexpr ExtentKey k_extent_keys[] = {{"block", &KernelLaunch::block, {1024, 1024, 1024}},
-                                       {"grid", &KernelLaunch::grid, {INT32_MAX, 65535, 65535}},
-                                       {"cluster", &KernelLaunch::cluster, {1024, 1024, 1024}}};
+constexpr ExtentKey k_extent_keys[] = {{"block", &KernelLaunch::block, k_largest_block_extent},
+                                       {"grid", &KernelLaunch::grid, k_largest_grid_extent},
+                                       {"cluster", &KernelLaunch::cluster, k_largest_block_extent}};
 
 constexpr std::pair<std::string_view, std::set<std::string> Run::*> k_run_texts[] = {
     {"gpus", &Run::gpus}, {"incomplete", &Run::incomplete}, {"problems", &Run::problems}};
@@ -75,7 +74,7 @@ KernelLaunch read_launch(const JsonValue& object) {
   for (const ExtentKey& key : k_extent_keys) {
     launch.*key.field = read_extent(object, key);
   }
-  if (volume(launch.block) == 0 || volume(launch.block) > 1024) {
+  if (!is_possible_block(launch.block)) {
     throw Error(R"("block" should have from 1 to 1024 threads)");
   }
   object["arguments"].for_each_member([&](std::string_view key, JsonValue member) {
@@ -114,20 +113,24 @@ void add_ran_kernel(const JsonValue& object, Run& run) {
 
 } // namespace
 
+void write_launch_keys(JsonWriter& json, const KernelLaunch& launch) {
+  for (const ExtentKey& key : k_extent_keys) {
+    if (const Extent& extent = launch.*key.field; extent[0] != 0) {
+      json.key(key.name).begin_array().number(extent[0]).number(extent[1]).number(extent[2]).end_array();
+    }
+  }
+  json.key("dynamic_shared_memory").number(launch.dynamic_shared).key("arguments").begin_object();
+  for (const auto& [position, value] : launch.arguments) {
+    json.key(std::to_string(position)).number(value);
+  }
+  json.end_object();
+}
+
 void write_launches(JsonWriter& json, const TimedLaunches& launches) {
   json.key("launches").begin_array();
   for (const auto& [launch, timing] : by_time(launches)) {
-    json.begin_object();
-    for (const ExtentKey& key : k_extent_keys) {
-      if (const Extent& extent = launch.*key.field; extent[0] != 0) {
-        json.key(key.name).begin_array().number(extent[0]).number(extent[1]).number(extent[2]).end_array();
-      }
-    }
-    json.key("dynamic_shared_memory").number(launch.dynamic_shared).key("arguments").begin_object();
-    for (const auto& [position, value] : launch.arguments) {
-      json.key(std::to_string(position)).number(value);
-    }
-    write_timing(json.end_object(), timing);
+    write_launch_keys(json.begin_object(), launch);
+    write_timing(json, timing);
     json.end_object();
   }
   json.end_array();

@@ -24,7 +24,8 @@ Run read_profile(const fs::path& folder, const fs::path& preferred = {});
 
 fs::path cubin_in_profile(const fs::path& folder, std::string_view hash);
 
-/// These four are for the members of an open object, and JSON reports use them too.
+/// These are for the members of an open object, and JSON reports use them too.
+void write_launch_keys(JsonWriter& json, const KernelLaunch& launch);
 void write_launches(JsonWriter& json, const TimedLaunches& launches);
 TimedLaunches read_launches(const JsonValue& object);
 void write_run(JsonWriter& json, const Run& run);

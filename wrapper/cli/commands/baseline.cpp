@@ -26,9 +26,11 @@ Ratchet action_named(const std::string& name) {
 
 RowSelection selection(const Options& options, const Session& session, Ratchet action) {
   const std::vector<Kernel>& kernels = session.inputs.measurements.kernels;
-  RowSelection only{.source = options.source ? options.source : session.source_named_in(options.kernel.value_or(""))};
+  RowSelection only{.source = options.source ? options.source
+                                             : session.source_named_in(options.kernel.value_or(""))};
   const auto picks_any = [&] {
-    return std::ranges::any_of(kernels, [&](const Kernel& kernel) { return only.picks(kernel.name, kernel.source); });
+    return std::ranges::any_of(kernels,
+                               [&](const Kernel& kernel) { return only.picks(kernel.name, kernel.source); });
   };
   if (only.source && !picks_any()) {
     throw Error("--source '{}' matches no source with a kernel; paths count from the budget's folder, as in "
@@ -45,7 +47,8 @@ RowSelection selection(const Options& options, const Session& session, Ratchet a
     only.kernel = pattern;
   }
   if (!picks_any() && action != Ratchet::prune) {
-    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names", printable(*options.kernel));
+    throw Error("'{}' matches no kernel; `kernel-budget report` lists their names",
+                printable(*options.kernel));
   }
   return only;
 }
@@ -59,13 +62,16 @@ void keep_undisputed(const Baseline& undisputed, Baseline& rows) {
 }
 
 /// What was let through, which `check` had objected to and no longer does.
-std::string list_accepted(const Session& session, const Baseline& old_rows, const Verdict& before, const Verdict& after) {
-  const Diff diff = accepted_changes(session.inputs.measurements, before, after, old_rows, session.required_budget().baseline);
+std::string list_accepted(const Session& session, const Baseline& old_rows, const Verdict& before,
+                          const Verdict& after) {
+  const Diff diff = accepted_changes(session.inputs.measurements, before, after, old_rows,
+                                     session.required_budget().baseline);
   std::string text;
   for (const DiffEntry& entry : diff.entries) {
     const BaselineRow& row = entry.row();
     text += printable(sprint("  {}{}: {}", diff.labels.with_arch(row.name, row.arch),
-                             row.source.empty() ? "" : " in " + row.source, entry.detail(diff.labels))) + "\n";
+                             row.source.empty() ? "" : " in " + row.source, entry.detail(diff.labels))) +
+            "\n";
   }
   return text;
 }
@@ -75,9 +81,20 @@ std::string uncured(std::vector<Finding> findings, const Context& context) {
     const bool is_of_baseline = finding.kind != Finding::Kind::budget && finding.is_acceptable();
     return !finding.is_violation() || finding.kind >= Finding::Kind::unmatched || is_of_baseline;
   });
-  return findings.empty() ? ""
-                          : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
-                                   count_of(std::ssize(findings), "violation"), render_diagnostics(findings, context));
+  return findings.empty()
+             ? ""
+             : sprint("The baseline cannot cure {} of the budget; change the code or the limit:\n{}",
+                      count_of(std::ssize(findings), "violation"), render_diagnostics(findings, context));
+}
+
+/// A profile adds only launches to a row that a build made.
+std::string left_to_build(const std::vector<Finding>& findings, const Options& options) {
+  const bool has_worse = std::ranges::any_of(
+      findings, [](const Finding& finding) { return finding.is_violation() && finding.is_acceptable(); });
+  return has_worse && !options.kernel && !options.source
+             ? "Some kernels are worse than their rows. Those are a build's, so only accepting the build "
+               "changes them.\n"
+             : "";
 }
 
 int run_baseline(const Options& given) {
@@ -103,7 +120,7 @@ int run_baseline(const Options& given) {
   }
   // A conflict stops the build, so it must be possible to mend one with nothing built.
   const bool mending = action == Ratchet::accept && contains(old_text, "<<<<<<<");
-  if (!mending &&
+  if (!mending && !session.inputs.measurements.run &&
       std::ranges::none_of(kernels, [&](const Kernel& k) { return !k.debug || budget.check_debug_builds; })) {
     throw Error("no kernels in the input{}, so the baseline is unchanged{}",
                 kernels.empty() ? "" : " but debug builds (-G)",
@@ -128,9 +145,10 @@ int run_baseline(const Options& given) {
   if (mending || migrates || update.added + update.changed + update.removed > 0) {
     write_file(file, with_comments_of(baseline_text(update.rows), old_text));
   }
-  std::string text = mending ? sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file))
-                             : sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
-                                      count_of(update.added, "row"), update.changed, update.removed);
+  std::string text =
+      mending ? sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file))
+              : sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
+                       count_of(update.added, "row"), update.changed, update.removed);
   const std::optional<Baseline> new_rows = std::move(update.rows);
   const Verdict after = action == Ratchet::accept ? session.verdict(new_rows, how) : Verdict();
   if (action == Ratchet::accept && !old_rows->empty()) {
@@ -139,6 +157,9 @@ int run_baseline(const Options& given) {
   if (const auto& gaps = session.inputs.measurements.unmeasured; !gaps.empty() && !mending) {
     text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",
                    count_of(std::ssize(gaps), "part"));
+  }
+  if (session.inputs.measurements.is_only_profile()) {
+    text += left_to_build(after.findings, options);
   }
   emit(options, text + uncured(after.findings, session.context));
   return k_within_budget;
@@ -156,6 +177,7 @@ extern const Command k_baseline_command{
     .examples = "  kernel-budget baseline accept --kernel 'attention::fwd' build\n"
                 "  kernel-budget baseline accept --source 'src/filters/*.cu' build\n"
                 "  kernel-budget baseline accept kernels.json\n"
+                "  kernel-budget baseline accept run1\n"
                 "  kernel-budget baseline tighten build\n",
     .run = run_baseline,
 };

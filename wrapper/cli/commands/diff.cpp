@@ -1,3 +1,4 @@
+#include "baseline/learning.hpp"
 #include "baseline/lock_file.hpp"
 #include "cli/architectures.hpp"
 #include "cli/commands.hpp"
@@ -67,13 +68,17 @@ Side read_side(const Options& options, const std::string& name) {
   Session& session = *side.session;
   session.narrow(std::nullopt, options);
   const Measurements& measurements = session.inputs.measurements;
-  if (measurements.kernels.empty()) {
+  if (measurements.kernels.empty() && !measurements.run) {
     throw Error("{}: no kernels to compare; {}", name, why_nothing_to_compare(measurements, options));
   }
   if (!measurements.unmeasured.empty()) {
     side.notes.push_back(
         printable(sprint("{} has {} with no figures; the first is {}", name,
                          count_of(std::ssize(measurements.unmeasured), "part"), session.why_no_kernels())));
+  }
+  if (measurements.run && !measurements.run->is_whole()) {
+    side.notes.push_back(
+        printable(sprint("{} is an incomplete profile, so it may lack kernels and launches", name)));
   }
   if (std::ranges::any_of(measurements.kernels, &Kernel::estimated)) {
     side.notes.push_back(
@@ -142,6 +147,10 @@ int run_diff(const Options& options) {
   if (before.session) {
     before.rows = PresentRows(before.session->inputs.measurements, true).rows();
   }
+  const Measurements* earlier = before.session ? &before.session->inputs.measurements : nullptr;
+  if (earlier != nullptr && earlier->run) {
+    learn_launches(before.rows, *earlier, {}, true);
+  }
   const bool has_any_gaps = has_gaps(before) || has_gaps(after);
   const Session session = after.session ? std::move(*after.session) : session_of_rows(options, after.rows);
   const Measurements& measurements = session.inputs.measurements;
@@ -150,7 +159,7 @@ int run_diff(const Options& options) {
       budget.check_debug_builds || std::ranges::all_of(measurements.kernels, &Kernel::debug);
   const std::optional<Baseline> rows = std::move(before.rows);
   const Verdict verdict = judge(measurements, budget, &*rows, session.judge_options(options, rows));
-  Diff diff = diff_of(measurements, verdict, *rows, budget.baseline);
+  Diff diff = diff_of(measurements, verdict, *rows, budget.baseline, earlier);
   diff.has_gaps = has_any_gaps;
   for (const Side* side : {&before, &after}) {
     diff.notes.insert(diff.notes.end(), side->notes.begin(), side->notes.end());

@@ -19,8 +19,8 @@ void tell_outcome(const Profiled& profiled, const std::string& folder) {
     }
   }
   if (!profiled.failure.empty()) {
-    const char* lead = profiled.is_written ? "a process was not recorded" : "there is no profile";
-    print_error(sprint("kernel-budget: error: {}: {}\n", lead, profiled.failure));
+    const char* lead = profiled.is_written ? "" : "there is no profile: ";
+    print_error(sprint("kernel-budget: error: {}{}\n", lead, profiled.failure));
   }
 }
 

@@ -1,5 +1,6 @@
 #include "report/formats.hpp"
 #include "store/measurements_json.hpp"
+#include "store/profile.hpp"
 
 namespace kb {
 
@@ -21,6 +22,10 @@ void write_step(JsonWriter& json, std::string_view key, const std::optional<Step
 
 void write_launch(JsonWriter& json, const Kernel& kernel, const Assessment& assessment) {
   json.key("max_block_size").number(assessment.demand ? Figure(largest_block(*assessment.demand)) : Figure());
+  if (!assessment.launches.empty() && assessment.launches[0] != KernelLaunch()) {
+    write_launch_keys(json.key("judged_launch").begin_object(), assessment.launches[0]);
+    json.end_object();
+  }
   json.key("occupancy");
   if (!assessment.demand || !assessment.occupancy) {
     json.null();
@@ -91,7 +96,8 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
                                    {"drifted", &Summary::drifted},
                                    {"stale", &Summary::stale},
                                    {"moved", &Summary::moved},
-                                   {"not_compared", &Summary::not_compared}, {"new", &Summary::added}}) {
+                                   {"not_compared", &Summary::not_compared},
+                                   {"new", &Summary::added}}) {
     json.key(key).number(verdict.summary.*field);
   }
   json.key("left_out").number(std::ssize(verdict.left_out));

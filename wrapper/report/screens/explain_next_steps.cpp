@@ -74,7 +74,8 @@ private:
   /// What the command line said of the launch, as opposed to the budget or the kernel.
   void add_launch_options(const Demand& demand, Argv& words) const {
     const Policy policy = m_build.assessment->policy == nullptr ? Policy() : *m_build.assessment->policy;
-    if (demand.block_size != policy.block_size.value.value_or(m_kernel.launch_bound.value_or(0))) {
+    if (demand.block_size !=
+        policy.block_size_of(m_kernel).value.value_or(m_kernel.launch_bound.value_or(0))) {
       words.insert(words.end(), {"--block-size", std::to_string(demand.block_size)});
     }
     if (demand.dynamic_shared != policy.dynamic_shared_memory.value.value_or(0)) {
