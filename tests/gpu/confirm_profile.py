@@ -87,7 +87,7 @@ def confirm_launches(program: str) -> None:
     threads = Profile("threads", [program, "threads"])
     threads.expect("each thread's launches", threads.counts("repeat", "2") == dict.fromkeys([1, 2, 3, 4], 20000))
     ranks = Profile("ranks", ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", "3", program, "plain"])
-    ranks.expect("three processes", ranks.run["processes"] == 3 and ranks.counts("repeat", "2") == {1: 3, 200000: 60})
+    ranks.expect("three ranks", ranks.run["processes"] == 3 and ranks.counts("repeat", "2") == {1: 3, 200000: 60})
     for name, command, env in [("ptx", [build("from-ptx", "-arch=compute_90"), "plain"], {}),
                                ("eager", [program, "plain"], {"CUDA_MODULE_LOADING": "EAGER"}),
                                ("blocking", [program, "plain"], {"CUDA_LAUNCH_BLOCKING": "1"}),
@@ -100,7 +100,8 @@ def confirm_mishaps(program: str) -> None:
     for mode, status in [("_exit", 0), ("kill", -9), ("unfinished", 0)]:
         profile = Profile(mode, [program, mode])
         expect(f"{mode}: kept, and marked incomplete", profile.result.returncode in (status, 128 - status)
-               and "incomplete" in profile.result.stderr and len(profile.launches("repeat")) == 2, profile.result.stderr)
+               and "incomplete" in profile.result.stderr and len(profile.launches("repeat")) == 2,
+               profile.result.stderr)
     hidden = {"CUDA_VISIBLE_DEVICES": ""}
     for name, command, options, env, words in [
             ("idle", [program, "idle"], [], {}, "launched no kernel"),
@@ -167,8 +168,8 @@ def time_beside(title: str, commands: dict[str, list], rounds: int) -> dict[str,
             times[name].append(printed(run(*command)).get("each", float("nan")))
     bare = statistics.median(times["bare"])
     ratios = {name: statistics.median(each) / bare for name, each in times.items()}
-    print(f"{title}: bare {bare:.2f} us;", "; ".join(
-        f"{name} x{ratios[name]:.3f} ({min(each) / bare:.3f} to {max(each) / bare:.3f})" for name, each in times.items()))
+    for name, each in times.items():
+        print(f"{title}, {name}: {ratios[name]:.3f} ({min(each) / bare:.3f} to {max(each) / bare:.3f}) x {bare:.2f} us")
     return ratios
 
 

@@ -536,3 +536,9 @@ def test_forty_thousand_entries_make_a_small_page_that_finds_each(page, project)
     page.click("Kernel")
     assert page.names()[0] == "family0<0>"
     assert page.search("<7999>") == ["family199<7999>"] * 5
+
+
+def test_a_profile_is_sorted_by_its_share_of_the_time(page, project):
+    show(page, project, ROOT / "tests/data/formats/profile-1")
+    assert page.names() == ["smooth", "ramp"]
+    assert page.column("GPU time")[0].startswith("91% 8 × ")

@@ -159,6 +159,18 @@ def test_another_instance_of_a_template_does_not_inherit_the_launch(project):
     assert build(project, source.replace("1024", "256")).out == ""
 
 
+def test_of_two_static_kernels_of_one_name_only_the_one_that_ran_learns(project):
+    source = "static __global__ void work(float* p) { __shared__ float s[SIZE]; s[*(int*)p] = 1; *p = s[0]; }\n"
+    source += "void call_SIZE() { work<<<1, 1>>>(0); }\n"
+    for size in ("64", "128"):
+        project.write(f"k{size}.cu", source.replace("SIZE", size))
+        project.nvcc("-arch=sm_90", "-c", f"k{size}.cu")
+    project.kb("init", ".")
+    profile(project, f"Kernel(load({str(cubin_of(source.replace('SIZE', '64')))!r}), '_Z4workPf', 8)(1, 32, 0)")
+    project.kb("baseline", "accept", "run")
+    assert learnt(project, r"work\(float\*\)") == ["", "share=100 launch=block:32,grid:1"]
+
+
 def test_check_warns_where_the_launches_no_longer_match(taught):
     taught.budget('[[kernel]]\nname = "clear"\nmax_stack = 0\n')
     assert "warning" not in taught.kb("check", "run").stdout
@@ -235,3 +247,11 @@ for candidate in scale.values():
         judged = sorted(each["triton"]["tiles"][0] for each in kernels if not each["triton"]["lost_autotuning"])
         assert judged == (winners or [128, 512, 1024])
     assert sorted(names(project, "run")) == names(project, cache) == sorted(names(project, "run", cache))
+
+    project.kb("init", cache)
+    before = project.read("kernel-budget.lock")
+    profile(project, f"Kernel(load({cubins[512]!r}), 'scale', 8, 8)(64, 32, 0, 0)", env={"TRITON_CACHE_DIR": cache})
+    project.kb("baseline", "accept", "run")
+    assert [row for row in project.read("kernel-budget.lock").splitlines() if "share=100" in row and "tiles=512" in row]
+    assert re.sub(r" (share|launch)=\S+", "", project.read("kernel-budget.lock")) == before
+    assert "warning" not in project.kb("check", "run").stdout

@@ -67,6 +67,7 @@ def test_a_json_report_of_a_profile_stands_in_for_it(project, kernels):
     project.kb("report", "--format=json", "-o", "run.json", "run")
     assert project.kb("report", "run.json").stdout == project.kb("report", "run").stdout
     assert project.kb("report", "--format=csv", "run").stdout.splitlines()[1].endswith(",3,3000,75")
+    assert "| `scale [sm_90]` | 75% |" in project.kb("report", "--format=markdown", "run").stdout
 
 
 @pytest.mark.parametrize("arch", ["sm_75", "sm_80", "sm_90", "sm_120"])

@@ -15,35 +15,46 @@ struct SeenKernel {
   std::string parameters;
 };
 
-/// The rows of each source that has a kernel of one name.
-using RowsBySource = std::map<std::string, std::vector<BaselineRow*>>;
+/// The rows of the kernels that have one name, but for a number in it.
+using Namesakes = std::map<KernelPlace, std::vector<BaselineRow*>>;
 
 bool is_from_profile_alone(const Kernel& kernel) {
   return kernel.source.empty() && !kernel.launches.empty();
 }
 
-bool has_figures_of(const BaselineRow& row, const Kernel& kernel) {
-  const BaselineRow own = row_of(kernel);
-  return row.arch == own.arch && row.figures[MetricId::registers] == own.figures[MetricId::registers] &&
-         row.figures[MetricId::shared_memory] == own.figures[MetricId::shared_memory] &&
-         row.hazards == own.hazards;
+bool has_same_code(const BaselineRow& a, const BaselineRow& b) {
+  const auto traits = [](const BaselineRow& row) {
+    return std::tie(row.arch, row.tiles, row.hazards, row.figures[MetricId::registers],
+                    row.figures[MetricId::shared_memory]);
+  };
+  return traits(a) == traits(b) && (a.digest == b.digest || a.digest.empty() || b.digest.empty());
 }
 
-/// A profile knows no sources. Among namesakes, only the figures can tell; if they do not, none is chosen.
-std::vector<std::string> sources_for(const Kernel& kernel, const RowsBySource& namesakes) {
-  std::vector<std::string> named;
-  std::vector<std::string> alike;
-  for (const auto& [source, rows] : namesakes) {
-    if (kernel.source.empty() || source.empty() || source == kernel.source) {
-      named.push_back(source);
+/// A profile knows few sources, and its numbers depend on what else ran. So among namesakes the code decides,
+/// then the name. If neither does, none is chosen.
+std::vector<KernelPlace> places_for(const Kernel& kernel, const Namesakes& namesakes) {
+  const BaselineRow own = row_of(kernel);
+  std::vector<KernelPlace> named;
+  std::vector<KernelPlace> alike;
+  std::vector<KernelPlace> both;
+  for (const auto& [place, rows] : namesakes) {
+    const auto& [source, name] = place;
+    if (!own.source.empty() && !source.empty() && source != own.source) {
+      continue;
     }
-    const auto is_alike = [&](const BaselineRow* row) { return has_figures_of(*row, kernel); };
-    if (namesakes.size() > 1 && std::ranges::any_of(rows, is_alike)) {
-      alike.push_back(source);
+    if (name == own.name) {
+      named.push_back(place);
+    }
+    if (std::ranges::any_of(rows, [&](const BaselineRow* row) { return has_same_code(*row, own); })) {
+      (name == own.name ? both : alike).push_back(place);
     }
   }
-  const std::size_t real_sources = named.size() - (namesakes.contains("") ? 1 : 0);
-  return real_sources <= 1 ? named : alike;
+  const auto sources =
+      std::ranges::count_if(named, [](const KernelPlace& place) { return !place.first.empty(); });
+  if (!both.empty()) {
+    return sources <= 1 ? named : both;
+  }
+  return !alike.empty() || sources > 1 ? alike : named;
 }
 
 /// With the kernels whose code was not kept, which are known by their names alone.
@@ -55,6 +66,19 @@ std::vector<Kernel> kernels_that_ran(const Measurements& measurements) {
     ran.push_back({.name = demangle(key.first), .launches = kernel.launches});
   }
   return ran;
+}
+
+void teach_rows(const std::vector<BaselineRow*>& rows, const SeenKernel& seen, const Run& run) {
+  const std::string& name = rows[0]->name;
+  std::optional<Usage> usage = carry_usage(rows[0]->usage, name, name, seen.parameters);
+  if (!seen.launches.empty()) {
+    usage = learn_usage(seen.launches, share_of(total_of(seen.launches), run), seen.parameters, usage);
+  } else if (usage) {
+    usage->share.reset();
+  }
+  for (BaselineRow* row : rows) {
+    row->usage = usage;
+  }
 }
 
 } // namespace
@@ -80,35 +104,25 @@ Measurements without_built_kernels(Measurements measurements, const Baseline& ba
 
 void learn_launches(Baseline& rows, const Measurements& measurements, const RowSelection& only,
                     bool is_whole_run) {
-  std::map<std::string, RowsBySource> by_name;
+  std::map<std::string, Namesakes> groups;
   for (BaselineRow& row : rows) {
-    if (!row.is_function && only.picks(row.name, row.source)) {
-      by_name[row.name][row.source].push_back(&row);
+    if (!row.is_function) {
+      groups[without_lambda_numbers(row.name)][{row.source, row.name}].push_back(&row);
     }
   }
   std::map<KernelPlace, SeenKernel> seen;
   for (const Kernel& kernel : kernels_that_ran(measurements)) {
-    const std::string name = identity(kernel.name);
-    for (const std::string& source : sources_for(kernel, by_name[name])) {
-      SeenKernel& sum = seen[{source, name}];
-      add_launches(sum.launches, kernel.launches);
-      sum.parameters = kernel.code ? kernel.code->parameters : sum.parameters;
+    for (const KernelPlace& place :
+         places_for(kernel, groups[without_lambda_numbers(identity(kernel.name))])) {
+      add_launches(seen[place].launches, kernel.launches);
+      seen[place].parameters = kernel.code ? kernel.code->parameters : seen[place].parameters;
     }
   }
-  for (const auto& [name, namesakes] : by_name) {
-    for (const auto& [source, own_rows] : namesakes) {
-      std::optional<Usage> usage = own_rows[0]->usage;
-      if (const auto ran = seen.find({source, name}); ran != seen.end()) {
-        const auto& [launches, parameters] = ran->second;
-        const double share = share_of(total_of(launches), *measurements.run);
-        usage = learn_usage(launches, share, parameters, carry_usage(usage, name, name, parameters));
-      } else if (usage && is_whole_run) {
-        usage->share.reset();
-      } else {
-        continue;
-      }
-      for (BaselineRow* row : own_rows) {
-        row->usage = usage;
+  for (const auto& [group, namesakes] : groups) {
+    for (const auto& [place, own_rows] : namesakes) {
+      const auto& [source, name] = place;
+      if (only.picks(name, source) && (is_whole_run || seen.contains(place))) {
+        teach_rows(own_rows, seen[place], *measurements.run);
       }
     }
   }

@@ -73,6 +73,8 @@ public:
       if (const auto open = open_groups.find(group_of(row)); open != open_groups.end()) {
         fresh.name =
             before != nullptr ? before->name : with_member_number(open->first.second, ++open->second);
+        // A member that is here alone has no number, and so no digest.
+        fresh.digest = fresh.digest.empty() && before != nullptr ? before->digest : fresh.digest;
       } else {
         groups.insert({group_of(row), {"", group_of(row).second}}); // The second is for rows from a log.
       }
@@ -293,8 +295,12 @@ BaselineUpdate update_baseline(const Baseline& baseline, const Measurements& mea
   if (!measurements.run) {
     return count_changes(baseline, updated_rows(baseline, measurements, policy, action, only, options));
   }
+  // An autotuner that remembers its winner does not run the other candidates again.
+  CoverageOptions of_run = options;
+  of_run.may_lack_members =
+      options.may_lack_members || (action != Ratchet::prune && measurements.is_only_profile());
   Baseline rows =
-      updated_rows(baseline, without_built_kernels(measurements, baseline), policy, action, only, options);
+      updated_rows(baseline, without_built_kernels(measurements, baseline), policy, action, only, of_run);
   if (action == Ratchet::accept) {
     const bool is_whole_run =
         options.completeness == Completeness::whole_build && measurements.run->is_whole();

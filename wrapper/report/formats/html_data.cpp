@@ -1,5 +1,6 @@
 #include "report/formats/html_data.hpp"
 
+#include "model/run.hpp"
 #include "model/toolkit.hpp"
 #include "report/digest.hpp"
 #include "report/formats/html_evidence.hpp"
@@ -19,9 +20,9 @@ namespace kb {
 namespace {
 
 /// What the page calls the parts of a row, in their order.
-constexpr std::array k_row_fields{"kernel", "source",  "build",    "status",   "values",
-                                  "limits", "before",  "tightest", "launch",   "place",
-                                  "code",   "listing", "triton",   "findings", "isNew"};
+constexpr std::array k_row_fields{"kernel", "source",   "build",  "status", "values", "limits",
+                                  "before", "tightest", "launch", "place",  "code",   "listing",
+                                  "triton", "findings", "isNew",  "ran"};
 
 /// A value for each metric; a lower bound is a list of one.
 void write_readings(JsonWriter& json, const std::function<Reading(const Metric&)>& read) {
@@ -67,6 +68,16 @@ void write_page_triton(JsonWriter& json, const Kernel& kernel) {
     json.number(length);
   }
   json.end_array().end_object();
+}
+
+void write_page_timing(JsonWriter& json, const Kernel& kernel, const std::optional<Run>& run) {
+  if (!run || kernel.launches.empty()) {
+    json.null();
+    return;
+  }
+  const Timing timing = total_of(kernel.launches);
+  json.begin_object().key("time").number(timing.total).key("share").text(share_text(share_of(timing, *run)));
+  json.key("launches").text(sprint("{} × {}", timing.count, time_text(timing.mean()))).end_object();
 }
 
 /// A candidate that lost Triton's autotuning is skipped for a reason of its own.
@@ -142,7 +153,8 @@ private:
         listing_part(kernel),
         m_parts.add([&](JsonWriter& json) { write_page_triton(json, kernel); }),
         m_parts.add([&](JsonWriter& json) { m_findings.write_of(json, kernel); }),
-        m_parts.add([&](JsonWriter& json) { json.boolean(is_marked_new(kernel, assessment)); })};
+        m_parts.add([&](JsonWriter& json) { json.boolean(is_marked_new(kernel, assessment)); }),
+        m_parts.add([&](JsonWriter& json) { write_page_timing(json, kernel, m_view.measurements.run); })};
     return fmt::format("[{}]", fmt::join(parts, ","));
   }
 

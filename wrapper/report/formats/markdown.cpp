@@ -1,9 +1,11 @@
 #include "budget/finding_text.hpp"
+#include "model/run.hpp"
 #include "report/digest.hpp"
 #include "report/folding.hpp"
 #include "report/formats.hpp"
 #include "report/formats/markdown_text.hpp"
 #include "report/next_step.hpp"
+#include "report/screens/profile.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -113,12 +115,12 @@ std::string figure_cell(const Metric& metric, const Kernel& kernel, const Assess
                 before && before != reading.value ? sprint(" (was {})", metric.show(*before)) : "");
 }
 
-/// The worst status first, then the nearest to a limit, unless the user has asked for an order.
+/// The worst status first, then the nearest to a limit, unless the user or a profile has given an order.
 std::vector<std::size_t> kernels_by_urgency(const View& view) {
   const auto& kernels = view.measurements.kernels;
   std::vector<std::size_t> rows = view.order;
   std::erase_if(rows, [&](std::size_t i) { return !is_listed(kernels[i]); });
-  if (view.sorted_by == nullptr) {
+  if (view.sorted_by == nullptr && !view.measurements.run) {
     std::vector<std::tuple<Assessment::Status, double, Figure>> urgency(kernels.size());
     for (const std::size_t i : rows) {
       const Assessment& assessment = view.verdict.assessments[i];
@@ -143,11 +145,17 @@ void add_drifts(std::string& page, const View& view) {
 
 void add_kernels(std::string& page, const View& view) {
   const std::vector<std::size_t> rows = kernels_by_urgency(view);
+  const std::optional<Run>& run = view.measurements.run;
   const auto cells = [&](std::size_t row) {
     const Kernel& kernel = view.measurements.kernels[rows[row]];
     const Assessment& assessment = view.verdict.assessments[rows[row]];
     std::vector<std::string> texts{
         kernel_cell(view.verdict.labels.with_arch(kernel.name, kernel.arch), kernel.source)};
+    if (run) {
+      texts.push_back(kernel.launches.empty()
+                          ? ""
+                          : markdown_prose(share_text(share_of(total_of(kernel.launches), *run))));
+    }
     for (const MetricId id : {MetricId::registers, MetricId::spill_bytes, MetricId::stack,
                               MetricId::shared_memory, MetricId::occupancy}) {
       texts.push_back(figure_cell(metric(id), kernel, assessment));
@@ -156,12 +164,12 @@ void add_kernels(std::string& page, const View& view) {
     texts.emplace_back(kernel.estimated && assessment.status == Assessment::Status::ok ? "estimate" : status);
     return texts;
   };
-  add_table(page,
-            {"row",
-             "| Kernel | Registers | Spill bytes | Stack | Shared memory | Occupancy | Status |\n"
-             "|---|--:|--:|--:|--:|--:|---|\n",
-             rows.size(), cells},
-            k_comment_bytes);
+  const std::string head =
+      sprint("| Kernel |{} Registers | Spill bytes | Stack | Shared memory | Occupancy | Status |\n"
+             "|---|{}--:|--:|--:|--:|--:|---|\n",
+             run ? " GPU time |" : "", run ? "--:|" : "");
+  page += run ? sprint("\n{}\n", prose_lines(run_notes(*run))) : "";
+  add_table(page, {"row", head, rows.size(), cells}, k_comment_bytes);
 }
 
 } // namespace

@@ -14,19 +14,13 @@ std::string on_gpus(const Run& run) {
                           : printable(" on " + join(std::vector(run.gpus.begin(), run.gpus.end()), " and "));
 }
 
-} // namespace
+/// Work that is timed but not judged: a kernel whose code was not kept, or a kind of transfer.
+struct OtherWork {
+  std::string name;
+  Timing timing;
+};
 
-std::string recorded_text(const Run& run) {
-  Timing all;
-  std::int64_t kernels = 0;
-  for (const auto& [key, kernel] : run.kernels) {
-    all.add(total_of(kernel.launches));
-    kernels += kernel.launches.empty() ? 0 : 1;
-  }
-  return sprint("{} in {} launch{} took {}{}", count_of(kernels, "kernel"), all.count,
-                all.count == 1 ? "" : "es", time_text(static_cast<double>(all.total)), on_gpus(run));
-}
-
+/// The longest first.
 std::vector<OtherWork> other_work(const Run& run, std::size_t name_width) {
   std::vector<OtherWork> work;
   for (const auto& [key, kernel] : run.kernels) {
@@ -39,6 +33,19 @@ std::vector<OtherWork> other_work(const Run& run, std::size_t name_width) {
   }
   std::ranges::stable_sort(work, std::greater(), [](const OtherWork& each) { return each.timing.total; });
   return work;
+}
+
+} // namespace
+
+std::string recorded_text(const Run& run) {
+  Timing all;
+  std::int64_t kernels = 0;
+  for (const auto& [key, kernel] : run.kernels) {
+    all.add(total_of(kernel.launches));
+    kernels += kernel.launches.empty() ? 0 : 1;
+  }
+  return sprint("{} in {} launch{} took {}{}", count_of(kernels, "kernel"), all.count,
+                all.count == 1 ? "" : "es", time_text(static_cast<double>(all.total)), on_gpus(run));
 }
 
 std::vector<std::string> run_notes(const Run& run) {

@@ -8,15 +8,6 @@ namespace kb {
 /// "12 kernels in 4000 launches took 1.20 s on NVIDIA H100", for a run that still has all its kernels.
 std::string recorded_text(const Run& run);
 
-/// Work of a run that is timed but not judged: a kernel whose code was not kept, or a kind of transfer.
-struct OtherWork {
-  std::string name;
-  Timing timing;
-};
-
-/// The longest first.
-std::vector<OtherWork> other_work(const Run& run, std::size_t name_width);
-
 /// "1.20 s of GPU time in 2 processes on NVIDIA H100", and a line for each reason why it is incomplete.
 std::vector<std::string> run_notes(const Run& run);
 

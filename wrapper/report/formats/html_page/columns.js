@@ -34,6 +34,12 @@ const buildColumn = {
     row.build.estimated && html("small", {}, " estimate")],
 };
 
+const shareColumn = {
+  name: "share", label: "GPU time", help: "The kernel's share of the profile, its launches, and their mean time.",
+  hasContent: (row) => row.ran, key: (row) => row.ran?.time ?? null,
+  cell: (row) => (row.ran ? [row.ran.share, " ", html("small", {}, row.ran.launches)] : ""),
+};
+
 const metricColumns = metrics.map((metric, m) => ({
   name: metric.name, label: capitalised(metric.label), help: metric.help, metric: m, ascending: metric.isMinimum,
   hasContent: (row) => row.values[m] !== null && (metric.isMinimum || valueOf(row.values[m]) !== 0 || growth(row, m) !== 0),
@@ -66,7 +72,7 @@ const statusColumn = {
   key: (row) => STATUSES.indexOf(row.status) + Math.min(row.tightest?.used ?? 0, 9) / 10,
 };
 
-const allColumns = [kernelColumn, buildColumn, ...metricColumns, hazardColumn, headroomColumn, statusColumn];
+const allColumns = [kernelColumn, buildColumn, shareColumn, ...metricColumns, hazardColumn, headroomColumn, statusColumn];
 const emptyColumns = new Set(allColumns);
 await inSlices(rows, (row) => {
   for (const column of emptyColumns) {
@@ -79,6 +85,6 @@ export const emptyMetricColumns = metricColumns.filter((column) => emptyColumns.
 
 /** The column of that name, or else the one that the table is first sorted by. */
 export function sortColumn(name) {
-  const choices = [name, about.sortedBy, "status", "registers"];
+  const choices = [name, about.sortedBy, "share", "status", "registers"];
   return choices.map((choice) => columns.find((column) => column.name === choice)).find(Boolean) ?? kernelColumn;
 }
