@@ -79,7 +79,7 @@ private:
   void pair_with(const Baseline& baseline) {
     Summary& summary = m_verdict.summary;
     summary.has_baseline = true;
-    m_has_rows = !baseline.empty();
+    m_has_rows = !baseline.empty() || m_options.has_partial_baseline;
     m_verdict.present = PresentRows(m_measurements, m_budget.check_debug_builds);
     const Baseline& rows = m_verdict.present.rows();
     const Coverage coverage(m_measurements, coverage_of(m_options, m_budget));

@@ -19,6 +19,8 @@ struct JudgeOptions {
   std::span<const std::string>
       other_names;               ///< Of kernels that are not shown, but that labels must differ from.
   bool may_lack_members = false; ///< See CoverageOptions.
+  /// The baseline is that of these sources alone, so an empty one says that their kernels are new.
+  bool has_partial_baseline = false;
 };
 
 inline CoverageOptions coverage_of(const JudgeOptions& options, const Budget& budget) {

@@ -11,16 +11,18 @@ namespace kb {
 
 extern const Command k_check_command, k_run_command, k_profile_command, k_report_command, k_init_command,
     k_baseline_command, k_diff_command, k_explain_command, k_tune_command, k_history_command, k_blame_command,
-    k_merge_command, k_doctor_command, k_choices_command, k_cmake_recheck_command, k_cmake_finish_command;
+    k_backtest_command, k_merge_command, k_doctor_command, k_choices_command, k_cmake_recheck_command,
+    k_cmake_finish_command;
 
 namespace {
 
 /// In the order of --help.
 constexpr const Command* k_commands[] = {
-    &k_check_command,  &k_run_command,      &k_profile_command,       &k_report_command,
-    &k_init_command,   &k_baseline_command, &k_diff_command,          &k_explain_command,
-    &k_tune_command,   &k_history_command,  &k_blame_command,         &k_merge_command,
-    &k_doctor_command, &k_choices_command,  &k_cmake_recheck_command, &k_cmake_finish_command};
+    &k_check_command,       &k_run_command,      &k_profile_command, &k_report_command,
+    &k_init_command,        &k_baseline_command, &k_diff_command,    &k_explain_command,
+    &k_tune_command,        &k_history_command,  &k_blame_command,   &k_backtest_command,
+    &k_merge_command,       &k_doctor_command,   &k_choices_command, &k_cmake_recheck_command,
+    &k_cmake_finish_command};
 
 constexpr std::string_view k_wrap_options = "budget mode variant no-lines cmake-build cmake-target";
 constexpr std::string_view k_input_help =

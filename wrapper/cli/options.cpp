@@ -59,7 +59,7 @@ constexpr OptionSpec k_option_specs[] = {
     {"format", "f", "FORMAT", "table (default), ", set_text<&Options::format>},
     {"output", "o", "FILE", "write the result there, not to standard output", set_text<&Options::output>},
     {"kernel", "", "PATTERN", "only the kernels that match", set_text<&Options::kernel>},
-    {"source", "", "GLOB", "accept only the kernels of the sources that match", set_text<&Options::source>},
+    {"source", "", "GLOB", "only the kernels of the sources that match", set_text<&Options::source>},
     {"arch", "", "ARCH", "only these: sm_90, sm_80,sm_90 or '>=sm_80'; PTX is compiled for them",
      add_architecture},
     {"sort", "", "METRIC", "worst first by registers, spills, stack, occupancy, ...",

@@ -6,6 +6,8 @@
 
 namespace kb {
 
+constexpr std::size_t k_max_depfile_bytes = 64 * k_mib;
+
 /// The prerequisites of the first rule in a compiler's dependency file.
 std::vector<std::string> depfile_inputs(std::string_view text);
 

@@ -169,20 +169,30 @@ bool Repository::has_path(const std::string& commit, const std::string& path) co
   return attempt({"cat-file", "-e", sprint("{}:{}", commit, path == "." ? "" : path)}).exit.ok();
 }
 
+std::vector<std::string> Repository::earlier_names(const std::string& path) const {
+  const std::string log = run(
+      {"log", "--follow", "--first-parent", "-m", "--name-status", "-z", "--format=", "HEAD", "--", path});
+  const std::vector<std::string_view> words = log_words(log);
+  std::vector<std::string> names;
+  // A rename is a status and two names, and other changes have one name. A copy is another file.
+  for (std::size_t at = 0; at + 1 < words.size() && !words[at].starts_with('C');) {
+    const bool is_rename = words[at].starts_with('R');
+    if (is_rename) {
+      names.emplace_back(words[at + 1]);
+    }
+    at += is_rename ? 3 : 2;
+  }
+  return names;
+}
+
 std::string Repository::name_in(const std::string& commit, const std::string& path) const {
   if (has_path(commit, path)) {
     return path;
   }
-  const std::string log = run(
-      {"log", "--follow", "--first-parent", "-m", "--name-status", "-z", "--format=", "HEAD", "--", path});
-  const std::vector<std::string_view> words = log_words(log);
-  // A rename is a status and two names, and other changes have one name. A copy is another file.
-  for (std::size_t at = 0; at + 1 < words.size() && !words[at].starts_with('C');) {
-    const bool is_rename = words[at].starts_with('R');
-    if (std::string earlier(words[at + 1]); is_rename && has_path(commit, earlier)) {
+  for (const std::string& earlier : earlier_names(path)) {
+    if (has_path(commit, earlier)) {
       return earlier;
     }
-    at += is_rename ? 3 : 2;
   }
   return "";
 }

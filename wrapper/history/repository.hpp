@@ -50,6 +50,8 @@ public:
 
   /// Whether the commit has that file or folder. What is in a submodule is not in the commit.
   bool has_path(const std::string& commit, const std::string& path) const;
+  /// The names that the file which is at `path` today has had, the latest first.
+  std::vector<std::string> earlier_names(const std::string& path) const;
   /// What the file that is at `path` today was called in `commit`; empty if it was not there.
   std::string name_in(const std::string& commit, const std::string& path) const;
   std::string contents(const std::string& commit, const std::string& path) const;

@@ -7,8 +7,8 @@
 #include "explain/code_finder.hpp"
 #include "explain/source_texts.hpp"
 #include "hazards/code_facts.hpp"
+#include "history/exported_build.hpp"
 #include "model/measurements.hpp"
-#include "replay/replayer.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -16,8 +16,6 @@
 namespace kb {
 
 namespace {
-
-constexpr std::size_t k_max_depfile_bytes = 64 * k_mib;
 
 /// Rows that differ only in their names and figures.
 Baseline comparable_rows(const std::vector<Kernel>& kernels, const Kernel& model) {
@@ -94,53 +92,24 @@ KernelStudy study_cubin(std::string_view cubin, const Suspect& suspect, const Ex
   return study_exported(kernel, found.empty() ? sass::Code() : std::move(found.front().code), tree);
 }
 
-/// Points the include paths at the tree. What git does not hold, such as a build directory or a submodule,
-/// stays where it is.
-void export_include_paths(Argv& front_end, const ExportedTree& tree, const Commit& commit) {
-  const Repository& repository = tree.repository();
-  for (std::string& word : front_end) {
-    const std::string path = word.starts_with('/') ? repository.path_of(word) : "";
-    if (!path.empty() && (repository.has_path(commit.id, path) || repository.has_path("HEAD", path))) {
-      word = absolute_path(tree.root() / path);
-    }
-  }
-}
-
-void note_inputs(CommitTrial& trial, const fs::path& depfile, const ExportedTree& tree) {
-  std::set<std::string> inputs;
-  for (const std::string& file : depfile_inputs(read_file(depfile, k_max_depfile_bytes))) {
-    if (std::string path = tree.path_of(file); !path.empty()) {
-      inputs.insert(std::move(path));
-      inputs.insert(absolute_path(file).lexically_relative(tree.root())); // It may be a link.
-    } else if (std::string own = tree.repository().path_of(file); !own.empty()) {
-      trial.borrowed.insert(std::move(own));
-    }
-  }
-  trial.inputs = std::move(inputs);
-}
-
-CommitTrial replay_at(const Commit& commit, Replay replay, const TrustedNvcc& nvcc, const ExportedTree& tree,
+CommitTrial replay_at(const Commit& commit, const TrackedCompile& compile, const ExportedTree& tree,
                       const Suspect& suspect, std::span<const std::string> untracked) {
-  const std::string today = tree.repository().path_of(replay.source);
-  const std::string source = tree.repository().name_in(commit.id, today);
+  const std::string source = tree.repository().name_in(commit.id, compile.source);
   if (source.empty()) {
-    throw Error("it has no {}", printable(today));
+    throw Error("it has no {}", printable(compile.source));
   }
   tree.switch_to(commit, untracked);
   const fs::path depfile = absolute_path(tree.beside("inputs.d"));
-  replay.source = tree.root() / source;
-  export_include_paths(replay.front_end, tree, commit);
+  Replay replay = exported_replay(compile.replay, tree, commit, source);
   replay.front_end.insert(replay.front_end.end(), {"-MD", "-MF", depfile});
   std::string cubin;
   try {
-    cubin = Replayer(std::move(replay), nvcc).compile_with_lines(suspect.kernel.arch);
+    cubin = Replayer(std::move(replay), compile.nvcc).compile_with_lines(suspect.kernel.arch);
   } catch (const Error& error) {
-    const std::string message = replace_all(error.what(), display_path(tree.root()) + "/", "");
-    throw Error("{}", replace_all(message, " here:", ":"));
+    throw Error("{}", exported_complaint(error, tree));
   }
-  CommitTrial trial{study_cubin(cubin, suspect, tree)};
-  note_inputs(trial, depfile, tree);
-  return trial;
+  ExportedInputs inputs = exported_inputs(depfile_inputs(read_file(depfile, k_max_depfile_bytes)), tree);
+  return {study_cubin(cubin, suspect, tree), std::move(inputs.own), std::move(inputs.borrowed)};
 }
 
 /// `source` is the suspect's at this commit, as `roots` write it.
@@ -169,40 +138,15 @@ KernelStudy study_build(const fs::path& build, const Roots& roots, const std::st
   return CodeFinder(files, roots, {.may_compile = may_compile}).study(*std::ranges::find_if(builds, is_it));
 }
 
-/// Where a path of the checkout is in the tree.
-fs::path exported_path(const fs::path& path, const ExportedTree& tree) {
-  const std::string relative = tree.repository().path_of(absolute_path(path));
-  if (relative.empty()) {
-    throw Error("{} is outside the repository, so --build has no copy of it to work in; build inside the "
-                "checkout, and run this there",
-                display_path(path));
-  }
-  return absolute_path(tree.root() / relative);
-}
-
 } // namespace
 
 TrialRunner replaying_runner(const ExportedTree& tree, const Suspect& suspect, const SourceCommand& command,
                              std::vector<std::string>& caveats) {
-  const Kernel& kernel = suspect.kernel;
-  const Replay replay = plan_replay(command, suspect.roots.locate(kernel.source), kernel.arch);
-  const TrustedNvcc nvcc = trusted_nvcc(command.command.argv.at(0), kernel.toolkit);
-  const std::string source = tree.repository().path_of(replay.source);
-  if (source.empty() || !tree.repository().has_path("HEAD", source)) {
-    throw Error("git does not hold {}; commit it, or if it is generated give --build COMMAND",
-                display_path(replay.source));
-  }
-  if (!replay.dropped.empty()) {
-    caveats.push_back(sprint("Not replayed: {}.", command_text(replay.dropped)));
-  }
-  if (nvcc.toolkit != kernel.toolkit) {
-    caveats.push_back(sprint("The build used CUDA {}, and the replay {}.", kernel.toolkit, nvcc.toolkit));
-  }
-  if (replay.relocatable) {
-    caveats.emplace_back("The code is relocatable, and these figures are from before the device link.");
-  }
-  return [&tree, &suspect, replay, nvcc, untracked = tree.repository().untracked_paths()](
-             const Commit& commit) { return replay_at(commit, replay, nvcc, tree, suspect, untracked); };
+  const TrackedCompile compile =
+      plan_tracked_compile(tree.repository(), suspect.roots, command, suspect.kernel, caveats);
+  return [&tree, &suspect, compile, untracked = tree.repository().untracked_paths()](const Commit& commit) {
+    return replay_at(commit, compile, tree, suspect, untracked);
+  };
 }
 
 TrialRunner building_runner(const ExportedTree& tree, const Suspect& suspect, const std::string& command,
@@ -214,20 +158,7 @@ TrialRunner building_runner(const ExportedTree& tree, const Suspect& suspect, co
                                 ? ""
                                 : tree.repository().path_of(suspect.roots.locate(suspect.kernel.source));
   return [=, &tree, &suspect](const Commit& commit) {
-    tree.switch_to(commit);
-    // These would lead the build back to the user's own files.
-    const Variables variables{{"KERNEL_BUDGET_MODE", "record"},
-                              {"KERNEL_BUDGET_RECORDS", ""},
-                              {"PWD", directory},
-                              {"GIT_DIR", ""},
-                              {"GIT_WORK_TREE", ""},
-                              {"GIT_INDEX_FILE", ""}};
-    const Captured result = run_captured({"/bin/sh", "-c", command}, directory, variables, &tree.guardian());
-    if (!result.exit.ok()) {
-      throw Error("the build fails: {}", trim(result.both()).empty()
-                                             ? sprint("exit status {}", result.exit.code)
-                                             : first_complaint(result.both()));
-    }
+    build_exported(command, directory, tree, commit);
     const std::string name = today.empty() ? "" : tree.repository().name_in(commit.id, today);
     const std::string source = name.empty() ? "" : roots.portable(tree.root() / name, working_tree());
     KernelStudy found = study_build(output, roots, source, suspect, may_compile_for_lines);

@@ -1,5 +1,7 @@
 #include "replay/replayer.hpp"
 
+#include "compiler/depfile.hpp"
+#include "compiler/measure.hpp"
 #include "sys/error.hpp"
 #include "sys/log.hpp"
 
@@ -62,18 +64,45 @@ Captured Replayer::run(const Argv& command) const {
                       &m_scratch.guardian());
 }
 
-std::string Replayer::compile_with_lines(const std::string& arch) const {
-  if (arch.empty() || !std::ranges::all_of(arch, is_word)) {
-    throw Error("'{}' is not an architecture", printable(arch));
-  }
-  const fs::path cubin = directory() / (arch + ".cubin");
-  Argv command = source_command();
-  command.insert(command.end(), {"-lineinfo", "-code=" + arch, "-cubin", "-o", cubin});
-  if (const Captured result = run(command); !result.exit.ok()) {
+Captured Replayer::run_or_throw(const Argv& command) const {
+  Captured result = run(command);
+  if (!result.exit.ok()) {
     throw Error("{} does not compile here: {}", display_path(m_replay.source),
                 first_complaint(result.both()));
   }
-  return read_file(cubin, k_max_cubin_bytes);
+  return result;
+}
+
+Argv Replayer::cubin_command(const std::string& arch) const {
+  if (arch.empty() || !std::ranges::all_of(arch, is_word)) {
+    throw Error("'{}' is not an architecture", printable(arch));
+  }
+  Argv command = source_command();
+  command.insert(command.end(), {"-lineinfo", "-code=" + arch, "-cubin", "-o", cubin_path(arch)});
+  return command;
+}
+
+std::string Replayer::compile_with_lines(const std::string& arch) const {
+  run_or_throw(cubin_command(arch));
+  return read_file(cubin_path(arch), k_max_cubin_bytes);
+}
+
+Record Replayer::record_with_lines(const std::string& arch) const {
+  Record record{.command = {cubin_command(arch), directory()}, .binary = cubin_path(arch)};
+  record.command.argv.emplace_back("-Xptxas=-v");
+  const Captured result = run_or_throw(record.command.argv);
+  const Argv& argv = record.command.argv;
+  const Launch launch{
+      .compiler = argv.front(), .arguments = {argv.begin() + 1, argv.end()}, .tool = Tool::nvcc};
+  record.measurements =
+      measure(parse_invocation(launch, directory()), reports_in_output(result.both())).at(0);
+  return record;
+}
+
+std::vector<std::string> Replayer::list_inputs() const {
+  Argv command = source_command();
+  command.emplace_back("-M");
+  return depfile_inputs(run_or_throw(command).output);
 }
 
 std::string first_complaint(std::string_view output) {

@@ -28,9 +28,17 @@ public:
   /// Compiles the source with -lineinfo for one architecture, and returns the cubin's bytes. An Error if it
   /// does not compile.
   std::string compile_with_lines(const std::string& arch) const;
+  /// The same compile, measured as the wrapper would. Its paths are absolute, and its binary lasts as long as
+  /// this object.
+  Record record_with_lines(const std::string& arch) const;
+  /// The files that a compile would read. It only preprocesses, and is an Error if that fails.
+  std::vector<std::string> list_inputs() const;
 
 private:
   Argv common_command() const;
+  Argv cubin_command(const std::string& arch) const;
+  fs::path cubin_path(const std::string& arch) const { return directory() / (arch + ".cubin"); }
+  Captured run_or_throw(const Argv& command) const;
 
   Replay m_replay;
   TrustedNvcc m_nvcc;

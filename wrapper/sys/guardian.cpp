@@ -18,6 +18,13 @@ namespace {
 /// A message is this, a process to watch, or the negative of one to forget.
 constexpr pid_t k_dismissed = 0;
 
+/// Our ends of the pipes to all guardians, under fork_mutex(). A guardian that kept another's open would hold
+/// up that one's clean-up until its own.
+std::set<int>& guardian_pipes() {
+  static std::set<int> pipes;
+  return pipes;
+}
+
 [[noreturn]] void stand_guard(int pipe, const std::function<void()>& clean_up) {
   sigset_t all;
   sigfillset(&all);
@@ -55,8 +62,9 @@ Guardian::Guardian(const std::function<void()>& clean_up) {
   if (m_pid < 0) {
     throw Error("cannot start a process: {}", std::strerror(errno));
   }
+  guardian_pipes().insert(ends[1]);
   if (m_pid == 0) {
-    close(ends[1]);
+    std::ranges::for_each(guardian_pipes(), close);
     stand_guard(ends[0], clean_up);
   }
   setpgid(m_pid, m_pid);
@@ -65,7 +73,11 @@ Guardian::Guardian(const std::function<void()>& clean_up) {
 }
 
 Guardian::~Guardian() {
-  m_pipe = Descriptor();
+  {
+    const std::scoped_lock lock(fork_mutex());
+    guardian_pipes().erase(m_pipe.get());
+    m_pipe = Descriptor();
+  }
   TEMP_FAILURE_RETRY(waitpid(m_pid, nullptr, 0));
 }
 

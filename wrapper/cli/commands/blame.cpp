@@ -4,6 +4,7 @@
 #include "cli/console.hpp"
 #include "cli/selection.hpp"
 #include "cli/settings.hpp"
+#include "history/exported_build.hpp"
 #include "history/lock_history.hpp"
 #include "sys/error.hpp"
 

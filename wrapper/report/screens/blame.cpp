@@ -1,5 +1,6 @@
 #include "report/screens/blame.hpp"
 
+#include "history/exported_build.hpp"
 #include "report/screens/explain_changes.hpp"
 
 #include <algorithm>
@@ -7,8 +8,6 @@
 namespace kb {
 
 namespace {
-
-constexpr std::size_t k_most_borrowed_files = 5;
 
 void write_culprit(Page& page, const Blame& blame, const Kernel& today, std::string_view label) {
   const Commit& commit = blame.first_bad;
@@ -31,15 +30,6 @@ void write_culprit(Page& page, const Blame& blame, const Kernel& today, std::str
   for (const std::string& reason : blame.reasons) {
     page.bullet(reason);
   }
-}
-
-std::string borrowed_text(const std::set<std::string>& borrowed) {
-  std::vector<std::string> files(borrowed.begin(), borrowed.end());
-  if (files.size() > k_most_borrowed_files) {
-    files.resize(k_most_borrowed_files);
-    files.push_back(sprint("and {} more", borrowed.size() - k_most_borrowed_files));
-  }
-  return sprint("Not in git, and so the same at every commit: {}.", join(files, ", "));
 }
 
 void write_search(Page& page, const Blame& blame, const std::vector<std::string>& caveats) {
