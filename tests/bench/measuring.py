@@ -1,10 +1,15 @@
 """Time and memory of whole programs."""
 import json
+import os
 import re
 import shlex
 import statistics
 import subprocess
+import time
+from collections import namedtuple
 from pathlib import Path
+
+CpuTimes = namedtuple("CpuTimes", "own children")
 
 
 def run(*argv):
@@ -20,6 +25,18 @@ def medians(*commands, rounds, runs=1):
         for sample, result in zip(samples, json.loads(Path("times.json").read_text())["results"]):
             sample += result["times"]
     return [statistics.median(sample) for sample in samples]
+
+
+def cpu_times(*command):
+    """The CPU seconds of a program's own threads, and of the programs that it ran."""
+    process = subprocess.Popen([str(a) for a in command])
+    # Its clock can still be read after its end, until it is reaped. This is clock_getcpuclockid's formula on Linux.
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    own = time.clock_gettime(~process.pid << 3 | 2)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0
+    return CpuTimes(own, usage.ru_utime + usage.ru_stime - own)
 
 
 def peak_mb(*command):

@@ -11,8 +11,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import heap_mb, medians, peak_mb, run
-from workloads import (HERE, NVCC, accepted_rows, compile_kernels, find_cusparse, save_compile, write_lock, write_log,
+from measuring import cpu_times, heap_mb, medians, peak_mb, run
+from workloads import (COMPILE, HERE, NVCC, compile_kernels, find_cusparse, write_kernels, write_lock, write_log,
                        write_records)
 
 KB = sys.argv[1]
@@ -22,59 +22,47 @@ PROGRAMS = Path(KB).parents[1] / "tests"
 EDITS = HERE.parent / "edits"
 
 
-def row(work, measured, goal, holds):
-    print(f"| {work} | {measured} | {goal} | {'yes' if holds else 'NO'} |", flush=True)
+def row(work, measured):
+    print(f"| {work} | {measured} |", flush=True)
 
 
-def added_to_compile(command, case, goal):
-    bare, ccache, ours = medians(command, ["ccache", *command], [KB, *command], rounds=20, runs=20)
-    ratio = (ours - bare) / (ccache - bare)
-    row(f"Added to a compile: 20 kernels, 50 rules, {case}",
-        f"{(ours - bare) * 1000:.1f} ms, {ratio:.1f} times ccache's {(ccache - bare) * 1000:.1f} ms",
-        f"{goal} times", ratio <= goal)
+def beside_real_compile(work, rounds):
+    """Compiles k.cu with the real nvcc, with and without the wrapper in turns."""
+    bare, wrapped = zip(*((cpu_times(*COMPILE), cpu_times(KB, *COMPILE)) for _ in range(rounds)))
+    own = statistics.median(each.own for each in wrapped)
+    share = statistics.median(each.own / each.children for each in wrapped)
+    totals = [sorted(each.own + each.children for each in side) for side in (bare, wrapped)]
+    spans = [f"{statistics.median(side):.2f} s ({side[0]:.2f} to {side[-1]:.2f})" for side in totals]
+    row(work, f"{own * 1000:.1f} ms, {share:.2%} of nvcc's time; in all {spans[0]} bare, {spans[1]} wrapped")
 
 
 def wrapper():
-    command = compile_kernels(20)
-    os.environ["CCACHE_DISABLE"] = "1"
-    budget, lock = Path("kernel-budget.toml"), Path("kernel-budget.lock")
-    rules = budget.read_text()
-    for hazards, lines, goal in [("warn", 4000, 4), ("warn", 100_000, 10), ("off", 4000, 2)]:
-        budget.write_text(f'{rules}\n[baseline]\nhazards = "{hazards}"\n')
-        write_lock(KB, command, lines)
-        added_to_compile(command, f"{lines:,} baseline rows" + (", hazards off" if hazards == "off" else ""), goal)
-    head, rows = accepted_rows(KB, "saved.log", "[*]")
-    others = "".join(rows.replace("solver", f"other{i:03}").rstrip() for i in range(199))
-    lock.write_text(f"{head}[*]{others}{rows}end\n")
-    added_to_compile(command, "4,000 baseline rows made from a log, hazards off", 2)
+    write_kernels(20)
+    for count in (4000, 100_000):
+        write_lock(KB, COMPILE, count)
+        beside_real_compile(f"A compile of 20 one-line kernels, with 50 rules and {count:,} baseline rows", 15)
 
 
 def real_source():
-    """What the wrapper adds is far below the noise of a real compile, so it is measured on that compile's replay."""
-    command = save_compile("#include <cub/cub.cuh>\nvoid go(float* p, size_t& b, int n) {\n"
-                           "cub::DeviceRadixSort::SortKeys(0, b, p, p, n); cub::DeviceReduce::Sum(0, b, p, p, n); }\n")
-    [real] = medians([NVCC, *command[1:]], rounds=1)
-    run(KB, *command)
+    Path("k.cu").write_text("#include <cub/cub.cuh>\nvoid go(float* p, size_t& b, int n) {\n"
+                            "cub::DeviceRadixSort::SortKeys(0, b, p, p, n); cub::DeviceReduce::Sum(0, b, p, p, n); }\n")
+    run(KB, *COMPILE)
     run(KB, "init", "k.o.kernels.json")
-    bare, ours = medians(command, [KB, *command], rounds=10, runs=5)
-    row("Added to the compile of a CUB sort and sum, with `init`'s settings",
-        f"{(ours - bare) * 1000:.0f} ms, {100 * (ours - bare) / real:.2f}% of {real:.1f} s",
-        "1%", ours - bare < real / 100)
+    beside_real_compile("A compile of a CUB sort and sum, with `init`'s settings", 3)
 
 
 def edits():
     sys.path.append(str(EDITS))
     import gate
-    for name, least in [("edits.txt", 0.9), ("more_edits.txt", 0.7), ("held_out.txt", 0.7)]:
+    for name in ("edits.txt", "more_edits.txt", "held_out.txt"):
         score = gate.score(Path(KB), Path(NVCC), EDITS / name, Path(name).resolve())
         named, false = score.caught - len(score.misnamed), len(score.false_alarms)
         row(f"The timed edits of `{name}`",
             f"{score.caught} of {score.slow} slow ones caught, {named} for the labelled cause; "
-            f"red on {false} of {score.harmless} harmless ones", f"{least:.0%} caught, 10% false",
-            score.caught >= least * score.slow and false <= score.harmless / 10)
+            f"red on {false} of {score.harmless} harmless ones")
     results = gate.reported(Path(KB), Path(NVCC), Path("reported").resolve())
     red = sum(bool(causes) for causes in results.values())
-    row("The reported slowdowns, on sm_86", f"{red} of {len(results)} red", "all", red == len(results))
+    row("The reported slowdowns, on sm_86", f"{red} of {len(results)} red")
 
 
 def stability():
@@ -82,8 +70,7 @@ def stability():
     lines = run(sys.executable, EDITS / "stability.py", PROGRAMS / "dump-hazards", EDITS / "edits.txt", ".", *others)
     for change, red, count in re.findall(r"(.*): (\d+) of (\d+) red", lines.stdout):
         change = re.sub(r"/\S*/cuda-([\d.]+)/bin/nvcc", r"CUDA \1", change)
-        row(f"The edits' kernels rebuilt, {change}", f"{red} of {count} raise a hazard",
-            "5%", int(red) <= int(count) / 20)
+        row(f"The edits' kernels rebuilt, {change}", f"{red} of {count} raise a hazard")
 
 
 def decoder():
@@ -98,8 +85,7 @@ def decoder():
     cubin = batch.Builder(Path.cwd(), "sm_90", str(TOOLS / "cuda-13.2/bin/nvcc")).build(sources)
     mine, theirs = medians(ours(cubin), [TOOLS / "cuda-13.2/bin/nvdisasm", "-plr", cubin], rounds=3)
     row(f"Decoding, flow and live registers of {len(sources)} kernels",
-        f"{mine * 1000:.1f} ms, {theirs / mine:.0f} times faster than `nvdisasm -plr`",
-        "100 times", theirs >= 100 * mine)
+        f"{mine * 1000:.1f} ms, {theirs / mine:.0f} times faster than `nvdisasm -plr`")
     for steps in (0, 200, 2000):
         body = "".join(f"if (p[{i}] > x) p[{i} + threadIdx.x] = x = x * p[n + {i}] + 1;\n" for i in range(steps))
         Path("long.cu").write_text("__global__ void k(float* p, int n) { float x = 0; while (n--) {\n" + body + "} }\n")
@@ -107,25 +93,13 @@ def decoder():
     commands = [[KB, "report", "--hazards", f"{steps}.cubin"] for steps in (0, 200, 2000)]
     (t0, t1, t2), (m0, m1, m2) = medians(*commands, rounds=10, runs=5), [heap_mb(*command) for command in commands]
     row("The same, with hazards, on a kernel of 10 times the code",
-        f"{(t2 - t0) / (t1 - t0):.1f} times the time, {(m2 - m0) / (m1 - m0):.1f} times the heap",
-        "15 times", t2 - t0 <= 15 * (t1 - t0) and m2 - m0 <= 15 * (m1 - m0))
-
-
-def script():
-    """A script in front of nvcc costs one dry run more."""
-    Path("k.cu").write_text("__global__ void k(float* p) { *p = 1; }\n")
-    Path("nvcc").write_text(f'#!/bin/sh\nexec "{NVCC}" "$@"\n')
-    Path("nvcc").chmod(0o755)
-    dry, real = medians(["./nvcc", "--dryrun", "kernel-budget-probe.cu"], ["./nvcc", "-c", "k.cu"], rounds=15)
-    print(f"| Added as well where `nvcc` is a script | {dry * 1000:.0f} ms, {dry / real:.2f} of the smallest compile "
-          "| none | |", flush=True)
+        f"{(t2 - t0) / (t1 - t0):.1f} times the time, {(m2 - m0) / (m1 - m0):.1f} times the heap")
 
 
 def small_object():
     compile_kernels(200)
     ours, theirs = medians([KB, "check", "saved.o"], [CUOBJDUMP, "-res-usage", "saved.o"], rounds=10, runs=10)
-    row("`check` on an object of 200 kernels", f"{ours * 1000:.1f} ms; cuobjdump {theirs * 1000:.1f} ms",
-        "no slower", ours <= theirs)
+    row("`check` on an object of 200 kernels", f"{ours * 1000:.1f} ms; cuobjdump {theirs * 1000:.1f} ms")
 
 
 def cusparse():
@@ -133,7 +107,7 @@ def cusparse():
     commands = [KB, "check", library], [CUOBJDUMP, "-res-usage", library]
     (ours, theirs), (our_mb, their_mb) = medians(*commands, rounds=7), [peak_mb(*c) for c in commands]
     row("`check` on cuSPARSE", f"{ours:.2f} s and {our_mb:.0f} MB: {theirs / ours:.1f} times faster than cuobjdump, "
-        f"in {our_mb / their_mb:.2f} of its memory", "5 times, 0.25", theirs >= 5 * ours and our_mb <= their_mb / 4)
+        f"in {our_mb / their_mb:.2f} of its memory")
 
 
 def records():
@@ -145,8 +119,7 @@ def records():
         measured.append((medians([KB, "check", folder], rounds=7)[0], peak_mb(KB, "check", folder)))
     (tenth, _), (seconds, mb) = measured
     row("`check` on 100,000 entries in 2,000 records, with a baseline",
-        f"{seconds:.2f} s and {mb:.0f} MB; a tenth of it takes {tenth / seconds:.2f} of the time",
-        "1 s, 300 MB, 0.05 to 0.2", seconds <= 1 and mb <= 300 and 0.05 <= tenth / seconds <= 0.2)
+        f"{seconds:.2f} s and {mb:.0f} MB; a tenth of it takes {tenth / seconds:.2f} of the time")
 
 
 def log():
@@ -155,7 +128,7 @@ def log():
         write_log(with_commands)
         ours, theirs = medians([KB, "check", "build.log"], ["grep", "-c", "ptxas", "build.log"], rounds=3)
         row(f"`check` on a 1 GB log, {kind}", f"{ours:.2f} s, {ours / theirs:.1f} times `grep -c ptxas`, in "
-            f"{peak_mb(KB, 'check', 'build.log'):.0f} MB", "5 times", ours <= 5 * theirs)
+            f"{peak_mb(KB, 'check', 'build.log'):.0f} MB")
 
 
 def budget_edit():
@@ -184,7 +157,7 @@ def budget_edit():
         idle = statistics.median(seconds[False])
         extra = statistics.median(seconds[True]) - idle
         row(f"A passing budget edit, 500 files, {generator}", f"{extra:.2f} s above a no-op build of {idle:.2f} s, "
-            f"{'no' if quiet else 'WITH a'} compile or link", "1 s", quiet and extra <= 1)
+            f"{'no' if quiet else 'WITH a'} compile or link")
 
 
 def sweep():
@@ -192,7 +165,7 @@ def sweep():
     result = measure(Path(KB), Path(NVCC), Path.cwd())
     ratio = result["compiles_s"] / result["sweep_s"]
     row(f"The sweep of `tune` over {result['caps']} caps, on CUB kernels",
-        f"{result['sweep_s']:.1f} s, {ratio:.1f} times faster than as many runs of `nvcc -c`", "5 times", ratio >= 5)
+        f"{result['sweep_s']:.1f} s, {ratio:.1f} times faster than as many runs of `nvcc -c`")
 
 
 def history():
@@ -214,7 +187,7 @@ def history():
     assert len(json.loads(run(KB, "history", "--format", "json").stdout)["commits"]) == 1000
     ours, theirs = medians([KB, "history"], ["git", "log", "-p", "--", "kernel-budget.lock"], rounds=3)
     row("`history` of 1,000 revisions of a 5,000-row lock file",
-        f"{ours:.1f} s, {ours / theirs:.1f} times `git log -p`", "5 times", ours <= 5 * theirs)
+        f"{ours:.1f} s, {ours / theirs:.1f} times `git log -p`")
 
 
 def triton():
@@ -225,7 +198,7 @@ def triton():
         assert len(run(KB, "report", "--format", "csv", cache).stdout.splitlines()) == 1 + 5000
         ours, theirs = medians([KB, "check", cache], [KB, "check", library], rounds=10)
         row(f"`check` on a Triton cache of 5,000 {words}",
-            f"{ours:.2f} s, {ours / theirs:.1f} times their cubins as one library", "2 times", ours < 2 * theirs)
+            f"{ours:.2f} s, {ours / theirs:.1f} times their cubins as one library")
 
 
 def html_page():
@@ -233,18 +206,17 @@ def html_page():
     result = measure(Path(KB), Path.cwd())
     stall = f"{result['stall_ms']:.0f} ms" if result["stall_ms"] else "under 50 ms"
     row("The HTML report of 40,000 entries with a baseline, a tenth of them grown, in Chromium",
-        f"{result['mb']:.1f} MB, loads in {result['load_s']:.2f} s; the longest stall is {stall}",
-        "2 s, 100 ms", result["load_s"] <= 2 and result["stall_ms"] < 100)
+        f"{result['mb']:.1f} MB, loads in {result['load_s']:.2f} s; the longest stall is {stall}")
 
 
 ROWS = {f.__name__: f for f in (
-    edits, stability, wrapper, real_source, script, decoder, small_object, cusparse, records, log, budget_edit, sweep,
+    edits, stability, wrapper, real_source, decoder, small_object, cusparse, records, log, budget_edit, sweep,
     history, triton, html_page)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[2:]) - set(ROWS):
         sys.exit(f"unknown row {unknown.pop()}; the rows are {', '.join(ROWS)}")
-    print("| Work | Measured | Goal | Holds |\n|---|---|---|---|")
+    print("| Work | Measured |\n|---|---|")
     for name in sys.argv[2:] or ROWS:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)

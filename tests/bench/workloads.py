@@ -7,48 +7,38 @@ from measuring import run
 
 HERE = Path(__file__).resolve().parent
 NVCC = shutil.which("nvcc")
+COMPILE = [NVCC, "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
 
 
-def save_compile(source):
-    """Compiles the source for real, and returns the stand-in's command that replays it."""
-    Path("k.cu").write_text(source)
-    Path("saved.text").mkdir()
-    result = run(NVCC, "-arch=sm_90", "-Xptxas=-v", "-MD", "-c", "k.cu", "-o", "saved.o",
-                 "--keep", "--keep-dir=saved.text")
-    for kept in Path("saved.text").iterdir():
-        if kept.suffix != ".ii":
-            kept.unlink()
-    Path("saved.log").write_text(result.stderr)
-    Path("saved.headers").write_text(Path("saved.d").read_text().split("\n", 1)[1])
-    run("g++", "-std=c++20", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
-    Path("nvcc.profile").touch()  # Like a toolkit's own nvcc, and unlike a script in front of one.
-    os.environ["REPLAY"] = os.getcwd()
-    return ["./nvcc", "-arch=sm_90", "-MD", "-MF", "k.d", "-c", "k.cu", "-o", "k.o"]
-
-
-def compile_kernels(count):
-    """A real compile, saved for the stand-in, with a budget of 50 rules."""
+def write_kernels(count):
+    """A source of that many kernels, and a budget of 50 rules."""
     Path("kernel-budget.toml").write_text("[defaults]\nmax_registers = 128\nmax_spill_bytes = 0\n" + "".join(
         f'\n[[kernel]]\nname = "stencil<float, {i % 20}>"\narch = ">=sm_80"\nmax_registers = {64 + i}\n'
         'reason = "measured"\n' for i in range(50)))
-    return save_compile(
+    Path("k.cu").write_text(
         "namespace solver { template <class T, int N> __global__ void stencil(const T* in, T* out, int n) "
         "{ out[threadIdx.x] = in[n + N] * N; }\n"
         + "".join(f"template __global__ void stencil<float, {i}>(const float*, float*, int);\n" for i in range(count))
         + "}\n")
 
 
-def accepted_rows(program, source, block):
-    """The head of a new lock file, and the rows of its one block."""
-    Path("kernel-budget.lock").unlink(missing_ok=True)
-    run(program, "baseline", "accept", source)
-    return Path("kernel-budget.lock").read_text().removesuffix("end\n").split(block)
+def compile_kernels(count):
+    """Compiles such a source for real, and returns the command of a stand-in that replays that compile."""
+    write_kernels(count)
+    result = run(NVCC, "-arch=sm_90", "-Xptxas=-v", "-MD", "-c", "k.cu", "-o", "saved.o")
+    Path("saved.log").write_text(result.stderr)
+    Path("saved.headers").write_text(Path("saved.d").read_text().split("\n", 1)[1])
+    run("g++", "-std=c++20", "-O2", "-static", HERE / "replay.cpp", "-o", "nvcc")
+    os.environ["REPLAY"] = os.getcwd()
+    return ["./nvcc", *COMPILE[1:]]
 
 
 def write_lock(program, command, count):
     """A lock file of `count` rows, of which the last 20 are the command's."""
+    Path("kernel-budget.lock").unlink(missing_ok=True)
     run(program, *command)
-    head, rows = accepted_rows(program, "k.o.kernels.json", "[k.cu]")
+    run(program, "baseline", "accept", "k.o.kernels.json")
+    head, rows = Path("kernel-budget.lock").read_text().removesuffix("end\n").split("[k.cu]")
     names = [f"dir{i}/file.cu" for i in range(count // 20 - 1)] + ["k.cu"]
     Path("kernel-budget.lock").write_text(head + "".join(f"[{name}]{rows}" for name in names) + "end\n")
 
