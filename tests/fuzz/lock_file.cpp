@@ -9,8 +9,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   std::string written;
   try {
     written = kb::baseline_text(kb::parse_baseline(text, "fuzz", true));
-    kb::Baseline rows;
-    kb::BaselineReader(text, "fuzz").read_block("a.cu", rows);
+    kb::parse_blocks(text, "fuzz", {"a.cu"});
   } catch (const kb::Error&) {
     if (written.empty()) {
       return 0; // A refusal is a right answer.

@@ -22,18 +22,6 @@ constexpr std::int64_t k_large_sizes[] = {512, 1024};
 /// It stands in for an architecture whose limits are unknown. All so far have its register file.
 constexpr const char* k_typical_arch = "sm_80";
 
-Demand demand_in(const BaselineRow& row, Demand launch) {
-  const auto figure = [&](MetricId id, std::int64_t otherwise) {
-    const Amount value = row.figures[id].value;
-    return value ? static_cast<std::int64_t>(*value) : otherwise;
-  };
-  launch.registers = figure(MetricId::registers, launch.registers);
-  if (row.figures[MetricId::shared_memory].value) {
-    launch.set_shared_memory(figure(MetricId::shared_memory, 0));
-  }
-  return launch;
-}
-
 Demand typical_launch(const std::string& arch) {
   const auto on = [](const std::string& name) {
     return demand_of({.arch = name, .registers = 0, .shared_memory = 0}, {}, {});
@@ -90,6 +78,14 @@ void judge_all_sizes(const Demand& before, const Demand& after, Consequence& con
 }
 
 } // namespace
+
+Demand demand_in(const BaselineRow& row, Demand launch) {
+  launch.registers = row.figure(MetricId::registers).value_or(launch.registers);
+  if (const Figure bytes = row.figure(MetricId::shared_memory)) {
+    launch.set_shared_memory(*bytes);
+  }
+  return launch;
+}
 
 std::string Consequence::text(MetricId culprit) const {
   // It takes only one of them to stop a launch, and the other is not to blame for that.

@@ -20,6 +20,9 @@ struct Consequence {
   std::string text(MetricId culprit) const;
 };
 
+/// What that launch would ask with the row's figures.
+Demand demand_in(const BaselineRow& row, Demand launch);
+
 /// `launch` is the kernel's demand as it is now, if that is known; the rows give the figures.
 Consequence consequence_of(const BaselineRow& before, const BaselineRow& after,
                            const std::optional<Demand>& launch);

@@ -4,7 +4,6 @@
 #include "model/toolkit.hpp"
 
 #include <algorithm>
-#include <utility>
 
 namespace kb {
 
@@ -12,11 +11,8 @@ SourceNames gone_sources(const Baseline& baseline, const Measurements& measureme
                          const SourceTree& tree) {
   std::set<std::string_view> settled(measurements.sources.begin(), measurements.sources.end());
   SourceNames gone;
-  std::string_view previous;
   for (const BaselineRow& row : baseline) {
-    const bool is_new =
-        std::exchange(previous, row.source) != row.source && settled.insert(row.source).second;
-    if (is_new && !tree.has_file(roots.locate(row.source))) {
+    if (settled.insert(row.source).second && !tree.has_file(roots.locate(row.source))) {
       gone.insert(row.source);
     }
   }

@@ -3,11 +3,9 @@
 #include "model/hazard.hpp"
 #include "store/signatures.hpp"
 #include "sys/error.hpp"
-#include "sys/parallel.hpp"
 
 #include <algorithm>
 #include <charconv>
-#include <deque>
 
 namespace kb {
 
@@ -15,11 +13,6 @@ namespace {
 
 constexpr std::int64_t k_baseline_version = 3;
 constexpr auto k_no_place = std::string_view::npos;
-/// No row that we write has fewer bytes.
-constexpr std::size_t k_short_row = 40;
-/// Rows are made this many at a time, so that a large file of something else is refused before it fills
-/// memory.
-constexpr std::size_t k_batch_rows = 16384;
 
 /// Percent-encodes what could end or split a field. `also` are further characters to encode.
 std::string encoded(std::string_view text, std::string_view also) {
@@ -59,8 +52,17 @@ std::string field_value(std::string_view text, std::string_view absent) {
   return text == absent ? "" : decoded(text);
 }
 
-std::string block_header(std::string_view source) {
-  return sprint("[{}]", field_text(source, "*", ""));
+/// The next line that is neither blank nor a comment; empty if there is none.
+std::string_view take_line(std::string_view& text) {
+  while (!text.empty()) {
+    const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
+    const std::string_view line = trim(text.substr(0, length));
+    text.remove_prefix(length);
+    if (!line.empty() && line[0] != '#') {
+      return line;
+    }
+  }
+  return text;
 }
 
 std::string_view take_word(std::string_view& line) {
@@ -237,131 +239,82 @@ std::string conflict_side(std::string_view text, bool ours) {
   return result;
 }
 
-} // namespace
+Figure version_in(std::string_view line) {
+  return consume(line, "version ") ? parse_integer(trim(line)) : Figure();
+}
 
-BaselineReader::BaselineReader(std::string_view text, std::string_view name)
-    : m_text(without_bom(text)), m_name(name) {
+/// Reads the blocks of the `wanted` sources or, if that is null, all.
+Baseline read_rows(std::string_view text, std::string_view name, const std::set<std::string>* wanted) {
   require_utf8(text, name);
-  find_headers();
-  if (contains(m_text.substr(0, 256), "\rversion")) {
-    fail(0, "its lines end in carriage returns alone; save it with LF or CRLF");
+  const auto error_at = [&](std::string_view place, std::string_view problem) {
+    return Error("{}:{}: {}", name, 1 + std::count(text.data(), place.data(), '\n'), problem);
+  };
+  if (const std::size_t marker = text.find("\n<<<<<<< ");
+      marker != k_no_place || text.starts_with("<<<<<<< ")) {
+    throw error_at(text.substr(marker == k_no_place ? 0 : marker + 1),
+                   "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
   }
-  std::string_view line;
-  if (!next_line(line)) {
-    return;
+  if (contains(text.substr(0, 256), "\rversion")) {
+    throw error_at(text, "its lines end in carriage returns alone; save it with LF or CRLF");
   }
-  const Figure version = consume(line, "version ") ? parse_integer(trim(line)) : Figure();
+  std::string_view rest = trim(without_bom(text));
+  std::string_view line = take_line(rest);
+  if (line.empty()) {
+    return {};
+  }
+  const std::int64_t version = version_in(line).value_or(0);
   if (version > k_baseline_version) {
-    fail(offset_of(line), sprint("version {} is from a newer kernel-budget; upgrade", *version));
+    throw error_at(line, sprint("version {} is from a newer kernel-budget; upgrade", version));
   }
-  if (!(version >= 1)) {
-    fail(offset_of(line),
-         "expected 'version 3'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
+  if (version < 1) {
+    throw error_at(
+        line,
+        "expected 'version 3'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
   }
-  m_version = version.value_or(0);
-  const std::string_view whole = trim(m_text);
-  if (!whole.ends_with("\nend")) {
-    fail(m_text.size(),
-         "the last line should be 'end', so the file is cut off; restore it from version control");
+  if (!trim(text).ends_with("\nend")) {
+    throw error_at(text.substr(text.size()),
+                   "the last line should be 'end', so the file is cut off; restore it from version control");
   }
-  m_text = m_text.substr(0, static_cast<std::size_t>(whole.end() - m_text.begin()) - 3);
-}
-
-void BaselineReader::find_headers() {
-  for (std::size_t start = 0; start < m_text.size(); ++m_line_count) {
-    const std::size_t end = std::min(m_text.find('\n', start), m_text.size());
-    // Every compile does this, and nearly every line is a row, which its first character tells.
-    const std::string_view line = is_word(m_text[start]) ? "" : trim(m_text.substr(start, end - start));
-    if (line.starts_with('[')) {
-      m_headers.push_back(line);
-    } else if (line.starts_with("<<<<<<< ")) {
-      fail(offset_of(line),
-           "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
-    }
-    start = end + 1;
-  }
-}
-
-bool BaselineReader::is_older_version() const {
-  return m_version < k_baseline_version;
-}
-
-void BaselineReader::read_all(Baseline& rows) {
-  rows.reserve(rows.size() + std::min(m_line_count, m_text.size() / k_short_row));
-  std::deque<std::string> sources;
-  std::vector<std::pair<std::string_view, const std::string*>> batch;
-  while (m_at < m_text.size()) {
-    batch.clear();
-    for (std::string_view line; batch.size() < k_batch_rows && next_line(line);) {
+  rest.remove_suffix(std::string_view("end").size());
+  Baseline rows;
+  std::optional<std::string> source;
+  try {
+    for (line = take_line(rest); !line.empty(); line = take_line(rest)) {
       if (line.starts_with('[') && line.ends_with(']')) {
-        sources.push_back(guarded(line, [&] { return field_value(line.substr(1, line.size() - 2), "*"); }));
-      } else if (sources.empty()) {
-        fail(offset_of(line), "expected a source in brackets before the first row");
-      } else {
-        batch.emplace_back(line, &sources.back());
+        source = field_value(line.substr(1, line.size() - 2), "*");
+      } else if (!source) {
+        throw Error("expected a source in brackets before the first row");
+      } else if (wanted == nullptr || wanted->contains(*source)) {
+        rows.push_back(read_row(line, *source, version));
       }
     }
-    const std::size_t first = rows.size();
-    rows.resize(first + batch.size());
-    parallel_for_small(batch.size(), [&](std::size_t i) {
-      rows[first + i] =
-          guarded(batch[i].first, [&] { return read_row(batch[i].first, *batch[i].second, m_version); });
-    });
-  }
-}
-
-void BaselineReader::read_block(const std::string& source, Baseline& rows) {
-  const std::string wanted = block_header(source);
-  for (const std::string_view header : m_headers) {
-    if (header != wanted) {
-      continue;
-    }
-    m_at = offset_of(header) + header.size();
-    for (std::string_view line; next_line(line) && !line.starts_with('[');) {
-      rows.push_back(guarded(line, [&] { return read_row(line, source, m_version); }));
-    }
-  }
-}
-
-bool BaselineReader::next_line(std::string_view& line) {
-  while (m_at < m_text.size()) {
-    const std::size_t start = m_at;
-    m_at = std::min(m_text.find('\n', m_at), m_text.size() - 1) + 1;
-    line = trim(m_text.substr(start, m_at - start));
-    if (!line.empty() && line[0] != '#') {
-      return true;
-    }
-  }
-  return false;
-}
-
-template <class Work>
-std::invoke_result_t<Work> BaselineReader::guarded(std::string_view line, const Work& work) const {
-  try {
-    return work();
   } catch (const Error& error) {
-    fail(offset_of(line),
-         sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
-                error.what()));
-  }
-}
-
-void BaselineReader::fail(std::size_t offset, std::string_view problem) const {
-  throw Error("{}:{}: {}", m_name, 1 + std::ranges::count(m_text.substr(0, offset), '\n'), problem);
-}
-
-Baseline parse_baseline(std::string_view text, std::string_view name, bool mend) {
-  Baseline rows;
-  if (mend && contains(text, "<<<<<<<")) {
-    for (const bool ours : {true, false}) {
-      const std::string side = conflict_side(text, ours);
-      BaselineReader(side, name).read_all(rows);
-    }
-    normalise(rows);
-  } else {
-    BaselineReader(text, name).read_all(rows);
+    throw error_at(line,
+                   sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
+                          error.what()));
   }
   return rows;
+}
+
+} // namespace
+
+Baseline parse_baseline(std::string_view text, std::string_view name, bool mend) {
+  if (!mend || !contains(text, "<<<<<<<")) {
+    return read_rows(text, name, nullptr);
+  }
+  Baseline rows = parse_baseline(conflict_side(text, true), name);
+  std::ranges::move(parse_baseline(conflict_side(text, false), name), std::back_inserter(rows));
+  normalise(rows);
+  return rows;
+}
+
+Baseline parse_blocks(std::string_view text, std::string_view name, const std::set<std::string>& sources) {
+  return read_rows(text, name, &sources);
+}
+
+bool is_older_version(std::string_view text) {
+  text = without_bom(text);
+  return version_in(take_line(text)) < k_baseline_version;
 }
 
 Baseline undisputed_rows(std::string_view text, std::string_view name) {
@@ -369,8 +322,8 @@ Baseline undisputed_rows(std::string_view text, std::string_view name) {
   Baseline theirs = parse_baseline(conflict_side(text, false), name);
   normalise(theirs);
   std::erase_if(ours, [&](const BaselineRow& row) {
-    const auto twin = std::ranges::lower_bound(theirs, row, row_less);
-    return twin == theirs.end() || !same_key(*twin, row) || !same_facts(*twin, row);
+    const BaselineRow* twin = row_with_key(theirs, row);
+    return twin == nullptr || !same_facts(*twin, row);
   });
   normalise(ours);
   return ours;
@@ -396,7 +349,7 @@ std::string baseline_text(Baseline rows) {
                             k_lock_title, k_baseline_version);
   for (const BaselineRow& row : rows) {
     if (&row == rows.data() || row.source != (&row - 1)->source) {
-      text += sprint("\n{}\n", block_header(row.source));
+      text += sprint("\n[{}]\n", field_text(row.source, "*", ""));
     }
     text += sprint("{} {} {}", field_text(row.arch, "*", " #[<=>|"), field_text(row.toolkit, "*", " "),
                    field_text(row.variant, "-", " "));

@@ -5,7 +5,6 @@
 #include "sys/text.hpp"
 
 #include <algorithm>
-#include <unordered_map>
 #include <unordered_set>
 
 namespace kb {
@@ -191,13 +190,9 @@ bool keeps_its_row(const BaselineRow& before, const BaselineRow& after) {
 }
 
 std::vector<Match> match_by_name(const Rows& earlier, const Rows& present) {
-  using Key = std::pair<std::string_view, std::string_view>;
-  const auto hash = [](const Key& key) {
-    return std::hash<std::string_view>()(key.first) * 3 + std::hash<std::string_view>()(key.second);
-  };
-  std::unordered_map<Key, const BaselineRow*, decltype(hash)> rows(earlier.size());
+  std::map<std::pair<std::string_view, std::string_view>, const BaselineRow*> rows;
   for (const BaselineRow* row : earlier) {
-    rows.emplace(Key(row->source, row->name), row);
+    rows.try_emplace({row->source, row->name}, row);
   }
   std::vector<Match> matches(present.size());
   for (std::size_t p = 0; p < present.size(); ++p) {
@@ -247,15 +242,15 @@ void match_by_likeness(const Rows& earlier, const Rows& present, const PairingOp
     }
   }
   std::vector<Match> found = Matching(std::move(left), std::move(came), options.policy).matches();
-  RelativesIndex among_gone(gone);
-  RelativesIndex among_all(earlier);
+  RelativesByTemplate among_gone = relatives_among(gone);
+  RelativesByTemplate among_all = relatives_among(earlier);
   for (std::size_t i = 0; i < places.size(); ++i) {
     Match& match = matches[places[i]] = std::move(found[i]);
     const BaselineRow& row = *present[places[i]];
     if (match.kind == Match::Kind::replacement) {
-      match.relatives = among_gone.of(row);
+      match.relatives = among_gone[template_of(row)];
     } else if (!contains(row.name, "{lambda")) { // The other instances of its template run other code.
-      match.relatives = among_all.of(row);
+      match.relatives = among_all[template_of(row)];
     }
   }
 }

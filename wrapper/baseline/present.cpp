@@ -1,7 +1,5 @@
 #include "baseline/present.hpp"
 
-#include "sys/parallel.hpp"
-
 #include <algorithm>
 
 namespace kb {
@@ -24,13 +22,11 @@ PresentRows::PresentRows(const Measurements& measurements, bool with_debug)
     : m_places(measurements.kernels.size()) {
   const std::vector<Kernel>& kernels = measurements.kernels;
   Baseline all(kernels.size());
-  parallel_for_small(kernels.size(), [&](std::size_t i) {
-    all[i] = row_of(kernels[i]);
-    add_file_advisories(measurements.advisories, all[i]);
-  });
   std::vector<std::size_t> order;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
     if (with_debug || !kernels[i].debug) {
+      all[i] = row_of(kernels[i]);
+      add_file_advisories(measurements.advisories, all[i]);
       order.push_back(i);
     }
   }

@@ -12,47 +12,38 @@ namespace {
 constexpr std::pair<MetricId, double> k_margins[] = {
     {MetricId::spill_bytes, 16}, {MetricId::stack, 64}, {MetricId::registers, 24}};
 
-Relatives summarise(const Rows& rows) {
-  Relatives relatives;
-  for (const BaselineRow* row : rows) {
-    for (const HazardSummary& summary : current_summaries(row->hazards)) {
-      for (const HazardSummary::Entry& entry : summary.entries) {
-        relatives.faults.insert(entry.cause);
-      }
-    }
-    if (row->advisories) {
-      relatives.faults.insert(row->advisories->begin(), row->advisories->end());
-    }
-    for (const Metric& metric : metrics()) {
-      const BaselineRow*& largest = relatives.largest[metric.id];
-      if (largest == nullptr || row->figures[metric.id].value > largest->figures[metric.id].value) {
-        largest = row;
-      }
+void add_relative(const BaselineRow& row, Relatives& relatives) {
+  for (const HazardSummary& summary : current_summaries(row.hazards)) {
+    for (const HazardSummary::Entry& entry : summary.entries) {
+      relatives.faults.insert(entry.cause);
     }
   }
-  return relatives;
+  if (row.advisories) {
+    relatives.faults.insert(row.advisories->begin(), row.advisories->end());
+  }
+  for (const Metric& metric : metrics()) {
+    const BaselineRow*& largest = relatives.largest[metric.id];
+    if (largest == nullptr || row.figures[metric.id].value > largest->figures[metric.id].value) {
+      largest = &row;
+    }
+  }
 }
 
-/// The name before the template arguments, and before the number of a namesake in a folder.
+} // namespace
+
 std::string_view template_of(const BaselineRow& row) {
   const std::string_view base = signature_of(row.name).base;
   return base.substr(0, base.find('#'));
 }
 
-} // namespace
-
-RelativesIndex::RelativesIndex(const Rows& rows) {
+RelativesByTemplate relatives_among(const Rows& rows) {
+  RelativesByTemplate all;
   for (const BaselineRow* row : rows) {
-    m_templates[template_of(*row)].rows.push_back(row);
+    std::shared_ptr<Relatives>& relatives = all[template_of(*row)];
+    relatives = relatives ? relatives : std::make_shared<Relatives>();
+    add_relative(*row, *relatives);
   }
-}
-
-std::shared_ptr<const Relatives> RelativesIndex::of(const BaselineRow& row) {
-  Family& family = m_templates[template_of(row)];
-  if (!family.rows.empty() && !family.summary) {
-    family.summary = std::make_shared<Relatives>(summarise(family.rows));
-  }
-  return family.summary;
+  return all;
 }
 
 const Metric* outlying_figure(const Relatives& relatives, const BaselineRow& row) {

@@ -14,22 +14,12 @@ struct Relatives {
   PerMetric<const BaselineRow*> largest; ///< The instance with the most of each figure.
 };
 
-/// Finds a row's relatives among `rows`, which must outlive it.
-class RelativesIndex {
-public:
-  explicit RelativesIndex(const Rows& rows);
+using RelativesByTemplate = std::unordered_map<std::string_view, std::shared_ptr<Relatives>>;
 
-  /// Null if there are none.
-  std::shared_ptr<const Relatives> of(const BaselineRow& row);
-
-private:
-  struct Family {
-    Rows rows;
-    std::shared_ptr<const Relatives> summary; ///< Made when it is first asked for.
-  };
-
-  std::unordered_map<std::string_view, Family> m_templates;
-};
+/// The name before the template arguments, and before the number of a namesake in a folder.
+std::string_view template_of(const BaselineRow& row);
+/// It points into the rows.
+RelativesByTemplate relatives_among(const Rows& rows);
 
 /// The figure in which a new instance is far worse than all its relatives; null if there is none.
 const Metric* outlying_figure(const Relatives& relatives, const BaselineRow& row);

@@ -6,6 +6,8 @@
 #include "model/toolkit.hpp"
 #include "sys/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace kb {
@@ -25,14 +27,6 @@ std::set<BlindSpot> blind_spots_of(const Kernel& kernel) {
   return spots;
 }
 
-/// "32,64"
-std::string tiles_text(const TritonFacts& facts) {
-  std::vector<std::string> lengths;
-  std::ranges::transform(facts.tiles, std::back_inserter(lengths),
-                         [](std::int64_t length) { return std::to_string(length); });
-  return join(lengths, ",");
-}
-
 TritonFacts triton_facts_in(const BaselineRow& row) {
   const auto option = [&](std::string_view mark) {
     std::string_view rest = std::string_view(row.name).substr(std::min(row.name.find(mark), row.name.size()));
@@ -41,8 +35,7 @@ TritonFacts triton_facts_in(const BaselineRow& row) {
   TritonFacts facts{.num_warps = option(k_launch_options_mark),
                     .num_stages = option(", stages="),
                     .num_ctas = option(", ctas="),
-                    .shared =
-                        static_cast<std::int64_t>(row.figures[MetricId::shared_memory].value.value_or(0))};
+                    .shared = row.figure(MetricId::shared_memory).value_or(0)};
   for (const std::string_view length : split(row.tiles, ',')) {
     facts.tiles.push_back(parse_integer(length).value_or(0));
   }
@@ -85,7 +78,7 @@ BaselineRow row_of(const Kernel& kernel) {
   row.provisional = kernel.provisional;
   row.launch_bound = kernel.triton ? Figure() : kernel.launch_bound;
   row.blind_spots = blind_spots_of(kernel);
-  row.tiles = kernel.triton ? tiles_text(*kernel.triton) : "";
+  row.tiles = kernel.triton ? sprint("{}", fmt::join(kernel.triton->tiles, ",")) : "";
   if (kernel.code) {
     row.hazards = kernel.code->hazards;
     row.parameters = kernel.code->parameters;
@@ -95,20 +88,17 @@ BaselineRow row_of(const Kernel& kernel) {
 }
 
 Kernel kernel_of(const BaselineRow& row) {
-  const auto figure = [&](MetricId id) {
-    const Amount value = row.figures[id].value;
-    return value ? Figure(static_cast<std::int64_t>(*value)) : Figure();
-  };
   Kernel kernel{.symbol = row.name,
                 .name = row.name,
                 .arch = row.arch,
                 .source = row.source,
                 .toolkit = row.toolkit,
                 .variant = row.variant == k_any_variant ? "" : row.variant,
-                .spill_stores = figure(MetricId::spill_stores),
-                .spill_loads = figure(MetricId::spill_loads),
-                .stack_frame = figure(MetricId::stack),
-                .cumulative_stack = row.figures[MetricId::stack].exact() ? figure(MetricId::stack) : Figure(),
+                .spill_stores = row.figure(MetricId::spill_stores),
+                .spill_loads = row.figure(MetricId::spill_loads),
+                .stack_frame = row.figure(MetricId::stack),
+                .cumulative_stack =
+                    row.figures[MetricId::stack].exact() ? row.figure(MetricId::stack) : Figure(),
                 .launch_bound = row.launch_bound,
                 .binary_read = !row.advisories,
                 .provisional = row.provisional,
@@ -116,10 +106,10 @@ Kernel kernel_of(const BaselineRow& row) {
                 .is_function = row.is_function};
   for (const Metric& metric : metrics()) {
     if (metric.field != nullptr) {
-      kernel.*metric.field = figure(metric.id);
+      kernel.*metric.field = row.figure(metric.id);
     }
   }
-  if (const Figure bytes = figure(MetricId::constant_memory)) {
+  if (const Figure bytes = row.figure(MetricId::constant_memory)) {
     kernel.constant_memory = ConstantBanks{{1, *bytes}};
   }
   for (const std::string& code : row.advisories.value_or(std::set<std::string>())) {
@@ -138,6 +128,11 @@ Kernel kernel_of(const BaselineRow& row) {
 
 bool is_numbered(const BaselineRow& row) {
   return contains(row.name, "#");
+}
+
+const BaselineRow* row_with_key(const Baseline& sorted, const BaselineRow& key) {
+  const auto found = std::ranges::lower_bound(sorted, key, row_less);
+  return found != sorted.end() && same_key(*found, key) ? &*found : nullptr;
 }
 
 bool same_key(const BaselineRow& a, const BaselineRow& b) {

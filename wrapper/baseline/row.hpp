@@ -36,6 +36,9 @@ struct BaselineRow {
   std::optional<Usage> usage;
   std::string parameters;  ///< As in CodeFacts; it is not stored.
   std::string later_facts; ///< " key=value" for each fact that only a later version of this tool knows.
+
+  /// The figure as the whole number that it is.
+  Figure figure(MetricId id) const { return figures[id].value; }
 };
 
 using Baseline = std::vector<BaselineRow>;
@@ -51,6 +54,8 @@ Kernel kernel_of(const BaselineRow& row);
 bool is_numbered(const BaselineRow& row);
 /// Whether two rows are for one kernel in one build.
 bool same_key(const BaselineRow& a, const BaselineRow& b);
+/// Null if `sorted` has none.
+const BaselineRow* row_with_key(const Baseline& sorted, const BaselineRow& key);
 /// Whether two rows say the same of their kernels' code.
 bool same_facts(const BaselineRow& a, const BaselineRow& b);
 /// The order of the file.

@@ -16,15 +16,11 @@ namespace {
 using RowsByScope = std::map<Scope, Rows>;
 
 RowsByScope group_by_scope(const Baseline& rows) {
-  std::map<std::tuple<std::string_view, std::string_view, std::string_view>, Rows> groups;
+  RowsByScope groups;
   for (const BaselineRow& row : rows) {
-    groups[{row.variant, row.toolkit, row.arch}].push_back(&row);
+    groups[scope_of(row)].push_back(&row);
   }
-  RowsByScope result;
-  for (auto& [key, group] : groups) {
-    result[scope_of(*group[0])] = std::move(group);
-  }
-  return result;
+  return groups;
 }
 
 bool fits(const Scope& a, const Scope& b) {

@@ -45,27 +45,29 @@ std::vector<Entry> entries_of(const toml::table& table, const Words& valid) {
   return entries;
 }
 
-Condition condition_of(const Entry& entry, Condition::Kind kind) {
-  const bool is_arch = kind == Condition::Kind::architecture;
-  const std::string text = entry.node.is_integer() ? std::to_string(entry.node.as_integer()->get())
-                                                   : entry.lower_text().value_or("");
-  const auto condition = Condition::parse(text, kind);
-  // A kernel's toolkit is known only to its minor version.
-  if (!condition || condition->precision() > 2) {
-    entry.expected(is_arch ? R"(like "sm_90", ">=sm_80" or ["sm_80", "sm_90a"])"
-                           : R"(a version in quotes, with at most two parts, like "12.8" or ">=12.8")");
-  }
-  return *condition;
-}
+/// How the values of a key that picks kernels are written.
+struct ConditionForm {
+  Condition::Kind kind;
+  std::size_t most_parts;
+  std::string_view expected;
+};
 
-std::vector<Condition> counts_of(const Entry& entry) {
+constexpr ConditionForm k_architecture{Condition::Kind::architecture, 2,
+                                       R"(like "sm_90", ">=sm_80" or ["sm_80", "sm_90a"])"};
+/// A kernel's toolkit is known only to its minor version.
+constexpr ConditionForm k_version{Condition::Kind::version, 2,
+                                  R"(a version in quotes, with at most two parts, like "12.8" or ">=12.8")"};
+constexpr ConditionForm k_count{Condition::Kind::version, 1,
+                                R"(a whole number, a list of them, or a comparison like ">=8")"};
+
+std::vector<Condition> conditions_of(const Entry& entry, const ConditionForm& form) {
   std::vector<Condition> conditions;
   for_each_value(entry, [&](const Entry& value) {
     const std::string text = value.node.is_integer() ? std::to_string(value.node.as_integer()->get())
                                                      : value.lower_text().value_or("");
-    const auto condition = Condition::parse(text, Condition::Kind::version);
-    if (!condition || condition->precision() > 1) {
-      value.expected(R"(a whole number, a list of them, or a comparison like ">=8")");
+    const auto condition = Condition::parse(text, form.kind);
+    if (!condition || condition->precision() > form.most_parts) {
+      value.expected(form.expected);
     }
     conditions.push_back(*condition);
   });
@@ -186,9 +188,9 @@ void read_policy_key(const Entry& entry, const std::string& reason, Policy& poli
   } else if (entry.key == "dynamic_shared_memory") {
     policy.dynamic_shared_memory = {limit_of(entry, Unit::bytes), entry.line, reason};
   } else if (entry.key == "advisories") {
-    policy.advisories = {level_of(entry, true), entry.line, reason};
+    policy.advisories = {level_of(entry, "allow"), entry.line, reason};
   } else if (entry.key == "severity") {
-    policy.severity = {level_of(entry, false), entry.line, reason};
+    policy.severity = {level_of(entry), entry.line, reason};
   } else if (entry.key == "ignore") {
     if (!entry.node.is_boolean()) {
       entry.expected("true or false, without quotes");
@@ -215,20 +217,14 @@ Rule read_rule(const toml::table& table, const Words& valid) {
         rule.sources.push_back(replace_all(trim(text_of(value)), "\\", "/"));
       });
     } else if (entry.key == "arch") {
-      for_each_value(entry, [&](const Entry& value) {
-        rule.architectures.push_back(condition_of(value, Condition::Kind::architecture));
-      });
+      rule.architectures = conditions_of(entry, k_architecture);
     } else if (entry.key == "toolkit") {
-      for_each_value(entry, [&](const Entry& value) {
-        rule.toolkits.push_back(condition_of(value, Condition::Kind::version));
-      });
+      rule.toolkits = conditions_of(entry, k_version);
     } else if (entry.key == "triton") {
-      for_each_value(entry, [&](const Entry& value) {
-        rule.triton_versions.push_back(condition_of(value, Condition::Kind::version));
-      });
+      rule.triton_versions = conditions_of(entry, k_version);
     } else if (const auto* option = std::ranges::find(k_triton_options, entry.key, &TritonOption::key);
                option != std::end(k_triton_options)) {
-      rule.triton_options.emplace_back(option, counts_of(entry));
+      rule.triton_options.emplace_back(option, conditions_of(entry, k_count));
     } else {
       read_policy_key(entry, reason, rule.policy);
     }
@@ -245,7 +241,6 @@ void read_rules(const Entry& entry, Budget& budget) {
     entry.expected("a list of tables: write [[kernel]], with double brackets");
   }
   const Words valid = rule_keys();
-  budget.rules.reserve(entry.node.as_array()->size());
   for (const toml::node& node : *entry.node.as_array()) {
     const Rule& rule = budget.rules.emplace_back(read_rule(*node.as_table(), valid));
     if (rule.sources.empty() && !rule.picks_beyond_source()) {
@@ -284,25 +279,17 @@ Tolerance tolerance_of(const Entry& entry, Unit unit) {
   return {amount_of(entry, unit, ", or a share such as \"5%\"")};
 }
 
-Level hazard_level_of(const Entry& entry) {
-  if (entry.lower_text() == "warning") {
-    return Level::warn;
-  }
-  constexpr Level k_levels[] = {Level::error, Level::warn, Level::allow};
-  return k_levels[choice_of(entry, {"error", "warn", "off"})];
-}
-
 void read_hazard_levels(const Entry& entry, BaselinePolicy& policy) {
   if (!entry.node.is_table()) {
-    policy.hazards = hazard_level_of(entry);
+    policy.hazards = level_of(entry, "off");
     return;
   }
   for (const auto& [key, node] : table_of(entry)) {
     const Entry level{key.str(), node, key.source().begin.line};
     if (level.key == "default") {
-      policy.hazards = hazard_level_of(level);
+      policy.hazards = level_of(level, "off");
     } else {
-      policy.hazards_by_cause[cause_named(level.key, level.line).key] = hazard_level_of(level);
+      policy.hazards_by_cause[cause_named(level.key, level.line).key] = level_of(level, "off");
     }
   }
 }
@@ -313,7 +300,7 @@ void read_baseline_key(const Entry& entry, const fs::path& folder, BaselinePolic
   } else if (entry.key == "hazards") {
     read_hazard_levels(entry, policy);
   } else if (entry.key == "missing") {
-    policy.missing = level_of(entry, false);
+    policy.missing = level_of(entry);
   } else if (entry.key == "registers" &&
              (entry.node.is_number() || entry.lower_text().value_or("").ends_with('%'))) {
     policy.registers = BaselinePolicy::Registers::any;
@@ -361,7 +348,7 @@ void read_document(const toml::table& document, Budget& budget) {
   }
   for (const Entry& entry : entries_of(document, top_level_keys())) {
     if (entry.key == "unmeasured") {
-      budget.unmeasured = level_of(entry, true);
+      budget.unmeasured = level_of(entry, "allow");
     } else if (entry.key == "debug_builds") {
       budget.check_debug_builds = choice_of(entry, {"skip", "check"}) == 1;
     } else if (entry.key == "defaults") {

@@ -1,5 +1,6 @@
 #include "budget/kernel_check.hpp"
 
+#include "baseline/consequence.hpp"
 #include "budget/baseline_findings.hpp"
 #include "budget/finding_text.hpp"
 #include "budget/hazard_check.hpp"
@@ -83,15 +84,10 @@ private:
     if (!metric.is_minimum()) {
       return row.figures[metric.id].value;
     }
-    const Amount registers = row.figures[MetricId::registers].value;
-    const Amount shared = row.figures[MetricId::shared_memory].value;
-    if (!m_assessment.demand || !registers || !shared) {
+    if (!m_assessment.demand || !row.figure(MetricId::registers) || !row.figure(MetricId::shared_memory)) {
       return {};
     }
-    Demand demand = *m_assessment.demand;
-    demand.registers = static_cast<std::int64_t>(*registers);
-    demand.set_shared_memory(static_cast<std::int64_t>(*shared));
-    return metric.read(m_kernel, occupancy(demand)).value;
+    return metric.read(m_kernel, occupancy(demand_in(row, *m_assessment.demand))).value;
   }
 
   /// Whether the baseline covers this breach: it was there already, and either has not grown or is reported

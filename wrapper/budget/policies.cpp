@@ -1,30 +1,22 @@
 #include "budget/policies.hpp"
 
-#include "sys/parallel.hpp"
+#include "baseline/signature.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
-#include <set>
 
 namespace kb {
 
 namespace {
 
-/// The last part of a name, before any template arguments.
-std::string_view bare_name(std::string_view name) {
-  name = name.substr(0, split_name(name).base_end);
-  const std::size_t scope = name.rfind("::");
-  return scope == std::string_view::npos ? name : name.substr(scope + 2);
-}
-
 std::string nearest_kernel(const std::string& pattern, const std::vector<Kernel>& kernels) {
   std::map<std::string_view, const Kernel*> by_name;
   for (const Kernel& kernel : kernels) {
-    by_name.emplace(bare_name(kernel.name).substr(0, 64), &kernel);
+    by_name.emplace(signature_of(kernel.name).bare.substr(0, 64), &kernel);
   }
   std::vector<std::string_view> names;
   std::ranges::transform(by_name, std::back_inserter(names), [](const auto& entry) { return entry.first; });
-  return pattern_for(by_name[nearest(bare_name(pattern), names)]->name);
+  return pattern_for(by_name[nearest(signature_of(pattern).bare, names)]->name);
 }
 
 } // namespace
@@ -34,17 +26,6 @@ PolicyResolver::PolicyResolver(const Budget& budget, const std::vector<Kernel>& 
     : m_budget(budget), m_kernels(kernels), m_policies(policies) {
   for (std::size_t number = 0; number < budget.rules.size(); ++number) {
     index_rule(number);
-  }
-  std::vector<const Kernel*> runs;
-  for (const Kernel& kernel : kernels) {
-    if (runs.empty() || runs.back()->symbol != kernel.symbol || runs.back()->name != kernel.name) {
-      runs.push_back(&kernel);
-    }
-    m_run_of_kernel.push_back(runs.size() - 1);
-  }
-  m_hits.resize(runs.size());
-  if (!budget.rules.empty()) {
-    parallel_for_small(runs.size(), [&](std::size_t run) { m_hits[run] = hits_for(*runs[run]); });
   }
 }
 
@@ -71,10 +52,8 @@ std::vector<PolicyResolver::Hit> PolicyResolver::hits_for(const Kernel& kernel) 
       hits.push_back(m_by_pattern[pattern]);
     }
   }
-  if (!m_by_symbol.empty()) {
-    for (auto [it, end] = m_by_symbol.equal_range(plain_symbol(kernel.symbol)); it != end; ++it) {
-      hits.push_back(it->second);
-    }
+  for (auto [it, end] = m_by_symbol.equal_range(plain_symbol(kernel.symbol)); it != end; ++it) {
+    hits.push_back(it->second);
   }
   std::ranges::sort(hits);
   return hits;
@@ -84,7 +63,7 @@ const Policy& PolicyResolver::resolve(std::size_t index) {
   const Kernel& kernel = m_kernels[index];
   std::vector<std::size_t> applied;
   std::size_t previous = SIZE_MAX;
-  for (const auto& [rule, name] : m_hits[m_run_of_kernel[index]]) {
+  for (const auto& [rule, name] : hits_for(kernel)) {
     const Rule::Fit fit = m_budget.rules[rule].scope_fit(kernel);
     m_matched[rule][name] = m_matched[rule][name] || fit != Rule::Fit::no;
     if (std::exchange(previous, rule) == rule) {

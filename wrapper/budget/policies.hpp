@@ -37,8 +37,6 @@ private:
   std::multimap<std::string_view, Hit> m_by_symbol;
   std::vector<Hit> m_for_any_name;
   std::map<std::vector<std::size_t>, const Policy*> m_layered;
-  std::vector<std::vector<Hit>> m_hits; ///< For each run of kernels with one symbol and name.
-  std::vector<std::size_t> m_run_of_kernel;
   std::vector<std::vector<bool>> m_matched; ///< By rule: its names, then its symbols.
   std::map<std::size_t, std::int64_t> m_undecided;
 };

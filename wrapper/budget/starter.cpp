@@ -8,20 +8,6 @@
 
 namespace kb {
 
-namespace {
-
-constexpr std::string_view k_quiet_policy =
-    R"(hazards = "error"            # fail a kernel that starts to do something slow; or "warn", "off"
-registers = "costly"         # fail growth that has a consequence; or "any", "step", 4, "5%"
-)";
-
-constexpr std::string_view k_strict_policy =
-    R"(hazards = "error"            # fail a kernel that starts to do something slow; or "warn", "off"
-registers = "any"            # fail all growth; or "costly", "step", "occupancy", 4, "5%"
-)";
-
-} // namespace
-
 std::string starter_budget(const Measurements& measurements, bool strict) {
   const auto most = [&](MetricId id) {
     double value = 0;
@@ -52,11 +38,16 @@ max_spill_bytes = 0          # new kernels must not spill
 
 [baseline]
 file = "kernel-budget.lock"  # what each kernel is like today
-{}excuse = ["spills"]          # kernels in it may keep their spills, but not add to them
+hazards = "error"            # fail a kernel that starts to do something slow; or "warn", "off"
+{}
+excuse = ["spills"]          # kernels in it may keep their spills, but not add to them
 )",
       version.substr(0, version.rfind('.')),
       all_debug ? "debug_builds = \"check\"       # the build that this was made from has -G\n" : "",
-      most(MetricId::registers), most(MetricId::shared_memory), strict ? k_strict_policy : k_quiet_policy);
+      most(MetricId::registers), most(MetricId::shared_memory),
+      strict
+          ? R"(registers = "any"            # fail all growth; or "costly", "step", "occupancy", 4, "5%")"
+          : R"(registers = "costly"         # fail growth that has a consequence; or "any", "step", 4, "5%")");
 }
 
 } // namespace kb

@@ -78,15 +78,13 @@ std::size_t choice_of(const Entry& entry, const Words& choices) {
   return static_cast<std::size_t>(found - choices.begin());
 }
 
-Level level_of(const Entry& entry, bool may_allow) {
-  const auto text = entry.lower_text();
-  if (text == "warn" || text == "warning") {
+Level level_of(const Entry& entry, std::string_view word_to_allow) {
+  if (entry.lower_text() == "warn" || entry.lower_text() == "warning") {
     return Level::warn;
   }
-  const std::string_view warn = entry.key == "severity" ? "warning" : "warn";
-  return choice_of(entry, may_allow ? Words{"error", warn, "allow"} : Words{"error", warn}) == 0
-             ? Level::error
-             : Level::allow;
+  Words choices{"error", entry.key == "severity" ? "warning" : "warn", word_to_allow};
+  std::erase(choices, "");
+  return choice_of(entry, choices) == 0 ? Level::error : Level::allow;
 }
 
 Amount number_of(const Entry& entry, std::string& suffix) {

@@ -42,7 +42,8 @@ std::string text_of(const Entry& entry);
 void for_each_value(const Entry& entry, const std::function<void(const Entry&)>& visit);
 /// The place of the value among `choices`.
 std::size_t choice_of(const Entry& entry, const Words& choices);
-Level level_of(const Entry& entry, bool may_allow);
+/// An error or a warning; or neither, if the key has a word for that.
+Level level_of(const Entry& entry, std::string_view word_to_allow = "");
 /// A number, bare or in quotes, and the `suffix` after it.
 Amount number_of(const Entry& entry, std::string& suffix);
 /// `alternative` ends the message, and says what else the key takes.

@@ -3,6 +3,8 @@
 #include "budget/triton_cures.hpp"
 #include "sys/text.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace kb {
@@ -27,7 +29,11 @@ void add_triton_notes(const Kernel& kernel, std::vector<Finding>& findings) {
   if (!kernel.triton || findings.empty()) {
     return;
   }
-  findings.front().notes.push_back(specialisation_text(kernel));
+  const std::vector<std::int64_t>& tiles = kernel.triton->tiles;
+  const std::string parameters = kernel.name.substr(split_name(kernel.name).arguments_end);
+  findings.front().notes.push_back(
+      printable(sprint("this is {}{}{}{}", kernel.symbol, parameters,
+                       tiles.empty() ? "" : " with tl.arange of ", fmt::join(tiles, ", "))));
   std::vector<std::string_view> given{""};
   for (Finding& finding : findings) {
     if (const std::string_view cure = triton_cure_of(finding); std::ranges::count(given, cure) == 0) {

@@ -1,8 +1,5 @@
 #include "budget/triton_cures.hpp"
 
-#include "model/name.hpp"
-#include "sys/text.hpp"
-
 #include <algorithm>
 
 namespace kb {
@@ -51,17 +48,6 @@ std::string_view cure_for(const Kernel& kernel, const hazards::Cause& cause) {
   }
   const auto* found = std::ranges::find(k_triton_cures, cause.key, &TritonCure::cause);
   return found == std::end(k_triton_cures) ? k_indirect_cure : found->text;
-}
-
-std::string specialisation_text(const Kernel& kernel) {
-  std::vector<std::string> lengths;
-  for (const std::int64_t length : kernel.triton.value_or(TritonFacts()).tiles) {
-    lengths.push_back(std::to_string(length));
-  }
-  const std::string_view parameters =
-      std::string_view(kernel.name).substr(split_name(kernel.name).arguments_end);
-  return printable(sprint("this is {}{}{}", kernel.symbol, parameters,
-                          lengths.empty() ? "" : " with tl.arange of " + join(lengths, ", ")));
 }
 
 } // namespace kb

@@ -13,7 +13,4 @@ constexpr std::string_view k_triton_shared_cure = "use a smaller tile, or a lowe
 /// The cause's cure, in the language that the kernel is written in.
 std::string_view cure_for(const Kernel& kernel, const hazards::Cause& cause);
 
-/// "this is scale(*fp32:16, i32) with tl.arange of 32, 128"
-std::string specialisation_text(const Kernel& kernel);
-
 } // namespace kb

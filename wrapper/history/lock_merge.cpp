@@ -17,11 +17,6 @@ struct Dispute {
   const BaselineRow* theirs = nullptr;
 };
 
-const BaselineRow* row_with_key(const Baseline& sorted, const BaselineRow& key) {
-  const auto found = std::ranges::lower_bound(sorted, key, row_less);
-  return found != sorted.end() && same_key(*found, key) ? &*found : nullptr;
-}
-
 bool sides_agree(const BaselineRow* one, const BaselineRow* other) {
   if (one == nullptr || other == nullptr) {
     return one == other;

@@ -12,29 +12,31 @@ namespace kb {
 
 namespace {
 
-/// For more sources than this, it is quicker to read the whole baseline once.
-constexpr std::size_t k_most_blocks = 8;
-
 /// Whether every kernel has its own row and nothing to report. If not, the rows of other sources may matter.
 bool is_settled(const Verdict& verdict) {
-  return verdict.findings.empty() && std::ranges::all_of(verdict.assessments, [](const Assessment& assessment) {
-    const BaselineRow* row = assessment.baseline();
-    return !assessment.comparison || assessment.row->is_function ||
-           (row != nullptr && !assessment.comparison->match.is_borrowed && row->name == assessment.row->name);
-  });
+  return verdict.findings.empty() &&
+         std::ranges::all_of(verdict.assessments, [](const Assessment& assessment) {
+           const BaselineRow* row = assessment.baseline();
+           return !assessment.comparison || assessment.row->is_function ||
+                  (row != nullptr && !assessment.comparison->match.is_borrowed &&
+                   row->name == assessment.row->name);
+         });
 }
 
 std::string row_key_text(const BaselineRow& row) {
-  return sprint("{} in {} ({})", row.name, row.source.empty() ? "any source" : row.source, scope_of(row).text());
+  return sprint("{} in {} ({})", row.name, row.source.empty() ? "any source" : row.source,
+                scope_of(row).text());
 }
 
 void log_rows(const Record& record, const Verdict& verdict, const fs::path& file, std::size_t count) {
-  log_info(sprint("judged {} by {} of {}: {}", record.output.native(), count_of(static_cast<std::int64_t>(count), "row"),
-                  file.native(), verdict.summary.text()));
-  for (const Assessment& assessment : logs_details() ? std::span(verdict.assessments) : std::span<const Assessment>()) {
+  log_info(sprint("judged {} by {} of {}: {}", record.output.native(),
+                  count_of(static_cast<std::int64_t>(count), "row"), file.native(), verdict.summary.text()));
+  for (const Assessment& assessment :
+       logs_details() ? std::span(verdict.assessments) : std::span<const Assessment>()) {
     if (assessment.comparison) {
       const BaselineRow* row = assessment.comparison->match.row;
-      log_debug(sprint("{} has {}", row_key_text(*assessment.row), row == nullptr ? "no row" : "the row of " + row_key_text(*row)));
+      log_debug(sprint("{} has {}", row_key_text(*assessment.row),
+                       row == nullptr ? "no row" : "the row of " + row_key_text(*row)));
     }
   }
 }
@@ -57,7 +59,7 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
   m_budget = parse_budget(m_budget_text, budget);
   if (watch(m_budget->baseline.file)) {
     m_baseline_file = std::make_unique<MappedFile>(m_budget->baseline.file, k_max_baseline_bytes);
-    m_blocks.emplace(m_baseline_file->bytes(), display_path(m_budget->baseline.file));
+    read_blocks({}); // A damaged file is refused before the compiler runs.
   }
 }
 
@@ -79,19 +81,22 @@ void Gate::load_baseline() {
   }
 }
 
-Baseline Gate::rows_for(const Measurements& measurements) {
+Baseline Gate::read_blocks(const std::set<std::string>& sources) const {
+  return m_budget && m_baseline_file
+             ? parse_blocks(m_baseline_file->bytes(), display_path(m_budget->baseline.file), sources)
+             : Baseline();
+}
+
+Baseline Gate::rows_for(const Measurements& measurements) const {
   std::set<std::string> sources{""};
   std::ranges::transform(measurements.kernels, std::inserter(sources, sources.end()), &Kernel::source);
-  if (sources.size() > k_most_blocks) {
-    load_baseline();
+  if (!m_baseline) {
+    return read_blocks(sources);
   }
   Baseline rows;
   for (const std::string& source : sources) {
-    if (m_baseline) {
-      std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source), std::back_inserter(rows));
-    } else if (m_blocks) {
-      m_blocks->read_block(source, rows);
-    }
+    std::ranges::copy(std::ranges::equal_range(*m_baseline, source, {}, &BaselineRow::source),
+                      std::back_inserter(rows));
   }
   return rows;
 }
@@ -108,7 +113,8 @@ Judgement Gate::judge_record(const Record& record) {
   if (!m_budget) {
     return {};
   }
-  JudgeOptions options{.completeness = Completeness::one_command, .link_follows = m_under_module && !record.is_link};
+  JudgeOptions options{.completeness = Completeness::one_command,
+                       .link_follows = m_under_module && !record.is_link};
   Judgement judgement{rows_for(record.measurements)};
   Verdict& verdict = judgement.verdict;
   const bool has_baseline = m_baseline_file || m_budget->baseline.declared;

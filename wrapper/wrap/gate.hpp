@@ -42,15 +42,16 @@ public:
   /// suffice.
   void load_baseline();
 
-  /// Makes the paths of an earlier record relative to roots(), and adds any code facts that it needs and lacks.
-  /// True if it has changed.
+  /// Makes the paths of an earlier record relative to roots(), and adds any code facts that it needs and
+  /// lacks. True if it has changed.
   bool prepare(Record& record) const;
   /// `record` has paths relative to roots().
   Judgement judge_record(const Record& record);
 
 private:
   /// The blocks of the kernels' sources, and the rows made from a log.
-  Baseline rows_for(const Measurements& measurements);
+  Baseline rows_for(const Measurements& measurements) const;
+  Baseline read_blocks(const std::set<std::string>& sources) const;
 
   Mode m_mode;
   bool m_under_module;
@@ -60,7 +61,6 @@ private:
   std::vector<fs::path> m_files;
   std::vector<std::optional<FileState>> m_states;
   std::unique_ptr<MappedFile> m_baseline_file;
-  std::optional<BaselineReader> m_blocks;
   std::optional<Baseline> m_baseline; ///< Sorted by source.
 };
 

@@ -74,8 +74,7 @@ TEST_CASE("a compile finds every block of its source, and nothing that only look
   const std::string text =
       "version 1\n[a.cu]\nsm_90 13.0 - kernel first\n [a.cu] \r\nsm_90 13.0 - kernel second\n"
       "[b.cu]\n# [a.cu]\nsm_90 13.0 - kernel k<[a.cu]>\nend\n";
-  Baseline rows;
-  BaselineReader(text, "lock").read_block("a.cu", rows);
+  const Baseline rows = parse_blocks(text, "lock", {"a.cu"});
   REQUIRE(rows.size() == 2);
   CHECK(rows[0].name == "first");
   CHECK(rows[1].name == "second");

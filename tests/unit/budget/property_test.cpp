@@ -61,8 +61,7 @@ TEST_CASE("records and baselines read back as they were written") {
     const Baseline read = parse_baseline("\xEF\xBB\xBF" + replace_all(text, "\n", " \r\n\r\n"), "lock");
     CHECK(std::ranges::equal(
         rows, read, [](const auto& a, const auto& b) { return same_key(a, b) && a.figures == b.figures; }));
-    Baseline block;
-    BaselineReader(text, "lock").read_block(rows[0].source, block);
+    const Baseline block = parse_blocks(text, "lock", {rows[0].source});
     CHECK(std::ssize(block) == std::ranges::count(rows, rows[0].source, &BaselineRow::source));
 
     Kernel& first = build.kernels[0];

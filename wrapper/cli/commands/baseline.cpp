@@ -140,8 +140,7 @@ int run_baseline(const Options& given) {
   if (mending) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
-  const bool migrates =
-      action == Ratchet::accept && !mending && BaselineReader(old_text, "").is_older_version();
+  const bool migrates = action == Ratchet::accept && !mending && is_older_version(old_text);
   if (mending || migrates || update.added + update.changed + update.removed > 0) {
     write_file(file, with_comments_of(baseline_text(update.rows), old_text));
   }
