@@ -345,6 +345,34 @@ def test_tensor_memory_limits_the_blocks_of_an_sm(project):
     assert "the limit is tensor memory" in project.kb("check", "cache", status=1).out
 
 
+def test_more_tensor_memory_fails_once_it_costs_resident_blocks(project):
+    def set_columns(count):
+        edit_entries(project / "cache", "product.json", r'"tmem_size": \d+', f'"tmem_size": {count}')
+
+    entry = min(tuned("specialised").glob("*/product.json"), key=lambda path: json.loads(path.read_text())["num_warps"])
+    shutil.copytree(entry.parent, project / "cache")
+    edit_entries(project / "cache", "product.json", r'"shared": \d+', '"shared": 0')
+    set_columns(32)
+    project.budget("[baseline]\n")
+    project.kb("baseline", "accept", "cache")
+    set_columns(64)  # Its registers are the limit.
+    project.kb("check", "cache")
+    assert re.search("changed .*tensor memory 32 -> 64", project.kb("diff", "kernel-budget.lock", "cache").stdout)
+    set_columns(256)
+    project.kb("baseline", "accept", "cache")
+    shutil.copy(project / "kernel-budget.lock", project / "old.lock")
+    set_columns(512)
+    assert "uses 512 columns of tensor memory; the baseline has 256" in project.kb("check", "cache", status=1).out
+    project.kb("baseline", "tighten", "cache")
+    project.kb("diff", "kernel-budget.lock", "cache", status=1)
+    assert "tensor memory 256 -> 512" in project.kb("baseline", "accept", "cache").stdout
+    project.kb("check", "cache")
+    project.kb("diff", "old.lock", "kernel-budget.lock", status=1)
+    set_columns(256)
+    project.kb("baseline", "tighten", "cache")
+    assert project.read("kernel-budget.lock") == project.read("old.lock")
+
+
 def test_a_launch_beside_the_autotuner_is_not_taken_for_a_loser(project):
     assert running(project, tuned("tuned"), "fill") == [(4, [128])]
     assert running(project, tuned("also_plain"), "fill") == [(4, [128]), (4, [256]), (4, [256])]

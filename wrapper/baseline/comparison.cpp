@@ -47,8 +47,13 @@ public:
     if (grew) {
       compare_figures();
     }
+    const bool takes_more_columns = m_before.tensor_memory && m_now.tensor_memory > m_before.tensor_memory;
+    if (takes_more_columns) {
+      compare_tensor_memory({m_before.tensor_memory.value_or(0), m_now.tensor_memory.value_or(0)});
+    }
     compare_advisories();
-    const bool is_unspoilt = !grew && hazards.worse.empty() && m_errors.empty() && m_result.warnings.empty();
+    const bool is_unspoilt = !grew && !takes_more_columns && hazards.worse.empty() && m_errors.empty() &&
+                             m_result.warnings.empty();
     m_result.is_better = m_match.kind == Match::Kind::sure && is_unspoilt &&
                          !(changes.empty() && hazards.better.empty()) &&
                          slight_losses(m_before, m_now).empty();
@@ -104,6 +109,14 @@ private:
     const Consequence cost = consequence_of(m_before, m_now, m_terms.demand);
     for (const Change& change : m_result.drift) {
       add(change, std::ranges::count(cost.culprits, change.metric->id) > 0 ? Level::warn : Level::allow);
+    }
+  }
+
+  /// It is judged as shared memory is.
+  void compare_tensor_memory(const TensorMemoryChange& growth) {
+    if (m_terms.policy.registers != BaselinePolicy::Registers::costly || !m_terms.demand ||
+        is_tensor_memory_costly(m_before, *m_terms.demand)) {
+      add(growth, is_replacement() ? Level::warn : Level::error);
     }
   }
 
@@ -221,6 +234,9 @@ std::string regression_text(const Regression& regression) {
   return std::visit(
       Overloaded{[](const Change& change) { return change.text(); },
                  [](const hazards::Change& change) { return change_text(change); },
+                 [](const TensorMemoryChange& change) {
+                   return sprint("tensor memory {} -> {}", change.before, change.after);
+                 },
                  [](const std::string& code) { return "gained the ptxas advisory " + printable(code); }},
       regression);
 }

@@ -28,8 +28,13 @@ enum class Doubt : std::uint8_t {
 
 Doubt doubt_of(BlindSpot spot);
 
-/// One way in which a kernel is worse: in a figure, in a hazard or an asset, or by the code of an advisory.
-using Regression = std::variant<Change, hazards::Change, std::string>;
+struct TensorMemoryChange {
+  std::int64_t before = 0; ///< In columns.
+  std::int64_t after = 0;
+};
+
+/// One way in which a kernel is worse. A string is the code of an advisory.
+using Regression = std::variant<Change, hazards::Change, TensorMemoryChange, std::string>;
 
 /// "registers 40 -> 48", "gained double-precision arithmetic"
 std::string regression_text(const Regression& regression);
@@ -40,7 +45,7 @@ struct Worse {
 };
 struct NewKernel {
   std::vector<hazards::Weighed> hazards; ///< Significant ones that no relative has.
-  std::vector<std::string> advisories; ///< The same.
+  std::vector<std::string> advisories;   ///< The same.
   const Metric* outlier = nullptr;       ///< A figure in which it is far worse than all its relatives.
 };
 struct NotCompared {

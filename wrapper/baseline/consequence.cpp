@@ -87,6 +87,14 @@ Demand demand_in(const BaselineRow& row, Demand launch) {
   return launch;
 }
 
+bool is_tensor_memory_costly(const BaselineRow& before, const Demand& now) {
+  Demand earlier = demand_in(before, now);
+  earlier.tensor_columns = before.tensor_memory.value_or(0);
+  Demand with_columns = earlier;
+  with_columns.tensor_columns = now.tensor_columns;
+  return suffers(now.block_size, earlier, with_columns);
+}
+
 std::string Consequence::text(MetricId culprit) const {
   // It takes only one of them to stop a launch, and the other is not to blame for that.
   const std::int64_t blocks = blocks_after == 0 ? blocks_alone[culprit] : blocks_after;

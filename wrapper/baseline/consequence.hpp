@@ -23,6 +23,9 @@ struct Consequence {
 /// What that launch would ask with the row's figures.
 Demand demand_in(const BaselineRow& row, Demand launch);
 
+/// Whether a Triton kernel's tensor memory, had it alone grown, would have a consequence.
+bool is_tensor_memory_costly(const BaselineRow& before, const Demand& now);
+
 /// `launch` is the kernel's demand as it is now, if that is known; the rows give the figures.
 Consequence consequence_of(const BaselineRow& before, const BaselineRow& after,
                            const std::optional<Demand>& launch);

@@ -134,9 +134,10 @@ bool read_fact(std::string_view word, std::int64_t version, BaselineRow& row) {
     read_advisories(value, row);
   } else if (key == "unchecked") {
     return read_blind_spots(value, row);
-  } else if (key == "launch_bound") {
-    row.launch_bound = parse_integer(value);
-    return row.launch_bound > 0 && row.launch_bound <= k_max_figure;
+  } else if (key == "launch_bound" || key == "tensor_memory") {
+    Figure& figure = key == "launch_bound" ? row.launch_bound : row.tensor_memory;
+    figure = parse_integer(value);
+    return figure > 0 && figure <= k_max_figure;
   } else if (version < 3 || !read_usage_fact(key, value, row.usage)) {
     row.later_facts.append(1, ' ').append(word);
   }
@@ -203,6 +204,7 @@ std::string facts_text(const BaselineRow& row) {
     text += value.empty() ? "" : sprint(" {}={}", key, value);
   };
   add("launch_bound", row.launch_bound ? std::to_string(*row.launch_bound) : "");
+  add("tensor_memory", row.tensor_memory ? std::to_string(*row.tensor_memory) : "");
   for (const std::string& summary : row.hazards) {
     add("hazards", summary);
   }

@@ -15,7 +15,8 @@ namespace {
 
 /// A figure that was exact and no longer is counts too: recursion has made the stack unbounded, say.
 bool is_worse_in_anything(const BaselineRow& before, const BaselineRow& after) {
-  if (!hazard_changes(before, after).worse.empty()) {
+  if (!hazard_changes(before, after).worse.empty() ||
+      (before.tensor_memory && after.tensor_memory > before.tensor_memory)) {
     return true;
   }
   return std::ranges::any_of(metrics(), [&](const Metric& metric) {
@@ -113,6 +114,8 @@ public:
         for (const Change& change : changes_between(*before, row, m_policy)) {
           lowered.figures[change.metric->id] = change.after;
         }
+        lowered.tensor_memory =
+            row.tensor_memory ? std::min(row.tensor_memory, before->tensor_memory) : before->tensor_memory;
         if (!hazard_changes(*before, row).better.empty()) {
           lowered.hazards = row.hazards;
         }
@@ -274,10 +277,9 @@ BaselineUpdate count_changes(Baseline before, Baseline rows) {
   BaselineUpdate update{std::move(rows)};
   normalise(before);
   for (const BaselineRow& row : update.rows) {
-    const auto twin = std::ranges::lower_bound(before, row, row_less);
-    const bool known = twin != before.end() && same_key(*twin, row);
-    update.added += known ? 0 : 1;
-    update.changed += known && (!same_facts(*twin, row) || twin->usage != row.usage) ? 1 : 0;
+    const BaselineRow* twin = row_with_key(before, row);
+    update.added += twin == nullptr ? 1 : 0;
+    update.changed += twin != nullptr && (!same_facts(*twin, row) || twin->usage != row.usage) ? 1 : 0;
   }
   update.removed = std::ssize(before) + update.added - std::ssize(update.rows);
   return update;

@@ -35,7 +35,8 @@ TritonFacts triton_facts_in(const BaselineRow& row) {
   TritonFacts facts{.num_warps = option(k_launch_options_mark),
                     .num_stages = option(", stages="),
                     .num_ctas = option(", ctas="),
-                    .shared = row.figure(MetricId::shared_memory).value_or(0)};
+                    .shared = row.figure(MetricId::shared_memory).value_or(0),
+                    .tensor_memory = row.tensor_memory.value_or(0)};
   for (const std::string_view length : split(row.tiles, ',')) {
     facts.tiles.push_back(parse_integer(length).value_or(0));
   }
@@ -78,7 +79,10 @@ BaselineRow row_of(const Kernel& kernel) {
   row.provisional = kernel.provisional;
   row.launch_bound = kernel.triton ? Figure() : kernel.launch_bound;
   row.blind_spots = blind_spots_of(kernel);
-  row.tiles = kernel.triton ? sprint("{}", fmt::join(kernel.triton->tiles, ",")) : "";
+  if (const std::optional<TritonFacts>& facts = kernel.triton) {
+    row.tiles = fmt::to_string(fmt::join(facts->tiles, ","));
+    row.tensor_memory = facts->tensor_memory > 0 ? Figure(facts->tensor_memory) : Figure();
+  }
   if (kernel.code) {
     row.hazards = kernel.code->hazards;
     row.parameters = kernel.code->parameters;
@@ -146,8 +150,8 @@ bool same_facts(const BaselineRow& a, const BaselineRow& b) {
     return metric.id == MetricId::spill_bytes || a.figures[metric.id] == b.figures[metric.id];
   };
   const auto others = [](const BaselineRow& row) {
-    return std::tie(row.provisional, row.launch_bound, row.hazards, row.advisories, row.blind_spots,
-                    row.tiles, row.digest);
+    return std::tie(row.provisional, row.launch_bound, row.tensor_memory, row.hazards, row.advisories,
+                    row.blind_spots, row.tiles, row.digest);
   };
   return std::ranges::all_of(metrics(), agree) && others(a) == others(b);
 }
@@ -169,6 +173,7 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
   for (const Metric& metric : metrics()) {
     kept.figures[metric.id] = worse_of(kept.figures[metric.id], other.figures[metric.id]);
   }
+  kept.tensor_memory = std::max(kept.tensor_memory, other.tensor_memory);
   unite(kept.hazards, other.hazards);
   kept.usage = kept.usage ? kept.usage : other.usage;
   if (!kept.advisories) {

@@ -28,6 +28,7 @@ struct BaselineRow {
   bool provisional = false;
   PerMetric<Reading> figures;
   Figure launch_bound;
+  Figure tensor_memory; ///< In columns, if Triton says that it has any.
   HazardTexts hazards;
   std::optional<std::set<std::string>> advisories; ///< Their codes; empty if unknown.
   std::set<BlindSpot> blind_spots;

@@ -16,7 +16,8 @@ constexpr std::size_t k_longest_whole_name = 160;
 
 class ComparisonWriter {
 public:
-  ComparisonWriter(const Kernel& kernel, const Assessment& assessment, const BaselinePolicy& policy, const Labels& labels)
+  ComparisonWriter(const Kernel& kernel, const Assessment& assessment, const BaselinePolicy& policy,
+                   const Labels& labels)
       : m_kernel(kernel), m_assessment(assessment), m_match(assessment.comparison->match), m_policy(policy),
         m_labels(labels) {}
 
@@ -50,9 +51,9 @@ private:
     if (const Metric* metric = added.outlier) {
       const BaselineRow& largest = *m_match.relatives->largest[metric->id];
       const Change change{metric, largest.figures[metric->id], m_assessment.row->figures[metric->id]};
-      m_findings.push_back(figure_finding(change, sprint("it is new, and no instance in the baseline has more than the {} of {}",
-                                                         metric->show(change.before.value.value_or(0)),
-                                                         m_labels.of(largest.name))));
+      m_findings.push_back(figure_finding(
+          change, sprint("it is new, and no instance in the baseline has more than the {} of {}",
+                         metric->show(change.before.value.value_or(0)), m_labels.of(largest.name))));
     }
     for (const std::string& code : added.advisories) {
       m_findings.push_back(advisory_finding(m_kernel, code, ""));
@@ -65,8 +66,9 @@ private:
 
   Finding figure_finding(const Change& change, std::string_view comparison) const {
     const bool is_doubtful = m_match.row != nullptr && !m_match.continues();
-    Finding finding = finding_about(m_kernel, is_doubtful ? Finding::Kind::ambiguous : Finding::Kind::regression,
-                                    sprint("{}; {}", change.metric->describe(change.after), comparison));
+    Finding finding =
+        finding_about(m_kernel, is_doubtful ? Finding::Kind::ambiguous : Finding::Kind::regression,
+                      sprint("{}; {}", change.metric->describe(change.after), comparison));
     finding.metric = change.metric;
     finding.value = change.after.value;
     finding.limit = change.before.value;
@@ -78,7 +80,8 @@ private:
     const double before = change.before.value.value_or(0);
     Finding finding = figure_finding(change, baseline_phrase(metric.show(before)));
     const Consequence cost = consequence_of(*m_match.row, *m_assessment.row, m_assessment.demand);
-    if (m_policy.registers == BaselinePolicy::Registers::costly && std::ranges::count(cost.culprits, metric.id) > 0) {
+    if (m_policy.registers == BaselinePolicy::Registers::costly &&
+        std::ranges::count(cost.culprits, metric.id) > 0) {
       finding.notes = {cost.text(metric.id) + guess_advice(cost)};
     } else if (!metric.is_spill || !std::exchange(m_has_explained_spills, true)) {
       finding.notes = metric_notes(m_kernel, m_assessment, metric, before);
@@ -94,6 +97,16 @@ private:
     return finding;
   }
 
+  Finding finding_for(const TensorMemoryChange& change) const {
+    Finding finding = finding_about(
+        m_kernel, Finding::Kind::regression,
+        sprint("uses {} columns of tensor memory; the baseline has {}", change.after, change.before));
+    if (const std::optional<Occupancy>& now = m_assessment.occupancy) {
+      finding.notes = {sprint("that leaves {} per SM", count_of(now->blocks_per_sm, "block"))};
+    }
+    return finding;
+  }
+
   Finding finding_for(const std::string& code) const {
     Finding finding = advisory_finding(m_kernel, code, ", which the baseline lacks");
     finding.excusable = true;
@@ -106,7 +119,8 @@ private:
     }
     return cost.is_size_known || cost.blocks_after > 0
                ? ""
-               : "; if its blocks are smaller, say so with __launch_bounds__, or with block_size in a [[kernel]] rule";
+               : "; if its blocks are smaller, say so with __launch_bounds__, or with block_size in a "
+                 "[[kernel]] rule";
   }
 
   std::string row_label() const { return m_labels.of(m_match.row->name); }
@@ -119,7 +133,8 @@ private:
     if (m_match.kind == Match::Kind::possible) {
       return sprint("the match is ambiguous, but it may be the baseline's kernel with {}", figure);
     }
-    return sprint("the baseline has {}{}{}", figure, m_match.is_successor ? " for its forerunner " + row_label() : "",
+    return sprint("the baseline has {}{}{}", figure,
+                  m_match.is_successor ? " for its forerunner " + row_label() : "",
                   m_match.is_borrowed ? " under " + scope_of(*m_match.row).text() : "");
   }
 
@@ -134,11 +149,13 @@ private:
                     m_match.kind == Match::Kind::guess ? "a guess" : "ambiguous", row_label(), place);
     }
     if (!is_worded && (m_match.is_successor || m_match.is_borrowed)) {
-      return sprint("it is compared with its {}{}{}", m_match.is_successor ? "forerunner " + row_label() : "row", place,
+      return sprint("it is compared with its {}{}{}",
+                    m_match.is_successor ? "forerunner " + row_label() : "row", place,
                     m_match.is_borrowed ? " under " + scope_of(row).text() : "");
     }
     if (has_moved || (!m_match.is_successor && row.name != m_assessment.row->name)) {
-      return sprint("in the baseline it is {}{}", row.name.size() < k_longest_whole_name ? row.name : row_label(), place);
+      return sprint("in the baseline it is {}{}",
+                    row.name.size() < k_longest_whole_name ? row.name : row_label(), place);
     }
     return "";
   }
@@ -164,45 +181,55 @@ std::pair<std::string_view, std::string_view> doubt_words(Doubt reason) {
   case Doubt::provisional_row:
     return {"compared", "the baseline has only its provisional figures, from before a device link"};
   case Doubt::ambiguous:
-    return {"compared", "kernels of its name have come or gone, and it is worse than one of the rows that it may be"};
+    return {"compared",
+            "kernels of its name have come or gone, and it is worse than one of the rows that it may be"};
   case Doubt::lost_build:
-    return {"compared", "its source is built in several ways, and the best of those is gone or has gained a hazard"};
+    return {"compared",
+            "its source is built in several ways, and the best of those is gone or has gained a hazard"};
   case Doubt::unknown_figure:
-    return {"compared in full", "a figure of its row is now unknown, as recursion leaves the stack without a bound "
-                                "and a binary does not mark every spill"};
+    return {"compared in full",
+            "a figure of its row is now unknown, as recursion leaves the stack without a bound "
+            "and a binary does not mark every spill"};
   case Doubt::no_code:
-    return {k_hazards, "this input has no machine code to read, as a log has none; give the build directory, a "
-                       "binary, or a JSON report of either"};
+    return {k_hazards,
+            "this input has no machine code to read, as a log has none; give the build directory, a "
+            "binary, or a JSON report of either"};
   case Doubt::unknown_code:
-    return {k_hazards, "the code has an instruction or an architecture that this version cannot decode; a newer "
-                       "kernel-budget may"};
+    return {k_hazards,
+            "the code has an instruction or an architecture that this version cannot decode; a newer "
+            "kernel-budget may"};
   case Doubt::pointer_call:
-    return {"checked in full", "it calls through a function pointer or a virtual function, and the hazards of such "
-                               "code are not seen; call it directly"};
+    return {"checked in full",
+            "it calls through a function pointer or a virtual function, and the hazards of such "
+            "code are not seen; call it directly"};
   case Doubt::unlinked:
     return {"compared", k_unlinked_reason};
   case Doubt::shared_row:
     break;
   }
-  return {"compared by itself", "it shares a row with another kernel or build of its name, so only the worse of "
-                                "them is watched; check the build directory, and give each build its own --variant"};
+  return {"compared by itself",
+          "it shares a row with another kernel or build of its name, so only the worse of "
+          "them is watched; check the build directory, and give each build its own --variant"};
 }
 
 } // namespace
 
-std::vector<Finding> baseline_findings(const Kernel& kernel, const Assessment& assessment, const BaselinePolicy& policy,
-                                       const Labels& labels) {
-  return assessment.comparison ? ComparisonWriter(kernel, assessment, policy, labels).run() : std::vector<Finding>();
+std::vector<Finding> baseline_findings(const Kernel& kernel, const Assessment& assessment,
+                                       const BaselinePolicy& policy, const Labels& labels) {
+  return assessment.comparison ? ComparisonWriter(kernel, assessment, policy, labels).run()
+                               : std::vector<Finding>();
 }
 
 Finding doubt_finding(Doubt reason, Finding::Kind kind, const std::vector<const Kernel*>& kernels) {
   const auto [omission, cause] = doubt_words(reason);
   const std::string others = kernels.size() > 1 ? sprint(", like {} more", kernels.size() - 1) : "";
-  const std::string remedy = kind != Finding::Kind::not_compared
-                                 ? ""
-                                 : sprint("{} `kernel-budget baseline accept BUILD_DIR`",
-                                          reason >= Doubt::no_code ? ". To go on without that, run" : "; run");
-  Finding finding = finding_about(*kernels[0], kind, sprint("was not {}{}: {}{}", omission, others, cause, remedy));
+  const std::string remedy =
+      kind != Finding::Kind::not_compared
+          ? ""
+          : sprint("{} `kernel-budget baseline accept BUILD_DIR`",
+                   reason >= Doubt::no_code ? ". To go on without that, run" : "; run");
+  Finding finding =
+      finding_about(*kernels[0], kind, sprint("was not {}{}: {}{}", omission, others, cause, remedy));
   finding.doubt = reason;
   return finding;
 }

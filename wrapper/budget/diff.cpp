@@ -39,6 +39,10 @@ void describe_changes(const Comparison& comparison, const BaselinePolicy& policy
   const BaselineRow& before = *entry.before;
   entry.changes = changes_between(before, *entry.after, policy);
   entry.hazards = hazard_changes(before, *entry.after);
+  const Figure old_columns = before.tensor_memory;
+  if (const Figure columns = entry.after->tensor_memory; columns && old_columns && columns != old_columns) {
+    entry.others.push_back(regression_text(TensorMemoryChange{*old_columns, *columns}));
+  }
   const auto is_listed = [&](const hazards::Change& change) {
     return std::ranges::count(entry.hazards.worse, change.cause, &hazards::Change::cause) > 0;
   };

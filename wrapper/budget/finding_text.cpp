@@ -96,7 +96,8 @@ Finding advisory_finding(const Kernel& kernel, std::string_view code, std::strin
   std::string text = is_own && !own->text.empty() ? ": " + own->text : "";
   text = text.substr(0, std::min(text.rfind(" in the function '"), text.rfind(" in function '")));
   return finding_about(kernel, Finding::Kind::advisory,
-                       printable(sprint("{} the ptxas advisory {}{}{}", is_own ? "has" : "is in a file with", code, remark, text)));
+                       printable(sprint("{} the ptxas advisory {}{}{}", is_own ? "has" : "is in a file with",
+                                        code, remark, text)));
 }
 
 void write_messages(Verdict& verdict) {

@@ -23,7 +23,8 @@ std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy) {
     std::ranges::transform(summaries, std::back_inserter(weights),
                            [&](const HazardSummary& summary) { return summary.weight_of(cause.key); });
     const auto [least, most] = std::ranges::minmax(weights);
-    const bool is_forbidden = stance.value == Stance::forbid && (most > 0 || kernel.code->site_of(key) != nullptr);
+    const bool is_forbidden =
+        stance.value == Stance::forbid && (most > 0 || kernel.code->site_of(key) != nullptr);
     const bool is_lacking = stance.value == Stance::require && least == 0;
     if (!is_forbidden && !is_lacking) {
       continue;

@@ -4,8 +4,8 @@
 
 namespace kb {
 
-/// Holds a kernel to the rules' `forbid` and `require`. A provisional kernel's callees are not all there, so its
-/// device link answers for it.
+/// Holds a kernel to the rules' `forbid` and `require`. A provisional kernel's callees are not all there, so
+/// its device link answers for it.
 std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy);
 
 /// A finding at the place of a hazard, with what it is and its cure. `predicate` is like "has bank

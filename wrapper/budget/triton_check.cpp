@@ -33,7 +33,7 @@ void add_triton_notes(const Kernel& kernel, std::vector<Finding>& findings) {
   const std::string parameters = kernel.name.substr(split_name(kernel.name).arguments_end);
   findings.front().notes.push_back(
       printable(sprint("this is {}{}{}{}", kernel.symbol, parameters,
-                       tiles.empty() ? "" : " with tl.arange of ", fmt::join(tiles, ", "))));
+                       tiles.empty() ? "" : " with tl.arange of ", fmt::to_string(fmt::join(tiles, ", ")))));
   std::vector<std::string_view> given{""};
   for (Finding& finding : findings) {
     if (const std::string_view cure = triton_cure_of(finding); std::ranges::count(given, cure) == 0) {

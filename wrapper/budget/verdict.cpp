@@ -7,8 +7,8 @@
 namespace kb {
 
 std::string_view Finding::kind_name() const {
-  constexpr std::string_view k_names[] = {"budget",    "regression",  "ambiguous", "launch",
-                                          "advisory",  "hazard",      "unmatched", "unmeasured",
+  constexpr std::string_view k_names[] = {"budget",    "regression",  "ambiguous",  "launch",
+                                          "advisory",  "hazard",      "unmatched",  "unmeasured",
                                           "no_record", "no_baseline", "no_kernels", "not_compared"};
   return k_names[static_cast<std::size_t>(kind)];
 }

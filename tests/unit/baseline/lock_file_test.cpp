@@ -32,10 +32,10 @@ TEST_CASE("a damaged baseline is refused with its line") {
 }
 
 TEST_CASE("a row keeps its hazards, and the facts of a later version") {
-  const std::string row =
-      "sm_90 13.0 - registers=4 spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
-      "launch_bound=256 hazards=v1,cost:100 hazards=v1,cost:900,fp64:80 advisories=C7510,C7517 "
-      "unchecked=pointer_call,shared_row tiles=4,8 code=0123abcd later=4x4 kernel k\n";
+  const std::string row = "sm_90 13.0 - registers=4 spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
+                          "launch_bound=256 tensor_memory=128 "
+                          "hazards=v1,cost:100 hazards=v1,cost:900,fp64:80 advisories=C7510,C7517 "
+                          "unchecked=pointer_call,shared_row tiles=4,8 code=0123abcd later=4x4 kernel k\n";
   const Baseline rows = parse_baseline("version 3\n[a.cu]\n" + row + "end\n", "lock");
   CHECK(rows.at(0).hazards.size() == 2);
   CHECK(contains(baseline_text(rows), row));

@@ -1,5 +1,6 @@
 #include "budget/judge.hpp"
 #include "model/measurements.hpp"
+#include "sass/decoder.hpp"
 #include "support.hpp"
 
 #include <doctest/doctest.h>
@@ -74,6 +75,25 @@ TEST_CASE("rules layer key by key, within their scopes") {
 TEST_CASE("a rule whose scope the input cannot decide is unmeasured") {
   CHECK(errors_of("unmeasured = 'error'\n[[kernel]]\nsource = 'a.cu'\nmax_registers = 1",
                   {spilling(0, 0, 32, "")}) == Errors{"unmeasured "});
+}
+
+TEST_CASE("a kernel for an unknown architecture is not compared in full, but still fails a lost launch") {
+  // Its doubt is that of code that cannot be decoded, so the decoder must not be ahead of the table of
+  // devices.
+  for (int arch = 10; arch < 1000; ++arch) {
+    Kernel kernel = kernel_named("k()", 64);
+    kernel.arch = sprint("sm_{}", arch);
+    CHECK_MESSAGE((!sass::can_decode(arch) || demand_of(kernel, {}, {})), arch);
+  }
+  Kernel before = kernel_named("k()", 64);
+  before.arch = "sm_990";
+  Kernel now = before;
+  now.code.emplace();
+  CHECK(errors_of("", {now}, {before}) == k_not_compared);
+  before = now;
+  now.registers = 72;
+  CHECK(errors_of("", {now}, {before}) == k_more_registers);
+  CHECK(errors_of("unmeasured = 'error'\n[defaults]\nblock_size = 256", {now}) == Errors{"unmeasured "});
 }
 
 TEST_CASE("constant memory leaves out the arguments") {
