@@ -2,8 +2,8 @@
 
   confirm_profile.py KERNEL_BUDGET FOLDER [PART...]
 
-The parts are cuda, python, example and speed. The profiles stay in FOLDER. It needs nvcc, make, mpirun, ncu, PyTorch,
-Triton, CuPy, JAX and Numba.
+The parts are cuda, python, example, memory and speed. The profiles stay in FOLDER. It needs nvcc, make, mpirun, ncu,
+PyTorch, Triton, CuPy, JAX and Numba.
 """
 import json
 import os
@@ -143,8 +143,9 @@ def confirm_python() -> None:
     ranks = Profile("torchrun", [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", PYTHON[1],
                                  "loop", 1024, 100])
     ranks.expect("both ranks", sorted(each["count"] for each in ranks.launches("")) == [2, 202])
-    second = Profile("torch-profiler", [*PYTHON, "loop", 1024, 100, "torch.profiler"]).result
-    expect("torch.profiler: refused", second.returncode == 2 and "another profiler" in second.stderr, second.stderr)
+    late = Profile("torch-profiler", [*PYTHON, "loop", 1024, 100, "torch.profiler"])
+    late.expect("it is refused, and our profile is whole", "MULTIPLE_SUBSCRIBERS" in late.result.stderr
+                and sorted(each["count"] for each in late.launches("")) == [1, 101])
 
 
 def confirm_example() -> None:
@@ -186,6 +187,10 @@ def confirm_speed() -> None:
         ratios = time_beside(f"PyTorch, {title}", {"bare": bare, "profile": ours + bare,
                                                    "torch.profiler": [*bare, "torch.profiler"]}, 3)
         expect(f"{title}: no more than torch.profiler, within 1%", ratios["profile"] <= ratios["torch.profiler"] + 0.01)
+
+
+def confirm_memory() -> None:
+    program = build()
     few, many = (Profile("many", [program, "empty", count]) for count in (1_000_000, 10_000_000))
     growth = printed(many.result)["peak_kib"] - printed(few.result)["peak_kib"]
     many.expect(f"ten million launches take {growth:.0f} KiB more than one million",
@@ -194,7 +199,7 @@ def confirm_speed() -> None:
 
 os.makedirs(sys.argv[2], exist_ok=True)
 os.chdir(sys.argv[2])
-for part in sys.argv[3:] or ["cuda", "python", "example", "speed"]:
+for part in sys.argv[3:] or ["cuda", "python", "example", "memory", "speed"]:
     globals()[f"confirm_{part}"]()
 print(f"{len(wrong)} wrong")
 sys.exit(bool(wrong))

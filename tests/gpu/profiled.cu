@@ -105,6 +105,7 @@ void run_graphs(float* data) {
   cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal);
   repeat<<<1, 32, 0, stream>>>(data, 100000);
   repeat<<<1, 32, 0, stream>>>(data, 300000);
+  usleep(600000); // The recorder saves meanwhile, which must not spoil the capture.
   cudaStreamEndCapture(stream, &graph);
   int n = 512, stride = 2;
   unsigned seed = k_seed;

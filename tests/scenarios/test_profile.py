@@ -245,7 +245,6 @@ def test_an_empty_profile_is_an_error_with_its_remedy(project, kernels):
                                   ([], "driver.take_subscription()\n", "another profiler is in the process")]:
         text = refusal(program(project, launch, start=start + "driver.start_gpu()"), *options)
         assert words in text and "it ran" in text
-    assert "another profiler is in" in profile(project, launch + "\ndriver.take_subscription()", status=2).stderr
     taken = profile(project, launch + "\ndriver.take_records()\nfade(1, 32, P)", status=2)
     assert "Another profiler in the process may have taken them" in taken.stderr
 

@@ -11,7 +11,6 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace {
@@ -54,7 +53,6 @@ uint64_t clock_time = 1;
 std::vector<Node*> graph, ready_graph;
 bool is_capturing = false;
 bool is_hasty = false;
-thread_local CUptiResult last_result = CUPTI_SUCCESS;
 
 constexpr size_t k_record_size = sizeof(CUpti_ActivityKernel9);
 
@@ -242,7 +240,7 @@ void synchronise() {
 
 /// As another profiler would.
 void take_subscription() {
-  last_result = cuptiSubscribe(
+  cuptiSubscribe(
       nullptr, [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {}, nullptr);
 }
 
@@ -324,10 +322,6 @@ CUresult cuDeviceGetName(char* name, int size, CUdevice) {
 CUptiResult cuptiGetVersion(uint32_t* version) {
   *version = CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
-}
-
-CUptiResult cuptiGetLastError() {
-  return std::exchange(last_result, CUPTI_SUCCESS);
 }
 
 CUptiResult cuptiGetResultString(CUptiResult, const char** text) {

@@ -169,6 +169,7 @@ std::vector<Finding> check_run(const Run& run, const BuildMatch& build) {
     std::ranges::transform(scope.present, std::inserter(ran, ran.end()), &BaselineRow::name);
   }
   std::vector<Finding> findings;
+  findings.reserve(run.incomplete.size());
   for (const std::string& reason : run.incomplete) {
     findings.push_back({.kind = Finding::Kind::launch,
                         .is_error = false,

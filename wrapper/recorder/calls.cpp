@@ -155,6 +155,7 @@ void on_resource(std::uint32_t event, const cupti::Resource& resource) {
 }
 
 void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* data) {
+  const bool was_in_callback = std::exchange(Recording::is_in_callback, true);
   try {
     if (domain == cupti::resource) {
       on_resource(id, *static_cast<const cupti::Resource*>(data));
@@ -164,6 +165,7 @@ void on_callback(void*, cupti::Domain domain, std::uint32_t id, const void* data
   } catch (const std::exception& error) {
     recording().note_problem(error.what());
   }
+  Recording::is_in_callback = was_in_callback;
 }
 
 Handler handler_for(std::string_view function) {

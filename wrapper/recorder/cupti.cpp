@@ -15,6 +15,9 @@ constexpr int k_has_subscriber = 39;
 constexpr std::uint32_t k_first_version = 18;        // CUDA 12.0
 constexpr std::uint32_t k_unknown_version = 140'000; // CUDA 14.0
 
+constexpr const char* k_other_profiler = "another profiler is in the process, and CUPTI serves only one; run "
+                                         "the command without it (Nsight, torch.profiler, Proton or JAX's)";
+
 /// Two copies of CUPTI in one process get in each other's way, so one that is loaded is the only choice.
 std::vector<std::string> candidates_among(std::string_view libraries) {
   for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) {
@@ -43,7 +46,6 @@ Api subscribe_to(void* library, Callback callback, int& result) {
                         find_function(library, "cuptiActivityGetNextRecord", api.next_record) &&
                         find_function(library, "cuptiActivityFlushAll", api.flush) &&
                         find_function(library, "cuptiGetGraphNodeId", api.node_id) &&
-                        find_function(library, "cuptiGetLastError", api.take_last_result) &&
                         find_function(library, "cuptiGetResultString", api.result_name);
   std::uint32_t version = 0;
   if (!is_whole || version_of(&version) != 0 || version < k_first_version || version >= k_unknown_version) {
@@ -55,10 +57,6 @@ Api subscribe_to(void* library, Callback callback, int& result) {
 }
 
 } // namespace
-
-bool Api::has_refused_another() const {
-  return take_last_result() == k_has_subscriber;
-}
 
 void Api::require(int result, const char* purpose) const {
   if (result != 0) {

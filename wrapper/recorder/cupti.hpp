@@ -59,12 +59,8 @@ struct GraphEvent {
   Handle original_node;
 };
 
-enum Kind : std::uint32_t {
-  copy = 1,
-  fill = 2,
-  kernel = 10,
-  peer_copy = 22
-}; // NOLINT(performance-enum-size)
+// NOLINTNEXTLINE(performance-enum-size)
+enum Kind : std::uint32_t { copy = 1, fill = 2, kernel = 10, peer_copy = 22 };
 
 /// CUpti_ActivityKernel9
 struct KernelRecord {
@@ -104,9 +100,6 @@ using Callback = void (*)(void*, Domain, std::uint32_t id, const void* data);
 using GiveBuffer = void (*)(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
 using TakeBuffer = void (*)(Handle, std::uint32_t, std::uint8_t* buffer, std::size_t size, std::size_t used);
 
-constexpr const char* k_other_profiler = "another profiler is in the process, and CUPTI serves only one; run "
-                                         "the command without it (Nsight, torch.profiler, Proton or JAX's)";
-
 /// Each returns zero for success.
 struct Api {
   Handle subscriber = nullptr;
@@ -117,11 +110,8 @@ struct Api {
   int (*next_record)(std::uint8_t* buffer, std::size_t used, const Kind** record) = nullptr;
   int (*flush)(std::uint32_t is_forced) = nullptr;
   int (*node_id)(Handle node, std::uint64_t* id) = nullptr;
-  int (*take_last_result)() = nullptr;
   int (*result_name)(int result, const char** name) = nullptr;
 
-  /// Whether another profiler has tried to subscribe on this thread, since our last question.
-  bool has_refused_another() const;
   /// Throws unless `result` is success.
   void require(int result, const char* purpose) const;
 };

@@ -43,11 +43,13 @@ std::int64_t value_at(const char* address, std::size_t size) {
     return integer_at<std::int16_t>(address);
   case 4:
     return integer_at<std::int32_t>(address);
-  case 8:
+  case 8: {
     const std::int64_t value = integer_at<std::int64_t>(address);
     return value > -k_least_address && value < k_least_address ? value : k_no_value;
   }
-  return k_no_value;
+  default:
+    return k_no_value;
+  }
 }
 
 } // namespace
@@ -81,8 +83,11 @@ void Kernel::give_up_most_varied() {
       taken[i].insert(values[i]);
     }
   }
-  const auto most_varied = std::ranges::max_element(taken, {}, &std::set<std::int64_t>::size);
-  m_given_up |= std::uint64_t{1} << (most_varied - taken.begin());
+  // A seed, a step and a rate often vary together.
+  const std::size_t most = std::ranges::max_element(taken, {}, &std::set<std::int64_t>::size)->size();
+  for (std::size_t i = 0; i < taken.size(); ++i) {
+    m_given_up |= 2 * taken[i].size() > most ? std::uint64_t{1} << i : 0;
+  }
   m_retired.emplace_back().swap(m_seen);
 }
 

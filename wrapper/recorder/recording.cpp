@@ -7,6 +7,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <functional>
 #include <thread>
 
 namespace kb::recorder {
@@ -32,6 +33,20 @@ constexpr const char* k_records_taken =
 
 std::string file_in(const std::string& folder) {
   return folder + "/" + process_name() + ".json";
+}
+
+/// The program's signals must not come to a thread of ours, which inherits the mask.
+void start_quiet_thread(const std::function<void()>& work) {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  try {
+    std::thread(work).detach();
+  } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): we still save when the program waits
+                                       // or ends
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 } // namespace
@@ -74,13 +89,7 @@ void Recording::start() {
   }
   write();
   std::atexit([] { instance().finish(); });
-  // The program's signals must not come to our thread, which inherits this mask.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
-  std::thread(&Recording::save_now_and_then, this).detach();
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  start_quiet_thread([this] { save_now_and_then(); });
 }
 
 void Recording::note_problem(const std::string& problem) {
@@ -109,14 +118,7 @@ void Recording::save_now_and_then() {
   }
 }
 
-void Recording::look_for_rival() {
-  if (cupti.has_refused_another()) {
-    note_problem(cupti::k_other_profiler);
-  }
-}
-
 void Recording::save_if_cheap() {
-  look_for_rival();
   const std::unique_lock turn(m_saving, std::try_to_lock);
   const Clock::time_point begun = Clock::now();
   if (!turn || m_is_finished || begun < m_next_save) {
@@ -128,10 +130,10 @@ void Recording::save_if_cheap() {
 }
 
 void Recording::finish() {
-  if (getpid() != m_process) {
-    return; // A forked child has our memory, but neither our thread nor the GPU.
+  // A forked child has our memory, but not the GPU. A signal's handler may call exit() while we hold a lock.
+  if (getpid() != m_process || is_in_callback) {
+    return;
   }
-  look_for_rival();
   const std::lock_guard turn(m_saving);
   m_is_finished = true;
   const std::int64_t expected = launches; // Other threads may go on launching.

@@ -21,6 +21,7 @@ public:
   /// The program has waited for the GPU, so this is a good time to save, if there is time to spare.
   void save_if_cheap();
 
+  static inline thread_local bool is_in_callback = false;
   cupti::Api cupti;
   Modules modules;
   Starts starts{modules};
@@ -32,8 +33,6 @@ private:
   Recording();
   static void give_buffer(std::uint8_t** buffer, std::size_t* size, std::size_t* most_records);
   static void take_buffer(Handle, std::uint32_t, std::uint8_t* buffer, std::size_t, std::size_t used);
-  /// One that starts after us sees nothing, which the user should hear of.
-  void look_for_rival();
   void save_now_and_then();
   void finish();
   void write();

@@ -130,6 +130,7 @@ Kernel& Starts::kernel_named(const char* symbol) {
 std::vector<Starts::KnownKernel> Starts::kernels() {
   const std::lock_guard lock(m_mutex);
   std::vector<KnownKernel> known;
+  known.reserve(m_kernels.size());
   for (const auto& [key, kernel] : m_kernels) {
     known.push_back({&kernel, m_trials.is_only_tried(kernel)});
   }
