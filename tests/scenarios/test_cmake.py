@@ -146,7 +146,7 @@ def test_the_accept_target_works_on_a_failed_build_and_only_the_failed_object_is
     assert "not built yet" in project.kb("init", "build", status=2).stderr
     project.build()
     project.budget("[baseline]\n")
-    assert "warning: the baseline has no rows for sm_80" in project.build().out
+    assert project.build().out.count("warning: the baseline has no rows for sm_80") == 1
     assert "no rows" in project.kb("doctor", "build", status=1).stdout
     (project / "kernel-budget.toml").unlink()
     project.kb("init", "build")

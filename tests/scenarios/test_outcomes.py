@@ -93,6 +93,19 @@ def test_code_behind_a_pointer_is_counted_once_accepted_and_never_satisfies_forb
     assert "function pointer" in project.kb("check", ".", status=1).stdout
 
 
+def test_a_debug_build_in_the_place_of_a_recorded_one_is_not_compared(project):
+    project.write("other.cu", light())
+    project.nvcc("-cubin", "other.cu")
+    adopt(project, decay())
+    assert re.fullmatch(r"k.cu(:\d+)?: warning: k .* was not compared: it is built with -G.*\n",
+                        project.nvcc(*COMPILE, "-G").stderr)
+    assert "error: k [sm_80] was not compared" in project.kb("check", ".", status=2).stdout
+    assert project.nvcc(*COMPILE, "-G", env={"KERNEL_BUDGET_VARIANT": "debug"}).out == ""
+    project.nvcc(*COMPILE)
+    project.nvcc(*COMPILE, "-G", "-o", "debug.cubin")
+    assert "1 skipped as debug builds" in project.kb("check", ".").stdout
+
+
 def test_unlinked_code_is_not_compared_until_that_is_accepted(project):
     adopt(project, light())
     for output in project.path.glob("k.cubin*"):

@@ -17,6 +17,7 @@ enum class Doubt : std::uint8_t {
   provisional_row, ///< Its row is from before a device link.
   ambiguous,       ///< It is worse than one of the rows that it may be.
   lost_build,      ///< Its source is built in several ways, and none is as good as the best was.
+  debug_build,     ///< It is built with -G, and the rows of its source and variant are not.
   unknown_figure,  ///< Its row has a figure that it no longer gives.
   // The blind spots, in their order.
   no_code,

@@ -186,6 +186,9 @@ std::pair<std::string_view, std::string_view> doubt_words(Doubt reason) {
   case Doubt::lost_build:
     return {"compared",
             "its source is built in several ways, and the best of those is gone or has gained a hazard"};
+  case Doubt::debug_build:
+    return {"compared",
+            "it is built with -G, and its rows are not; drop -G, or give the debug build its own --variant"};
   case Doubt::unknown_figure:
     return {"compared in full",
             "a figure of its row is now unknown, as recursion leaves the stack without a bound "
@@ -224,7 +227,7 @@ Finding doubt_finding(Doubt reason, Finding::Kind kind, const std::vector<const 
   const auto [omission, cause] = doubt_words(reason);
   const std::string others = kernels.size() > 1 ? sprint(", like {} more", kernels.size() - 1) : "";
   const std::string remedy =
-      kind != Finding::Kind::not_compared
+      kind != Finding::Kind::not_compared || reason == Doubt::debug_build
           ? ""
           : sprint("{} `kernel-budget baseline accept BUILD_DIR`",
                    reason >= Doubt::no_code ? ". To go on without that, run" : "; run");

@@ -27,11 +27,6 @@ bool has_moved(const BaselineRow& row, const Match& match) {
          (!row.source.empty() && !match.row->source.empty() && match.row->source != row.source);
 }
 
-struct RowMatch {
-  const Match* match = nullptr;
-  const ScopeMatch* scope = nullptr;
-};
-
 /// The kernels that have one doubt.
 struct Doubted {
   std::vector<const Kernel*> kernels;
@@ -56,6 +51,9 @@ public:
     for (std::size_t i = 0; i < m_kernels.size(); ++i) {
       assess(m_kernels[i], m_verdict.assessments[i]);
     }
+    if (baseline != nullptr && !m_budget.check_debug_builds) {
+      note_debug_builds(*baseline);
+    }
     check_file_advisories();
     report_gaps();
     report_doubts();
@@ -70,7 +68,9 @@ public:
       m_verdict.summary.violations += finding.is_violation() ? 1 : 0;
       m_verdict.summary.warnings += !finding.is_error && finding.kind != Finding::Kind::unmeasured ? 1 : 0;
     }
-    mark_namesakes(baseline);
+    if (baseline != nullptr && !m_verdict.findings.empty()) {
+      mark_namesakes(*baseline);
+    }
     write_messages(m_verdict);
     return std::move(m_verdict);
   }
@@ -91,9 +91,12 @@ private:
       for (std::size_t i = 0; i < scope.present.size(); ++i) {
         const Match& match = scope.matches[i];
         const BaselineRow& row = *scope.present[i];
-        m_matches[static_cast<std::size_t>(&row - rows.data())] = {&match, &scope};
+        m_matches[static_cast<std::size_t>(&row - rows.data())] = &match;
         summary.added += match.is_new() && !row.is_function ? 1 : 0;
         summary.moved += has_moved(row, match) ? 1 : 0;
+      }
+      if (!scope.recorded) {
+        m_unrecorded[scope.scope] = false;
       }
       summary.stale += scope.recorded ? std::ssize(scope.vanished) : 0;
     }
@@ -103,7 +106,7 @@ private:
     const Kernel& kernel = m_kernels[index];
     const Policy& policy = *(assessment.policy = &m_resolver.resolve(index));
     const auto place = m_verdict.summary.has_baseline ? m_verdict.present.place_of(index) : std::nullopt;
-    assess_launches(kernel, place ? m_matches[*place].match : nullptr, m_options.block_size,
+    assess_launches(kernel, place ? m_matches[*place] : nullptr, m_options.block_size,
                     m_options.dynamic_shared_memory, assessment);
     if (!place) {
       return;
@@ -120,7 +123,7 @@ private:
       }
     }
     assessment.row = &m_verdict.present.own_row(index);
-    assessment.comparison = compare(*assessment.row, *m_matches[*place].match, terms);
+    assessment.comparison = compare(*assessment.row, *m_matches[*place], terms);
   }
 
   void collect_names() {
@@ -204,9 +207,8 @@ private:
         assessment.comparison ? std::get_if<NotCompared>(&assessment.comparison->standing) : nullptr;
     m_verdict.summary.not_compared += doubt != nullptr ? 1 : 0;
     const bool is_open = doubt != nullptr && !doubt->is_accepted;
-    const ScopeMatch* scope = is_open ? scope_of_kernel(kernel) : nullptr;
-    if (is_open && doubt->reason == Doubt::no_rows && !scope->recorded) {
-      m_uncompared_scopes.insert(scope);
+    if (is_open && doubt->reason == Doubt::no_rows && m_unrecorded.contains(scope_of(*assessment.row))) {
+      m_unrecorded[scope_of(*assessment.row)] = true;
     } else if (is_open) {
       m_doubted[doubt->reason].kernels.push_back(&kernel);
       m_doubted[doubt->reason].is_open = true;
@@ -225,9 +227,25 @@ private:
     }
   }
 
-  const ScopeMatch* scope_of_kernel(const Kernel& kernel) const {
-    const auto index = static_cast<std::size_t>(&kernel - m_kernels.data());
-    return m_matches[m_verdict.present.place_of(index).value_or(0)].scope;
+  /// A debug build is skipped in silence unless it has taken the place of a build that has rows.
+  void note_debug_builds(const Baseline& baseline) {
+    std::multimap<std::pair<std::string_view, std::string_view>, const Kernel*>
+        skipped; // By source and variant.
+    for (std::size_t i = 0; i < m_kernels.size(); ++i) {
+      const Kernel& kernel = m_kernels[i];
+      if (kernel.debug && !kernel.is_function && m_verdict.assessments[i].policy->ignore.value != true) {
+        skipped.insert({{kernel.source, kernel.variant}, &kernel});
+      }
+    }
+    for (const BaselineRow& row : m_verdict.present.rows()) {
+      skipped.erase({row.source, row.variant});
+    }
+    for (const BaselineRow& row : baseline) {
+      while (const auto entry = skipped.extract({row.source, row.variant})) {
+        m_doubted[Doubt::debug_build].kernels.push_back(entry.mapped());
+        m_doubted[Doubt::debug_build].is_open = true;
+      }
+    }
   }
 
   /// A build is only told. Under hazards = "error", `check` cannot tell until the doubt is cured or accepted.
@@ -252,7 +270,7 @@ private:
     const fs::path file = m_budget.baseline.file.lexically_relative(m_budget.path.parent_path());
     for (const ScopeMatch& scope : m_verdict.build.scopes) {
       if (scope.recorded || std::ranges::all_of(scope.present, &BaselineRow::is_function) ||
-          (is_compile && !m_uncompared_scopes.contains(&scope))) {
+          (is_compile && !m_unrecorded[scope.scope])) {
         continue;
       }
       const std::string cause = m_has_rows ? "" : ", as it is missing or empty";
@@ -269,29 +287,19 @@ private:
   }
 
   /// So that the command which a message suggests can name the source too.
-  void mark_namesakes(const Baseline* baseline) {
-    std::map<std::string, std::set<std::string_view>, std::less<>> sources; // By the name of a template.
-    const auto base_of = [](const Kernel& kernel) {
-      return std::string(signature_of(identity(kernel.name)).base);
-    };
-    for (const Finding& finding : m_verdict.findings) {
-      if (finding.kernel != nullptr && baseline != nullptr) {
-        sources[base_of(*finding.kernel)];
-      }
-    }
-    if (sources.empty()) {
-      return;
-    }
-    for (const Baseline* rows : {baseline, &m_verdict.present.rows()}) {
+  void mark_namesakes(const Baseline& baseline) {
+    std::map<std::string_view, std::set<std::string_view>> sources; // By the name of a template.
+    for (const Baseline* rows : {&baseline, &m_verdict.present.rows()}) {
       for (const BaselineRow& row : *rows) {
-        if (const auto found = sources.find(signature_of(row.name).base);
-            found != sources.end() && !row.source.empty()) {
-          found->second.insert(row.source);
+        if (!row.source.empty()) {
+          sources[signature_of(row.name).base].insert(row.source);
         }
       }
     }
     for (Finding& finding : m_verdict.findings) {
-      finding.has_namesake = finding.kernel != nullptr && sources[base_of(*finding.kernel)].size() > 1;
+      const std::string name = finding.kernel == nullptr ? "" : identity(finding.kernel->name);
+      const auto found = sources.find(signature_of(name).base);
+      finding.has_namesake = found != sources.end() && found->second.size() > 1;
     }
   }
 
@@ -421,10 +429,11 @@ private:
   Verdict m_verdict;
   PolicyResolver m_resolver;
   bool m_has_rows = false;
-  std::vector<RowMatch> m_matches; ///< For each present row.
+  std::vector<const Match*> m_matches; ///< For each present row.
   std::map<std::string_view, std::vector<const Kernel*>> m_unlinked;
   std::map<Doubt, Doubted> m_doubted;
-  std::set<const ScopeMatch*> m_uncompared_scopes;
+  std::map<Scope, bool>
+      m_unrecorded; ///< The scopes with no rows, and whether that left a kernel not compared.
 };
 
 } // namespace

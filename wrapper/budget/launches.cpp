@@ -41,12 +41,12 @@ std::optional<Usage> usage_for(const Kernel& kernel, const Match* match) {
 
 /// What the command line and the rules say of each launch.
 struct Declared {
-  std::optional<Extent> block;
+  Extent block; ///< Zeros if they do not say.
   Figure dynamic_shared;
   const Policy& policy;
 
   KernelLaunch over(KernelLaunch launch) const {
-    launch.block = block.value_or(launch.block);
+    launch.block = block[0] == 0 ? launch.block : block;
     launch.dynamic_shared = dynamic_shared.value_or(launch.dynamic_shared);
     launch.grid = policy.grid_size.value.value_or(launch.grid);
     for (const auto& [position, value] : policy.arguments.value.value_or(ArgumentValues())) {
@@ -56,12 +56,12 @@ struct Declared {
   }
 };
 
-std::optional<Extent> declared_block(const Kernel& kernel, const Policy& policy, Figure given) {
+Extent declared_block(const Kernel& kernel, const Policy& policy, Figure given) {
   if (!given && policy.block_size.value) {
-    return policy.block_size.value;
+    return *policy.block_size.value;
   }
   const Figure threads = given ? given : policy.block_size_of(kernel).value;
-  return threads ? std::optional(Extent{*threads, 1, 1}) : std::nullopt;
+  return threads ? Extent{*threads, 1, 1} : Extent{};
 }
 
 /// The gate goes by the first, so that is one at which the kernel's growth costs, if there is one.

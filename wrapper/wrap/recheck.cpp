@@ -43,6 +43,7 @@ std::vector<Built> read_built(const std::vector<ModuleTarget>& targets) {
 std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, const ModuleSettings& module,
                                   Gate& gate, const Listener& listener) {
   std::set<std::size_t> failing;
+  std::set<std::string> said;
   std::vector<Built> built = read_built(targets);
   gate.load_baseline();
   for (Built& item : built) {
@@ -56,8 +57,12 @@ std::set<std::size_t> judge_built(const std::vector<ModuleTarget>& targets, cons
       continue;
     }
     gate.prepare(*item.record);
-    const Judgement result = gate.judge_record(*item.record);
+    Judgement result = gate.judge_record(*item.record);
     if (!result.fails) {
+      // What is missing from the baseline is missing for every object.
+      std::erase_if(result.verdict.findings, [&](const Finding& finding) {
+        return finding.kind == Finding::Kind::no_baseline && !said.insert(finding.message).second;
+      });
       listener.show(gate, result.verdict, module.build);
       continue;
     }
