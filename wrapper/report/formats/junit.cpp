@@ -1,11 +1,12 @@
 #include "report/digest.hpp"
 #include "report/formats.hpp"
+#include "report/formats/junit_document.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
 #include <map>
 
-// JUnit XML as GitLab and Jenkins read it: a test case for each kernel and architecture, and one for each
+// JUnit XML: a test case for each kernel and architecture, and one for each
 // finding that is about no kernel.
 
 namespace kb {
@@ -22,33 +23,11 @@ public:
   void add(const std::string& source, std::string name, const Findings& findings, std::string_view skipped) {
     // Jenkins takes all before the last dot for a package, and would show every class as "cu".
     const std::string group = source.empty() ? "kernel-budget" : replace_all(source, ".", "_");
-    // GitLab keeps only one of the cases that share a name.
-    if (const int count = ++m_names[group + '\n' + name]; count > 1) {
-      name += sprint(" #{}", count);
-    }
-    const std::string file = repository_path(source, m_context);
-    std::string body = outcome(findings);
-    if (!skipped.empty()) {
-      body.insert(0, sprint("<skipped message=\"{}\"/>", markup_text(skipped)));
-      ++m_skipped;
-    }
-    m_cases += sprint("    <testcase classname=\"{}\" name=\"{}\"{}>{}</testcase>\n", markup_text(group),
-                      markup_text(name), file.empty() ? "" : sprint(" file=\"{}\"", markup_text(file)), body);
-    ++m_tests;
+    const std::string skip = skipped.empty() ? "" : m_document.skip(skipped);
+    m_document.add(group, std::move(name), repository_path(source, m_context), skip + outcome(findings));
   }
 
-  std::string document(std::string_view summary) const {
-    return sprint(
-        R"(<?xml version="1.0" encoding="UTF-8"?>
-<testsuites {0}>
-  <testsuite {0} skipped="{1}">
-{2}    <system-out>{3}</system-out>
-  </testsuite>
-</testsuites>
-)",
-        sprint(R"(name="kernel-budget" tests="{}" failures="{}" errors="{}")", m_tests, m_failures, m_errors),
-        m_skipped, m_cases, markup_text(summary));
-  }
+  std::string document(std::string_view summary) const { return m_document.text(summary); }
 
 private:
   std::string outcome(const Findings& findings) {
@@ -66,18 +45,11 @@ private:
       return text.empty() ? "" : sprint("<system-out>{}</system-out>", text);
     }
     const Finding& worst = *findings[0];
-    ++(worst.is_violation() ? m_failures : m_errors);
-    return sprint(R"(<{0} type="{1}" message="{2}">{3}</{0}>)", worst.is_violation() ? "failure" : "error",
-                  worst.kind_name(), markup_text(worst.message), text);
+    return m_document.fault(worst.is_violation(), worst.kind_name(), worst.message, text);
   }
 
   const Context& m_context;
-  std::string m_cases;
-  std::map<std::string, int> m_names;
-  std::int64_t m_tests = 0;
-  std::int64_t m_failures = 0;
-  std::int64_t m_errors = 0;
-  std::int64_t m_skipped = 0;
+  JunitDocument m_document;
 };
 
 std::string why_skipped(const Assessment& assessment, const Findings& findings, const Context& context) {
