@@ -10,6 +10,18 @@ inputs:
   partial:
     description: '"true" if the inputs are only part of the build.'
     default: "false"
+  command:
+    description: A shell command that runs the kernels. With it, the action times it on the runner's GPU against `rev`, and checks no budget.
+    default: ""
+  rev:
+    description: The revision to time `command` against, which the checkout must have.
+    default: ""
+  build:
+    description: The shell command that builds `rev`. The job has built the checkout.
+    default: ""
+  time-limit:
+    description: The seconds after which `command` is not run again.
+    default: "120"
   program:
     description: The kernel-budget program, which the job has installed for its build.
     default: kernel-budget
@@ -18,10 +30,10 @@ inputs:
     default: kernel-budget
 outputs:
   status:
-    description: 0 within budget, 1 a violation, 2 could not tell.
+    description: 0 within budget, 1 a violation or a slowdown, 2 could not tell.
     value: ${{ steps.check.outputs.status }}
   reports:
-    description: The folder with kernels.json, kernels.html, kernels.sarif and summary.md.
+    description: The folder with kernels.json, kernels.html, kernels.sarif and summary.md; with `command`, compare.json, .html, .xml and .md.
     value: ${{ steps.check.outputs.reports }}
 runs:
   using: composite
@@ -33,6 +45,10 @@ runs:
         INPUT_INPUTS: ${{ inputs.inputs }}
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_PARTIAL: ${{ inputs.partial }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_REV: ${{ inputs.rev }}
+        INPUT_BUILD: ${{ inputs.build }}
+        INPUT_TIME_LIMIT: ${{ inputs.time-limit }}
         INPUT_PROGRAM: ${{ inputs.program }}
     - if: ${{ !cancelled() && inputs.artifact != '' && steps.check.outputs.reports != '' }}
       uses: actions/upload-artifact@v4

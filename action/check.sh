@@ -17,6 +17,19 @@ command -v "$INPUT_PROGRAM" >/dev/null || give_up "The program was not found. In
 
 arguments=()
 [[ -z $INPUT_BUDGET ]] || arguments+=(--budget "$INPUT_BUDGET")
+reports=$(mktemp -d "$RUNNER_TEMP/kernel-budget.XXXXXX")
+status=0
+
+if [[ -n $INPUT_COMMAND ]]; then
+  [[ -n $INPUT_REV ]] || give_up "'command' needs 'rev', the revision to time it against."
+  "$INPUT_PROGRAM" compare "${arguments[@]}" --rev "$INPUT_REV" --build "$INPUT_BUILD" --reports "$reports" \
+    --time-limit "$INPUT_TIME_LIMIT" -- sh -c "$INPUT_COMMAND" || status=$?
+  [[ -s $reports/compare.md ]] || give_up "The command could not be timed. This step's log says why."
+  cat "$reports/compare.md" >>"$GITHUB_STEP_SUMMARY"
+  echo "reports=$reports" >>"$GITHUB_OUTPUT"
+  finish "$status"
+fi
+
 case $INPUT_PARTIAL in
   true) arguments+=(--partial) ;;
   false) ;;
@@ -27,8 +40,6 @@ while read -r input; do
   [[ -z $input ]] || arguments+=("$input")
 done <<<"$INPUT_INPUTS"
 
-reports=$(mktemp -d "$RUNNER_TEMP/kernel-budget.XXXXXX")
-status=0
 "$INPUT_PROGRAM" check --format json -o "$reports/kernels.json" "${arguments[@]}" || status=$?
 [[ -s $reports/kernels.json ]] || give_up "The check did not run. This step's log says why."
 

@@ -24,10 +24,10 @@ _kernel_budget() {
   if ((${#operands[@]} > 0)) && ! grep -qxF -- "${operands[0]}" <<<"$commands"; then
     return # The rest is the compiler's.
   fi
-  if [[ ${operands[0]:-} =~ ^(run|profile)$ && $previous == -- ]]; then
+  if [[ ${operands[0]:-} =~ ^(run|profile|compare|tune|blame)$ && $previous == -- ]]; then
     mapfile -t COMPREPLY < <(compgen -c -- "$current")
     return
-  elif [[ ${operands[0]:-} =~ ^(run|profile)$ && " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
+  elif [[ ${operands[0]:-} =~ ^(run|profile|compare|tune|blame)$ && " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]]; then
     return # The rest is that command's.
   fi
 
@@ -37,7 +37,7 @@ _kernel_budget() {
     --sort | --metric) choices=$("$program" choices sort) ;;
     --arch) choices='sm_75 sm_80 sm_86 sm_89 sm_90 sm_100 sm_120' ;;
     --variant) choices='Debug Release RelWithDebInfo MinSizeRel' ;;
-    --against | --budget | --cache | --cupti | -o | --output) ;;
+    --against | --budget | --cache | --cupti | -o | --output | --reports) ;;
     *)
       if [[ $current == -* ]]; then
         choices=$("$program" "${operands[@]:0:1}" --help 2>/dev/null |

@@ -22,3 +22,23 @@ jobs:
       - uses: OWNER/kernel-budget@main
         with:
           inputs: build
+
+  # Remove this job if you have no runner with a GPU. It needs nvcc, CMake and kernel-budget, and runs the pull
+  # request's code, so it is kept from forks.
+  times:
+    if: github.event_name == 'pull_request' && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: self-hosted
+    timeout-minutes: 60
+    env:
+      BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_FLAGS=-lineinfo && cmake --build build --parallel
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 2 # The pull request's merge, and the base that is its first parent.
+      - run: sh -c "$BUILD"
+      - uses: OWNER/kernel-budget@main
+        with:
+          command: ctest --test-dir build
+          rev: HEAD^
+          build: ${{ env.BUILD }}
+          artifact: kernel-times

@@ -19,3 +19,23 @@ kernel-budget:
     paths: [kernels.html, kernels.json]
     reports:
       junit: kernels.xml
+
+# Remove this job if you have no runner with a GPU.
+kernel-times:
+  image: CUDA_IMAGE
+  tags: [gpu]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    GIT_DEPTH: "0"
+    BUILD: cmake -B build -DCMAKE_BUILD_TYPE=Release -DCMAKE_CUDA_FLAGS=-lineinfo && cmake --build build --parallel
+  script:
+    - sh -c "$BUILD"
+    - >-
+      kernel-budget compare --rev "$CI_MERGE_REQUEST_DIFF_BASE_SHA" --build "$BUILD" --reports times
+      -- ctest --test-dir build
+  artifacts:
+    when: always
+    paths: [times]
+    reports:
+      junit: times/compare.xml

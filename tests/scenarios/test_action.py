@@ -1,14 +1,17 @@
 """The GitHub Action and the recipes under examples/ci, run as a runner would run them."""
 import json
 import re
+import shlex
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 import yaml
-from harness import PREFIX, ROOT, heavy, tool
+from harness import PREFIX, ROOT, heavy, light, tool
 from reports import at, kernel, write_report
+from repositories import import_commits
+from stand_in import cubin_of, libraries, program
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
@@ -17,7 +20,8 @@ def run_action(project, status, **given):
     """Runs the first step of action.yml, and returns its log, the job summary and its outputs."""
     inputs = {name: entry["default"] for name, entry in ACTION["inputs"].items()} | given
     step = ACTION["runs"]["steps"][0]
-    env = {name: re.sub(r"\$\{\{ inputs\.(\w+) }}", lambda m: inputs[m[1]], text) for name, text in step["env"].items()}
+    env = {name: re.sub(r"\$\{\{ inputs\.([\w-]+) }}", lambda m: inputs[m[1]], text)
+           for name, text in step["env"].items()}
     env |= dict(GITHUB_ACTION_PATH=ROOT, GITHUB_WORKSPACE=project.path, RUNNER_TEMP=project.path.parent,
                 GITHUB_OUTPUT=project.write("outputs", ""), GITHUB_STEP_SUMMARY=project.write("summary", ""))
     log = project.run("bash", "-e", "-o", "pipefail", "-c", step["run"], env=env, status=status).out
@@ -40,6 +44,19 @@ def test_the_action_annotates_summarises_and_leaves_the_reports(project, registe
     assert len(json.loads((reports / "kernels.json").read_text())["findings"]) == status
 
 
+def test_the_action_times_a_command_against_a_revision(project, monkeypatch):
+    monkeypatch.setenv("STAND_IN", str(libraries()))
+    command = program(project, f"Kernel(load({str(cubin_of(light()))!r}), '_Z5lightPf', 8)"
+                               "(1, 32, POINTER_VALUE, ns=int(Path('built').read_text()))")
+    cupti = f"KERNEL_BUDGET_RECORDER_CUPTI={libraries()}/cupti.so "
+    import_commits(project, [("start", {"app.py": project.read("app.py")})])
+    project.write("built", "150000")
+    _, summary, outputs = run_action(project, 1, command=cupti + shlex.join(command), rev="HEAD",
+                                     build="echo 100000 > built")
+    assert summary.startswith("### kernel-budget compare: slower\n") and "+50.0%" in summary
+    assert json.loads((Path(outputs["reports"]) / "compare.json").read_text())["whole"]["ratio"] == 1.5
+
+
 def test_the_action_checks_a_shard_as_partial(project):
     project.budget('[[kernel]]\nname = "elsewhere"\nmax_registers = 8\n')
     shard = write_report(project, [kernel("a")])
@@ -48,7 +65,9 @@ def test_the_action_checks_a_shard_as_partial(project):
 
 
 @pytest.mark.parametrize("given, hint", [({"inputs": "missing"}, "missing"), ({"program": "absent"}, "Install it"),
-                                         ({"partial": "yes"}, "true or false"), ({"inputs": ""}, "usage")])
+                                         ({"partial": "yes"}, "true or false"), ({"inputs": ""}, "usage"),
+                                         ({"command": "true"}, "needs 'rev'"),
+                                         ({"command": "true", "rev": "absent"}, "could not be timed")])
 def test_the_action_fails_visibly_when_it_cannot_check(project, given, hint):
     log, summary, outputs = run_action(project, 2, **given)
     assert "::error" in log and hint in log and "could not tell" in summary and "reports" not in outputs

@@ -40,6 +40,7 @@ void Policy::layer(const Policy& later) {
   layer_setting(dynamic_shared_memory, later.dynamic_shared_memory);
   layer_setting(grid_size, later.grid_size);
   layer_setting(arguments, later.arguments);
+  layer_setting(max_slowdown, later.max_slowdown);
   layer_setting(advisories, later.advisories);
   layer_setting(severity, later.severity);
   layer_setting(ignore, later.ignore);

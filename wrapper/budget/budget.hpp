@@ -29,6 +29,7 @@ struct Policy {
   Setting<std::int64_t> dynamic_shared_memory;
   Setting<Extent> grid_size;
   Setting<ArgumentValues> arguments;
+  Setting<double> max_slowdown; ///< A share, for `compare`.
   Setting<Level> advisories;
   Setting<Level> severity;
   Setting<bool> ignore;

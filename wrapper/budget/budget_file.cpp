@@ -165,6 +165,18 @@ std::optional<ArgumentValues> arguments_of(const Entry& entry) {
   return values;
 }
 
+Amount slowdown_of(const Entry& entry) {
+  if (entry.lower_text() == "none") {
+    return std::nullopt;
+  }
+  std::string suffix;
+  const Amount percent = number_of(entry, suffix);
+  if (!(percent >= 0 && percent <= 1e6) || suffix != "%") {
+    entry.expected(R"(a share such as "10%", or "none")");
+  }
+  return *percent / 100;
+}
+
 void read_policy_key(const Entry& entry, const std::string& reason, Policy& policy) {
   if (const Metric* metric = find_metric(entry.key)) {
     policy.limits[metric->id] = {limit_of(entry, metric->unit), entry.line, reason};
@@ -187,6 +199,8 @@ void read_policy_key(const Entry& entry, const std::string& reason, Policy& poli
     read_stance(entry, Stance::allow, reason, policy);
   } else if (entry.key == "dynamic_shared_memory") {
     policy.dynamic_shared_memory = {limit_of(entry, Unit::bytes), entry.line, reason};
+  } else if (entry.key == "max_slowdown") {
+    policy.max_slowdown = {slowdown_of(entry), entry.line, reason};
   } else if (entry.key == "advisories") {
     policy.advisories = {level_of(entry, "allow"), entry.line, reason};
   } else if (entry.key == "severity") {
@@ -436,7 +450,7 @@ Words defaults_keys() {
   }
   keys.insert(keys.end(),
               {"block_size", "block_size_from_argument", "grid_size", "arguments", "dynamic_shared_memory",
-               "forbid", "require", "allow", "advisories", "severity", "reason", "ignore"});
+               "forbid", "require", "allow", "max_slowdown", "advisories", "severity", "reason", "ignore"});
   return keys;
 }
 

@@ -10,19 +10,19 @@
 namespace kb {
 
 extern const Command k_check_command, k_run_command, k_profile_command, k_report_command, k_init_command,
-    k_baseline_command, k_diff_command, k_explain_command, k_tune_command, k_history_command, k_blame_command,
-    k_backtest_command, k_merge_command, k_doctor_command, k_choices_command, k_cmake_recheck_command,
-    k_cmake_finish_command;
+    k_baseline_command, k_diff_command, k_compare_command, k_explain_command, k_tune_command,
+    k_history_command, k_blame_command, k_backtest_command, k_merge_command, k_doctor_command,
+    k_choices_command, k_cmake_recheck_command, k_cmake_finish_command;
 
 namespace {
 
 /// In the order of --help.
 constexpr const Command* k_commands[] = {
-    &k_check_command,       &k_run_command,      &k_profile_command, &k_report_command,
-    &k_init_command,        &k_baseline_command, &k_diff_command,    &k_explain_command,
-    &k_tune_command,        &k_history_command,  &k_blame_command,   &k_backtest_command,
-    &k_merge_command,       &k_doctor_command,   &k_choices_command, &k_cmake_recheck_command,
-    &k_cmake_finish_command};
+    &k_check_command,         &k_run_command,         &k_profile_command, &k_report_command,
+    &k_init_command,          &k_baseline_command,    &k_diff_command,    &k_compare_command,
+    &k_explain_command,       &k_tune_command,        &k_history_command, &k_blame_command,
+    &k_backtest_command,      &k_merge_command,       &k_doctor_command,  &k_choices_command,
+    &k_cmake_recheck_command, &k_cmake_finish_command};
 
 constexpr std::string_view k_wrap_options = "budget mode variant no-lines cmake-build cmake-target";
 constexpr std::string_view k_input_help =
@@ -77,17 +77,46 @@ Argv with_options_ended(Argv words) {
   return words;
 }
 
+bool may_be_program(const std::string& word) {
+  return !find_programs(word).empty() || (contains(word, "/") && !file_state(word.c_str()));
+}
+
+/// What follows "--" is a command line to time, unless it can only be the operands that are still missing.
+Options options_with_timed_command(const Command& command, const Argv& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  Options options;
+  parse_options({words.begin(), dashes}, command.options, options);
+  const Argv rest(dashes + (dashes == words.end() ? 0 : 1), words.end());
+  if (options.operands.size() >= command.least_operands || (!rest.empty() && may_be_program(rest[0]))) {
+    options.command = rest;
+  } else {
+    options.operands.insert(options.operands.end(), rest.begin(), rest.end());
+  }
+  return options;
+}
+
+std::string operand_help(const Command& command) {
+  const bool reads_inputs = command.timing_help.empty() || contains(command.operands, "INPUT");
+  return command.takes_command() ? std::string(command.command_help)
+                                 : sprint("{}{}", reads_inputs ? k_input_help : "", command.timing_help);
+}
+
 int run_named(const Command& command, const Argv& words) {
   Options options;
-  parse_options(command.takes_command() ? with_options_ended(words) : words, command.options, options);
+  if (command.timing_help.empty()) {
+    parse_options(command.takes_command() ? with_options_ended(words) : words, command.options, options);
+  } else {
+    options = options_with_timed_command(command, words);
+  }
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
     print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,
-                 command.summary, usage, command.takes_command() ? command.command_help : k_input_help,
+                 command.summary, usage, operand_help(command),
                  describe_options(command.options, other_formats(command)), command.examples));
     return k_within_budget;
   }
-  if (options.operands.size() < command.least_operands || options.operands.size() > command.most_operands) {
+  const std::size_t least_operands = options.command.empty() ? command.least_operands : 0;
+  if (options.operands.size() < least_operands || options.operands.size() > command.most_operands) {
     throw Error("usage: {}\nfor example:\n{}", usage,
                 command.examples.substr(0, command.examples.find('\n')));
   }

@@ -26,6 +26,8 @@ struct Command {
   std::vector<std::string> (*formats)() = nullptr; ///< The values of its --format, "table" first.
   /// Only if its operands are a command line, whose options are not ours: what --help says of that.
   std::string_view command_help;
+  /// Only if it can time a command line that follows "--": what --help says of that.
+  std::string_view timing_help;
 
   bool takes_command() const { return !command_help.empty(); }
 };

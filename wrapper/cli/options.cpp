@@ -43,6 +43,29 @@ void set_dynamic_shared_memory(Options& options, const std::string& value) {
   }
 }
 
+/// Empty unless `text` is a number from 0 to a million, with or without `unit` after it.
+std::optional<double> amount_in(const std::string& text, std::string_view unit) {
+  char* end = nullptr;
+  const double amount = std::strtod(text.c_str(), &end);
+  const bool is_valid = end != text.c_str() && (*end == '\0' || end == unit) && amount >= 0 && amount <= 1e6;
+  return is_valid ? std::optional(amount) : std::nullopt;
+}
+
+void set_threshold(Options& options, const std::string& value) {
+  const std::optional<double> percent = amount_in(value, "%");
+  if (!percent) {
+    throw Error("--threshold should be in per cent, such as 10 or 2.5%, not '{}'", printable(value));
+  }
+  options.threshold = *percent / 100;
+}
+
+void set_time_limit(Options& options, const std::string& value) {
+  options.time_limit = amount_in(value, "s");
+  if (!options.time_limit) {
+    throw Error("--time-limit should be a number of seconds, not '{}'", printable(value));
+  }
+}
+
 struct OptionSpec {
   std::string_view name;
   std::string_view letter;
@@ -75,8 +98,13 @@ constexpr OptionSpec k_option_specs[] = {
     {"bad", "", "REV", "where it is worse (default: HEAD)", set_text<&Options::bad>},
     {"metric", "", "METRIC", "go by this figure alone, not by the gate's judgement",
      set_text<&Options::metric>},
-    {"build", "", "COMMAND", "build each commit with this shell command, not a replay",
+    {"build", "", "COMMAND", "build with this shell command, not with a replay of one compile",
      set_text<&Options::build>},
+    {"rev", "", "REV", "time that revision against the checkout", set_text<&Options::rev>},
+    {"threshold", "", "PERCENT", "the change in time that counts (default: the budget's, or 5)",
+     set_threshold},
+    {"time-limit", "", "SECONDS", "start no further runs after so long (default: 120)", set_time_limit},
+    {"reports", "", "DIR", "also write every format into this folder", set_text<&Options::reports>},
     {"cache", "", "DIR", "the folder for the fresh caches (default: .kernel-budget-cache)",
      set_text<&Options::cache>},
     {"range", "", "NAME", "record only while an NVTX range of this name is open", set_text<&Options::range>},

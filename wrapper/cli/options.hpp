@@ -28,10 +28,14 @@ struct Options {
   std::optional<std::string> range;
   std::optional<std::string> skip_range;
   std::optional<std::string> cupti;
+  std::optional<std::string> rev;
+  std::optional<std::string> reports;
   std::optional<std::string> cmake_build;  ///< From the CMake module: the build directory,
   std::optional<std::string> cmake_target; ///< and "TARGET/CONFIGURATION".
   Figure block_size;
   Figure dynamic_shared_memory;
+  std::optional<double> threshold;  ///< A share.
+  std::optional<double> time_limit; ///< In seconds.
   bool partial = false;
   bool quick = false;
   bool verbose = false;
@@ -42,6 +46,7 @@ struct Options {
   bool bytes_alone = false; ///< Read a binary without its record; `diff` sets it.
   bool help = false;
   std::vector<std::string> operands;
+  Argv command; ///< The one to time.
 };
 
 /// Reads `words` into `options`. `allowed` are long names, separated by blanks; --help is always allowed.

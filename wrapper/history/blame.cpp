@@ -167,19 +167,23 @@ private:
 
 } // namespace
 
-std::optional<Blame> find_blame(const Repository& repository, const Suspect& suspect,
-                                const BlameSearch& search) {
-  if (search.good.id == search.bad.id) {
+void require_ancestor(const Repository& repository, const Commit& good, const Commit& bad) {
+  if (good.id == bad.id) {
     throw Error("the search would start and end at {}; give an earlier --good, or commit the change that "
                 "made the kernel worse",
-                search.good.label());
+                good.label());
   }
-  if (repository.merge_base(search.good.id, search.bad.id) != search.good.id) {
+  if (repository.merge_base(good.id, bad.id) != good.id) {
     repository.require_whole_history();
     throw Error(
         "{0} is not an ancestor of {1}; give as --good a commit that is, such as `git merge-base {0} {1}`",
-        search.good.short_id(), search.bad.short_id());
+        good.short_id(), bad.short_id());
   }
+}
+
+std::optional<Blame> find_blame(const Repository& repository, const Suspect& suspect,
+                                const BlameSearch& search) {
+  require_ancestor(repository, search.good, search.bad);
   return Bisection(repository, suspect, search).run();
 }
 

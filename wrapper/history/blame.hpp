@@ -34,6 +34,9 @@ struct BlameSearch {
   std::function<void(const Commit&, std::size_t left)> on_trial;
 };
 
+/// An Error unless there are commits to search between the two.
+void require_ancestor(const Repository& repository, const Commit& good, const Commit& bad);
+
 /// Bisects for the first commit at which the kernel is worse than at `good` in one of the ways that it is at
 /// `bad`. Empty if it is no worse at `bad`. An Error if either end cannot be built.
 std::optional<Blame> find_blame(const Repository& repository, const Suspect& suspect,

@@ -46,6 +46,7 @@ Variables recorder_variables(const fs::path& folder, const fs::path& private_fol
   if (!options.range.empty() || !options.skipped_range.empty()) {
     variables.emplace("NVTX_INJECTION64_PATH", library);
   }
+  variables.insert(options.variables.begin(), options.variables.end());
   return variables;
 }
 
@@ -132,12 +133,19 @@ Profiled record_profile(const Argv& command, const fs::path& given_folder, const
   const fs::path folder = absolute_path(given_folder);
   const Scratch private_folder;
   const Variables variables = recorder_variables(folder, absolute_path(private_folder.path()), options);
-  if (find_programs(command[0]).empty()) {
+  if (find_programs(contains(command[0], "/") ? (options.directory / command[0]).native() : command[0])
+          .empty()) {
     throw Error("cannot find the program '{}'; check its path, or add its folder to PATH",
                 printable(command[0]));
   }
   const Descriptor lock = claim_folder(folder);
-  Profiled result{run_in_foreground(command, false, variables).exit};
+  Profiled result;
+  if (options.is_captured) {
+    const Captured captured = run_captured(command, options.directory, variables, &private_folder.guardian());
+    result = {.exit = captured.exit, .output = captured.both()};
+  } else {
+    result.exit = run_in_foreground(command, false, variables).exit;
+  }
   Run& run = result.run;
   run = read_profile(folder, private_folder.path());
 

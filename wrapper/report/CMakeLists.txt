@@ -1,4 +1,4 @@
-kb_library(report USES kb_history kb_tune kb_explain kb_budget kb_baseline kb_store kb_model kb_sys)
+kb_library(report USES kb_compare kb_history kb_tune kb_explain kb_budget kb_baseline kb_store kb_model kb_sys)
 
 # The HTML report's own files become string constants.
 function(kb_read_page_file name variable)

@@ -4,8 +4,10 @@
 #include "cli/console.hpp"
 #include "cli/selection.hpp"
 #include "cli/settings.hpp"
+#include "cli/timing_options.hpp"
 #include "history/exported_build.hpp"
 #include "history/lock_history.hpp"
+#include "report/screens/timed_search.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -67,7 +69,28 @@ void announce_trial(const Commit& commit, std::size_t left) {
                      count_of(static_cast<std::int64_t>(left), "commit"), commit.label()));
 }
 
+int blame_by_time(const Options& options) {
+  if (!options.good || options.metric) {
+    throw Error(
+        "to bisect by time, give --good REV and no --metric; add --build COMMAND if it needs building");
+  }
+  RaceOptions how = race_options(options);
+  if (!options.operands.empty()) {
+    how.pairing.pattern = options.operands[0];
+  }
+  const Repository repository(fs::current_path());
+  const TimedBlame blame = find_slow_commit({repository, options.build.value_or(""), options.command},
+                                            repository.commit_named(*options.good),
+                                            repository.commit_named(options.bad.value_or("HEAD")), how);
+  emit(options, render_timed_blame(blame, output_terminal(options)));
+  return blame.skipped.empty() ? k_within_budget : k_could_not_tell;
+}
+
 int run_blame(const Options& options) {
+  if (!options.command.empty()) {
+    return blame_by_time(options);
+  }
+  refuse_timing_options(options);
   const Metric* metric = blamed_metric(options);
   const Selection selection(options);
   const Session& session = selection.session();
@@ -113,16 +136,20 @@ int run_blame(const Options& options) {
 
 extern const Command k_blame_command{
     .name = "blame",
-    .operands = "PATTERN BUILD_DIR",
+    .operands = "PATTERN BUILD_DIR | [PATTERN] -- COMMAND [ARG...]",
     .least_operands = 2,
     .most_operands = 2,
-    .options = "budget variant output arch block-size dynamic-shared-memory good bad metric build",
+    .options = "budget variant output arch block-size dynamic-shared-memory good bad metric build threshold "
+               "time-limit range skip-range cupti",
     .summary = "find the commit that made a kernel worse",
     .examples = "  kernel-budget blame 'attention::fwd' build\n"
                 "  kernel-budget blame 'attention::fwd' build --good v1.2 --metric registers\n"
                 "  kernel-budget blame 'attention::fwd' build --good v1.2 --build 'cmake --preset ci && "
-                "ninja -C build'\n",
+                "ninja -C build'\n"
+                "  kernel-budget blame --good v1.2 --build make -- ./app\n",
     .run = run_blame,
+    .timing_help =
+        "With a COMMAND, it bisects by that command's GPU time, or by that of the kernels that match.\n",
 };
 
 } // namespace kb

@@ -4,7 +4,9 @@
 #include "cli/console.hpp"
 #include "cli/pasted_paths.hpp"
 #include "cli/selection.hpp"
+#include "cli/timing_options.hpp"
 #include "report/screens/explain.hpp"
+#include "report/screens/timed_search.hpp"
 #include "sys/error.hpp"
 
 #include <algorithm>
@@ -104,7 +106,83 @@ std::string tune(const SelectedKernel& selected, const Context& context, SweepOp
   return render({selected, workbench, sweep, context});
 }
 
+std::string build_command_for(const fs::path& build) {
+  if (is_file(build / "CMakeCache.txt")) {
+    return command_text({"cmake", "--build", build});
+  }
+  if (is_file(build / "build.ninja")) {
+    return command_text({"ninja", "-C", build});
+  }
+  throw Error("give --build COMMAND, which builds {} again", display_path(build));
+}
+
+/// The objects that hold the kernel. A template may be in several.
+std::vector<fs::path> objects_with(const Kernel& kernel, const Selection& selection, const fs::path& build) {
+  std::vector<fs::path> objects;
+  for (const SelectedKernel& selected : selection.kernels()) {
+    for (const KernelBuild& each : selected.builds) {
+      if (each.kernel->name == kernel.name && each.command != nullptr) {
+        objects.push_back(fs::weakly_canonical(each.command->output));
+      }
+    }
+  }
+  for (const fs::path& object : objects) {
+    if (!is_inside(object, fs::canonical(build))) {
+      throw Error("it was built as {}, outside {}; build it there again", display_path(object),
+                  display_path(build));
+    }
+  }
+  return objects;
+}
+
+CapTrials cap_trials(const Options& options, const Selection& selection, const KernelBuild& kernel) {
+  const fs::path build = options.operands[1];
+  const Demand demand = tunable_launch(kernel).demand;
+  const fs::path source = fs::weakly_canonical(selection.context().roots.locate(kernel.kernel->source));
+  if (is_inside(fs::current_path(), fs::canonical(build)) || is_inside(source, fs::canonical(build))) {
+    throw Error("a copy takes the place of {} for a while, so neither the source nor the working directory "
+                "may be in it",
+                printable(build.native()));
+  }
+  return {kernel,
+          demand,
+          given_caps(options.caps),
+          build,
+          objects_with(*kernel.kernel, selection, build),
+          options.build ? *options.build : build_command_for(build),
+          options.command};
+}
+
+int tune_by_time(const Options& options) {
+  const std::string format = lowercase(options.format.value_or("table"));
+  if (options.operands.size() != 2 || !is_folder(options.operands[1]) ||
+      (format != "table" && format != "json")) {
+    throw Error("usage: kernel-budget tune [--format json] PATTERN BUILD_DIR -- COMMAND [ARG...]");
+  }
+  const RaceOptions how = race_options(options);
+  const Selection selection(options);
+  const SelectedKernel& selected = only_kernel(selection, options.operands.front());
+  const Kernel& kernel = *selected.focus().kernel;
+  TimedCaps caps;
+  try {
+    caps = time_caps(cap_trials(options, selection, selected.focus()), how);
+  } catch (const Error& error) {
+    throw Error("cannot tune {}: {}", selected.label, error.what());
+  }
+  emit(options, format == "json" ? render_timed_caps_json(caps, kernel)
+                                 : render_timed_caps_table(caps, label_with_arch(selected.label, kernel.arch),
+                                                           output_terminal(options)));
+  return caps.is_open() ? k_could_not_tell : k_within_budget;
+}
+
 int run_tune(const Options& given) {
+  if (!given.command.empty()) {
+    return tune_by_time(given);
+  }
+  refuse_timing_options(given);
+  if (given.build) {
+    throw Error("--build is for timing the caps; add -- COMMAND");
+  }
   const Options options = with_pasted_inputs(given);
   const TuneRenderer render = tune_renderer(lowercase(options.format.value_or("table")));
   const SweepOptions how{.caps = given_caps(options.caps), .quick = options.quick};
@@ -124,15 +202,19 @@ int run_tune(const Options& given) {
 
 extern const Command k_tune_command{
     .name = "tune",
-    .operands = "PATTERN INPUT...",
+    .operands = "PATTERN INPUT... [-- COMMAND [ARG...]]",
     .least_operands = 2,
     .most_operands = k_many,
-    .options = "budget variant format output arch block-size dynamic-shared-memory caps quick",
+    .options = "budget variant format output arch block-size dynamic-shared-memory caps quick build "
+               "threshold time-limit range skip-range cupti",
     .summary = "find the lowest register cap at which a kernel does not spill",
     .examples = "  kernel-budget tune --block-size 256 'attention::fwd' build\n"
-                "  kernel-budget tune --arch sm_90 --caps 96,104,112 --format json blur build\n",
+                "  kernel-budget tune --arch sm_90 --caps 96,104,112 --format json blur build\n"
+                "  kernel-budget tune blur build -- build/app --size 4096\n",
     .run = run_tune,
     .formats = tune_format_names,
+    .timing_help =
+        "With a build directory and a COMMAND, it times each cap on a GPU, and recommends the fastest.\n",
 };
 
 } // namespace kb
