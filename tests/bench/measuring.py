@@ -29,7 +29,7 @@ def medians(*commands, rounds, runs=1):
 
 def cpu_times(*command):
     """The CPU seconds of a program's own threads, and of the programs that it ran."""
-    process = subprocess.Popen([str(a) for a in command])
+    process = subprocess.Popen([str(a) for a in command], stdout=subprocess.DEVNULL)
     # Its clock can still be read after its end, until it is reaped. This is clock_getcpuclockid's formula on Linux.
     os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
     own = time.clock_gettime(~process.pid << 3 | 2)
@@ -37,6 +37,12 @@ def cpu_times(*command):
     process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode == 0
     return CpuTimes(own, usage.ru_utime + usage.ru_stime - own)
+
+
+def cpu_medians(*commands, rounds):
+    """As `medians`, in CPU seconds on all cores, which other work on the machine disturbs less."""
+    samples = [[sum(cpu_times(*command)) for command in commands] for _ in range(rounds)]
+    return [statistics.median(sample) for sample in zip(*samples)]
 
 
 def peak_mb(*command):

@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import cpu_times, heap_mb, medians, peak_mb, run
+from measuring import cpu_medians, cpu_times, heap_mb, medians, peak_mb, run
 from workloads import (COMPILE, HERE, NVCC, compile_kernels, find_cusparse, write_kernels, write_lock, write_log,
                        write_records)
 
@@ -31,7 +31,7 @@ def beside_real_compile(work, rounds):
     bare, wrapped = zip(*((cpu_times(*COMPILE), cpu_times(KB, *COMPILE)) for _ in range(rounds)))
     own = statistics.median(each.own for each in wrapped)
     share = statistics.median(each.own / each.children for each in wrapped)
-    totals = [sorted(each.own + each.children for each in side) for side in (bare, wrapped)]
+    totals = [sorted(map(sum, side)) for side in (bare, wrapped)]
     spans = [f"{statistics.median(side):.2f} s ({side[0]:.2f} to {side[-1]:.2f})" for side in totals]
     row(work, f"{own * 1000:.1f} ms, {share:.2%} of nvcc's time; in all {spans[0]} bare, {spans[1]} wrapped")
 
@@ -116,10 +116,10 @@ def records():
     for count in (200, 2000):
         folder = write_records(KB, command, count)
         assert run(KB, "check", folder).stdout.startswith(f"{count * 50} kernels")
-        measured.append((medians([KB, "check", folder], rounds=7)[0], peak_mb(KB, "check", folder)))
+        measured.append((cpu_medians([KB, "check", folder], rounds=7)[0], peak_mb(KB, "check", folder)))
     (tenth, _), (seconds, mb) = measured
     row("`check` on 100,000 entries in 2,000 records, with a baseline",
-        f"{seconds:.2f} s and {mb:.0f} MB; a tenth of it takes {tenth / seconds:.2f} of the time")
+        f"{seconds:.2f} s of CPU time and {mb:.0f} MB; a tenth of it takes {tenth / seconds:.2f} of the time")
 
 
 def log():
@@ -196,9 +196,9 @@ def triton():
     for mix, words in [("model", "matrix products, attention and activations"), ("small", "kernels of a few lines")]:
         cache, library = make_inputs(TOOLS / "triton-3.6", Path(mix).resolve(), 5000, mix)
         assert len(run(KB, "report", "--format", "csv", cache).stdout.splitlines()) == 1 + 5000
-        ours, theirs = medians([KB, "check", cache], [KB, "check", library], rounds=10)
+        ours, theirs = cpu_medians([KB, "check", cache], [KB, "check", library], rounds=10)
         row(f"`check` on a Triton cache of 5,000 {words}",
-            f"{ours:.2f} s, {ours / theirs:.1f} times their cubins as one library")
+            f"{ours:.2f} s of CPU time, {ours / theirs:.1f} times their cubins as one library")
 
 
 def html_page():
