@@ -11,7 +11,6 @@ namespace kb {
 
 namespace {
 
-constexpr std::int64_t k_baseline_version = 3;
 constexpr auto k_no_place = std::string_view::npos;
 
 /// Percent-encodes what could end or split a field. `also` are further characters to encode.
@@ -241,45 +240,52 @@ std::string conflict_side(std::string_view text, bool ours) {
   return result;
 }
 
-Figure version_in(std::string_view line) {
-  return consume(line, "version ") ? parse_integer(trim(line)) : Figure();
+/// For the line that has the character `at`.
+Error error_in(std::string_view text, std::string_view name, const char* at, std::string_view problem) {
+  return Error("{}:{}: {}", name, 1 + std::count(text.data(), at, '\n'), problem);
 }
 
-/// Reads the blocks of the `wanted` sources or, if that is null, all.
-Baseline read_rows(std::string_view text, std::string_view name, const std::set<std::string>* wanted) {
+struct Body {
+  std::int64_t version = 0;
+  std::string_view blocks;
+};
+
+/// What lies between the version and the end.
+Body body_of(std::string_view text, std::string_view name) {
   require_utf8(text, name);
-  const auto error_at = [&](std::string_view place, std::string_view problem) {
-    return Error("{}:{}: {}", name, 1 + std::count(text.data(), place.data(), '\n'), problem);
-  };
-  if (const std::size_t marker = text.find("\n<<<<<<< ");
-      marker != k_no_place || text.starts_with("<<<<<<< ")) {
-    throw error_at(text.substr(marker == k_no_place ? 0 : marker + 1),
-                   "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
-  }
   if (contains(text.substr(0, 256), "\rversion")) {
-    throw error_at(text, "its lines end in carriage returns alone; save it with LF or CRLF");
+    throw error_in(text, name, text.data(),
+                   "its lines end in carriage returns alone; save it with LF or CRLF");
   }
   std::string_view rest = trim(without_bom(text));
   std::string_view line = take_line(rest);
   if (line.empty()) {
     return {};
   }
-  const std::int64_t version = version_in(line).value_or(0);
+  const std::int64_t version = consume(line, "version ") ? parse_integer(trim(line)).value_or(0) : 0;
   if (version > k_baseline_version) {
-    throw error_at(line, sprint("version {} is from a newer kernel-budget; upgrade", version));
+    throw error_in(text, name, line.data(),
+                   sprint("version {} is from a newer kernel-budget; upgrade", version));
   }
   if (version < 1) {
-    throw error_at(
-        line,
+    throw error_in(
+        text, name, line.data(),
         "expected 'version 3'; is this a baseline? `kernel-budget baseline accept BUILD_DIR` writes one");
   }
   if (!trim(text).ends_with("\nend")) {
-    throw error_at(text.substr(text.size()),
+    throw error_in(text, name, text.data() + text.size(),
                    "the last line should be 'end', so the file is cut off; restore it from version control");
   }
   rest.remove_suffix(std::string_view("end").size());
+  return {version, rest};
+}
+
+/// Reads the blocks of the `wanted` sources or, if that is null, all.
+Baseline read_rows(std::string_view text, std::string_view name, const std::set<std::string>* wanted) {
+  auto [version, rest] = body_of(text, name);
   Baseline rows;
   std::optional<std::string> source;
+  std::string_view line;
   try {
     for (line = take_line(rest); !line.empty(); line = take_line(rest)) {
       if (line.starts_with('[') && line.ends_with(']')) {
@@ -288,10 +294,13 @@ Baseline read_rows(std::string_view text, std::string_view name, const std::set<
         throw Error("expected a source in brackets before the first row");
       } else if (wanted == nullptr || wanted->contains(*source)) {
         rows.push_back(read_row(line, *source, version));
+      } else {
+        // Every compile passes over nearly all the file, and only a line with a bracket can start a block.
+        rest.remove_prefix(rest.rfind('\n', rest.find('[')) + 1);
       }
     }
   } catch (const Error& error) {
-    throw error_at(line,
+    throw error_in(text, name, line.data(),
                    sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
                           error.what()));
   }
@@ -300,8 +309,18 @@ Baseline read_rows(std::string_view text, std::string_view name, const std::set<
 
 } // namespace
 
+std::int64_t require_readable(std::string_view text, std::string_view name) {
+  const std::size_t marker = text.starts_with("<<<<<<< ") ? 0 : text.find("\n<<<<<<< ");
+  if (marker != k_no_place) {
+    throw error_in(text, name, text.data() + marker + 1,
+                   "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+  }
+  return body_of(text, name).version;
+}
+
 Baseline parse_baseline(std::string_view text, std::string_view name, bool mend) {
   if (!mend || !contains(text, "<<<<<<<")) {
+    require_readable(text, name);
     return read_rows(text, name, nullptr);
   }
   Baseline rows = parse_baseline(conflict_side(text, true), name);
@@ -312,11 +331,6 @@ Baseline parse_baseline(std::string_view text, std::string_view name, bool mend)
 
 Baseline parse_blocks(std::string_view text, std::string_view name, const std::set<std::string>& sources) {
   return read_rows(text, name, &sources);
-}
-
-bool is_older_version(std::string_view text) {
-  text = without_bom(text);
-  return version_in(take_line(text)) < k_baseline_version;
 }
 
 Baseline undisputed_rows(std::string_view text, std::string_view name) {

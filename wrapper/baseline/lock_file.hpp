@@ -7,14 +7,16 @@
 
 namespace kb {
 
+constexpr std::int64_t k_baseline_version = 3;
 constexpr std::size_t k_max_baseline_bytes = 512 * k_mib;
 
-/// Refuses a file with a later version or no end. With `mend`, conflict markers are not an error: the rows of
-/// both sides are kept.
+/// Refuses a file with conflict markers, a later version or no end. Returns its version, or zero if it is
+/// empty.
+std::int64_t require_readable(std::string_view text, std::string_view name);
+/// With `mend`, conflict markers are not an error: the rows of both sides are kept.
 Baseline parse_baseline(std::string_view text, std::string_view name, bool mend = false);
-/// The rows of those sources. The others are not parsed, as a compile seldom needs them.
+/// The rows of those sources in a readable file. The others are not parsed, as a compile seldom needs them.
 Baseline parse_blocks(std::string_view text, std::string_view name, const std::set<std::string>& sources);
-bool is_older_version(std::string_view text);
 /// The rows on which both sides of a conflict agree.
 Baseline undisputed_rows(std::string_view text, std::string_view name);
 /// To be held from reading the lock file until it is written, so that two commands lose none of each other's

@@ -59,7 +59,7 @@ Gate::Gate(const fs::path& budget, Mode mode, const std::optional<ModuleSettings
   m_budget = parse_budget(m_budget_text, budget);
   if (watch(m_budget->baseline.file)) {
     m_baseline_file = std::make_unique<MappedFile>(m_budget->baseline.file, k_max_baseline_bytes);
-    read_blocks({}); // A damaged file is refused before the compiler runs.
+    require_readable(m_baseline_file->bytes(), display_path(m_budget->baseline.file));
   }
 }
 
@@ -81,17 +81,13 @@ void Gate::load_baseline() {
   }
 }
 
-Baseline Gate::read_blocks(const std::set<std::string>& sources) const {
-  return m_budget && m_baseline_file
-             ? parse_blocks(m_baseline_file->bytes(), display_path(m_budget->baseline.file), sources)
-             : Baseline();
-}
-
 Baseline Gate::rows_for(const Measurements& measurements) const {
   std::set<std::string> sources{""};
   std::ranges::transform(measurements.kernels, std::inserter(sources, sources.end()), &Kernel::source);
   if (!m_baseline) {
-    return read_blocks(sources);
+    return m_budget && m_baseline_file
+               ? parse_blocks(m_baseline_file->bytes(), display_path(m_budget->baseline.file), sources)
+               : Baseline();
   }
   Baseline rows;
   for (const std::string& source : sources) {

@@ -51,7 +51,6 @@ public:
 private:
   /// The blocks of the kernels' sources, and the rows made from a log.
   Baseline rows_for(const Measurements& measurements) const;
-  Baseline read_blocks(const std::set<std::string>& sources) const;
 
   Mode m_mode;
   bool m_under_module;

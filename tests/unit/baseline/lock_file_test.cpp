@@ -14,6 +14,8 @@ using namespace test;
 TEST_CASE("a damaged baseline is refused with its line") {
   const std::pair<const char*, const char*> cases[] = {
       {"# title\nversion 4\nend\n", "lock:2: version 4 is from a newer kernel-budget"},
+      {"version 3\n<<<<<<< ours\nend\n", "lock:2: it has merge conflict markers"},
+      {"<<<<<<< ours\nversion 3\nend\n", "lock:1: it has merge conflict markers"},
       {"registers\n", "lock:1: expected 'version 3'"},
       {"version 1\n[a.cu]\nsm_90 13.0 - hazards=v1,cost:5 kernel k\nend", "lock:3: expected a figure"},
       {"version 2\n[a.cu]\nsm_90 13.0 - hazards=many kernel k\nend", "lock:3: expected hazards such as"},
@@ -73,11 +75,13 @@ TEST_CASE("a large baseline keeps its order, and its first damaged line is the o
 TEST_CASE("a compile finds every block of its source, and nothing that only looks like one") {
   const std::string text =
       "version 1\n[a.cu]\nsm_90 13.0 - kernel first\n [a.cu] \r\nsm_90 13.0 - kernel second\n"
-      "[b.cu]\n# [a.cu]\nsm_90 13.0 - kernel k<[a.cu]>\nend\n";
+      "[b.cu]\nsm_90 13.0 - kernel j\n# [a.cu]\nsm_90 13.0 - kernel k<[a.cu]>\nsm_90 13.0 - kernel l\n"
+      "  [a.cu]\nsm_90 13.0 - kernel third\n[c.cu]\nsm_90 13.0 - kernel m\nsm_90 13.0 - kernel n\nend\n";
   const Baseline rows = parse_blocks(text, "lock", {"a.cu"});
-  REQUIRE(rows.size() == 2);
+  REQUIRE(rows.size() == 3);
   CHECK(rows[0].name == "first");
   CHECK(rows[1].name == "second");
+  CHECK(rows[2].name == "third");
 }
 
 TEST_CASE("paths are stored so that they read the same in any checkout") {

@@ -140,7 +140,8 @@ int run_baseline(const Options& given) {
   if (mending) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
-  const bool migrates = action == Ratchet::accept && !mending && is_older_version(old_text);
+  const bool migrates =
+      action == Ratchet::accept && !mending && require_readable(old_text, "") < k_baseline_version;
   if (mending || migrates || update.added + update.changed + update.removed > 0) {
     write_file(file, with_comments_of(baseline_text(update.rows), old_text));
   }
