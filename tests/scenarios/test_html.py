@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from harness import CAPPED, ROOT, Project, heavy, missing, tool
+from harness import ANY_GROWTH, CAPPED, ROOT, Project, heavy, missing, tool
 from once import made_once
 from reports import AWKWARD, at, kernel, write_report
 
@@ -79,7 +79,7 @@ def test_the_verdict_the_closest_kernels_and_the_baseline_marks(page, build):
 
 
 def test_a_kernel_that_may_be_either_of_two_rows_is_not_marked_new(page, project):
-    project.budget("[baseline]\n")
+    project.budget(ANY_GROWTH)
     project.kb("baseline", "accept", write_report(project, [kernel("k(int)", 24), kernel("k(float)", 40)]))
     show(page, project, write_report(project, [kernel("k(long)", 20), kernel("k(double)", 32), kernel("fresh")]))
     assert " 1 new" in page.find("#summary").text

@@ -230,12 +230,13 @@ Diff accepted_changes(const Measurements& measurements, const Verdict& before, c
   std::map<const Kernel*, int> ended;
   for (const auto& [verdict, step] : {std::pair(&before, 1), std::pair(&after, -1)}) {
     for (const Finding& finding : verdict->findings) {
-      const bool has_row =
-          finding.kernel != nullptr &&
-          verdict->assessments[static_cast<std::size_t>(finding.kernel - measurements.kernels.data())]
-                  .baseline() != nullptr;
+      if (finding.kernel == nullptr || !finding.is_acceptable()) {
+        continue;
+      }
+      const auto index = static_cast<std::size_t>(finding.kernel - measurements.kernels.data());
+      const std::optional<Comparison>& comparison = verdict->assessments[index].comparison;
       // A warning about a new kernel is no change for the worse.
-      ended[finding.kernel] += finding.is_acceptable() && (finding.is_error || has_row) ? step : 0;
+      ended[finding.kernel] += finding.is_error || (comparison && comparison->match.continues()) ? step : 0;
     }
   }
   Diff diff = diff_of(measurements, before, old_rows, policy);

@@ -82,9 +82,13 @@ struct Assessment {
   const BaselineRow* row = nullptr;     ///< The one that would record it, if there is a baseline.
   std::optional<Comparison> comparison; ///< The same.
 
-  /// The row whose place it takes, if any.
+  /// The row whose place it takes; null if there is none, or if it may as well be another.
   const BaselineRow* baseline() const {
-    return comparison && comparison->match.continues() ? comparison->match.row : nullptr;
+    if (!comparison || !comparison->match.continues()) {
+      return nullptr;
+    }
+    const auto* doubt = std::get_if<NotCompared>(&comparison->standing);
+    return doubt != nullptr && doubt->reason == Doubt::ambiguous ? nullptr : comparison->match.row;
   }
   bool is_new() const { return comparison && std::holds_alternative<NewKernel>(comparison->standing); }
   std::string_view status_name() const;

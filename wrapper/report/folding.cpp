@@ -156,7 +156,9 @@ std::string other_instances_note(const std::vector<FindingList>& instances) {
   const bool is_only_listed = shown.kind == Finding::Kind::hazard && !shown.excusable && shown.rule_line == 0;
   return sprint("{} {}{}", names.size() == 1 ? "the other is" : "the others are",
                 short_list(names, k_most_named),
-                names.size() > k_most_named ? sprint(", which `{} --verbose` lists", is_only_listed ? "report --hazards" : "check") : "");
+                names.size() > k_most_named
+                    ? sprint(", which `{} --verbose` lists", is_only_listed ? "report --hazards" : "check")
+                    : "");
 }
 
 std::vector<std::string> notes_on_the_rest(const FindingList& findings) {

@@ -42,7 +42,8 @@ std::string kernel_options(FindingSpan findings) {
     return "";
   }
   const auto has_its = [&](std::string Kernel::*text) {
-    return std::ranges::all_of(findings, [&](const Finding* each) { return each->kernel->*text == first->*text; });
+    return std::ranges::all_of(findings,
+                               [&](const Finding* each) { return each->kernel->*text == first->*text; });
   };
   const bool needs_source = findings[0]->has_namesake && !first->source.empty() && has_its(&Kernel::source);
   std::string pattern = pattern_for(first->name, true);

@@ -30,8 +30,9 @@ SaidByCommands::SaidByCommands(std::vector<Record>& records, Gate& gate) {
 bool SaidByCommands::leaves(const Finding& finding) const {
   using enum Finding::Kind;
   // Files with no figures, which CMake may not even have made, are left to `check`.
-  const bool concerns_build = finding.kernel == nullptr ? finding.kind == unmatched || finding.kind == no_baseline
-                                                        : finding.kind != unmeasured;
+  const bool concerns_build = finding.kernel == nullptr
+                                  ? finding.kind == unmatched || finding.kind == no_baseline
+                                  : finding.kind != unmeasured;
   return concerns_build && !m_keys.contains(key_of(finding));
 }
 

@@ -40,7 +40,8 @@ RuleText rule_text(Finding::Kind kind) {
   case launch:
     return {"A kernel cannot launch as the budget declares", "Launch smaller blocks, or use less in each."};
   case advisory:
-    return {"ptxas has a performance advisory", "Follow the advisory, accept it, or set `advisories` for the kernel."};
+    return {"ptxas has a performance advisory",
+            "Follow the advisory, accept it, or set `advisories` for the kernel."};
   case hazard:
     return {"A kernel does something slow, or has lost something fast", k_accept};
   case unmatched:
@@ -52,7 +53,8 @@ RuleText rule_text(Finding::Kind kind) {
   case no_baseline:
     return {"The baseline has no rows for this build", k_accept};
   case not_compared:
-    return {"A kernel could not be compared with the baseline", "The message gives the reason and its remedy."};
+    return {"A kernel could not be compared with the baseline",
+            "The message gives the reason and its remedy."};
   case no_kernels:
     break;
   }
