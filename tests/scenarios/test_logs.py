@@ -172,7 +172,8 @@ def test_every_stored_format_version_still_opens(project):
     project.write("kernel-budget.lock", (samples / "baseline-3.lock").read_text())
     project.budget("")
     project.kb("baseline", "accept", LOGS / "ci_timestamp.log")
-    assert set((samples / "baseline-3.lock").read_text().splitlines()) < set(project.read("kernel-budget.lock").split("\n"))
+    sample_lines = set((samples / "baseline-3.lock").read_text().splitlines())
+    assert sample_lines < set(project.read("kernel-budget.lock").split("\n"))
 
 
 def test_help_version_and_bad_usage(project):
