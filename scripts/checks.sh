@@ -64,7 +64,7 @@ fuzz() {
   need_test_packages
   need_packages clang-19 libclang-rt-19-dev
   configure_with_clang build-fuzz -DKERNEL_BUDGET_FUZZ=ON -DKERNEL_BUDGET_STATIC=OFF \
-    -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=fuzzer-no-link $sanitizers"
+    -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=fuzzer-no-link $sanitizers '-fsanitize-ignorelist=$PWD/tests/sanitizer-ignorelist.txt'"
   cmake --build build-fuzz --parallel "$(nproc)" --target fuzzers
   local target seeds targets=("${@:2}")
   ((${#targets[@]} > 0)) || targets=(compiler_output options_file pattern lock_file binary sass profile)
