@@ -276,9 +276,33 @@ def test_tune_recommends_a_cap_that_is_faster(project):
 
 def test_tune_recommends_no_cap_that_is_slower(project):
     words = capped_build(project, "300_000 if capped else 100_000")
+    project.budget('[[kernel]]\nname = "heavy"\nmax_slowdown = "none"\n')
     result = json.loads(timed(project, "tune", "-fjson", *words).stdout)
     assert result["best"] is None
     assert [(cap["cap"], cap["verdict"], cap["ratio"]) for cap in result["caps"]] == [(32, "slower", 3)]
+
+
+def test_tune_builds_a_cmake_project_by_itself_and_keeps_its_gate_out_of_the_way(project):
+    project.write("k.cu", heavy())
+    project.write("CMakeLists.txt", """cmake_minimum_required(VERSION 3.25)
+project(p CUDA)
+find_package(KernelBudget REQUIRED)
+kernel_budget_enable()
+add_library(k k.cu)
+target_compile_options(k PRIVATE --keep)
+""")
+    project.budget("[defaults]\nmax_spill_bytes = 0\n")
+    project.configure(architectures="90-real")
+    project.build()
+    [cubin] = (project / "build").glob("k.*cubin")
+    command = program(project, f"""
+Path("build/log").write_text("as a test runner would")
+capped = os.path.getsize({str(cubin)!r}) != {cubin.stat().st_size}
+Kernel(load({str(cubin)!r}), '_Z5heavyPfi', 8, 4)(8, 512, POINTER_VALUE, 1, ns=50_000 if capped else 100_000)
+""")
+    before = snapshot(project)
+    assert "Use __maxnreg__(32)" in timed(project, "tune", "heavy", "build", "--caps=32", "--", *command).stdout
+    assert snapshot(project) == before
 
 
 def test_tune_refuses_a_command_that_runs_another_build(project):

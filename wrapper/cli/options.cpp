@@ -98,7 +98,7 @@ constexpr OptionSpec k_option_specs[] = {
     {"bad", "", "REV", "where it is worse (default: HEAD)", set_text<&Options::bad>},
     {"metric", "", "METRIC", "go by this figure alone, not by the gate's judgement",
      set_text<&Options::metric>},
-    {"build", "", "COMMAND", "build with this shell command, not with a replay of one compile",
+    {"build", "", "COMMAND", "the shell command that builds the project",
      set_text<&Options::build>},
     {"rev", "", "REV", "time that revision against the checkout", set_text<&Options::rev>},
     {"threshold", "", "PERCENT", "the change in time that counts (default: the budget's, or 5)",

@@ -17,10 +17,18 @@ std::int64_t launches_in(const Measurements& measurements) {
   return count;
 }
 
+void require_built(const std::string& problem) {
+  if (!problem.empty()) {
+    throw Error("{}", problem);
+  }
+}
+
 class CapTimer {
 public:
   CapTimer(const CapTrials& trials, RaceOptions options)
       : m_trials(trials), m_options(std::move(options)), m_demand(trials.demand) {
+    // A rule says what its kernel may lose, and not what is worth gaining.
+    m_options.pairing.budget.rules.clear();
     m_options.pairing.pattern = pattern_for(trials.kernel.kernel->name, true);
     m_options.is_settled = [](const TimeVerdict& verdict) {
       return verdict.whole.speed == Speed::faster || !may_be_faster(verdict.whole);
@@ -28,10 +36,14 @@ public:
   }
 
   TimedCaps run() {
+    const BuildCopy copy(m_trials.build);
+    // What is out of date must not be compiled under a cap.
+    require_built(build(copy, {}));
     learn_launch();
     choose();
-    const BuildCopy copy(m_trials.build);
-    build_all(copy);
+    if (!m_result.caps.empty()) {
+      build_all(copy);
+    }
     for (std::size_t i = 0; i < m_result.caps.size(); ++i) {
       TimedCap& cap = m_result.caps[i];
       if (cap.problem.empty()) {
@@ -77,7 +89,6 @@ private:
     m_demand.block_size = m_result.block_size = std::max<std::int64_t>(volume(launch.block), 1);
     m_demand.dynamic_shared = launch.dynamic_shared;
     m_demand.launch_bound.reset();
-    m_launches = launches_in(measurements);
     describe(m_result.built, *kernel);
   }
 
@@ -118,10 +129,6 @@ private:
   }
 
   void build_all(const BuildCopy& copy) {
-    // What is out of date must not be compiled under a cap.
-    if (const std::string problem = build(copy, {}); !problem.empty()) {
-      throw Error("{}", problem);
-    }
     const std::int64_t start = now();
     for (TimedCap& cap : m_result.caps) {
       m_options.tell("building with " + cap.attribute.text());
@@ -130,17 +137,15 @@ private:
     }
     // This is last, so that what the build writes outside its directory is left without a cap.
     m_options.tell("building with no cap");
-    if (const std::string problem = build_with({}, copy); !problem.empty()) {
-      throw Error("{}", problem);
-    }
+    require_built(build_with({}, copy));
     copy.keep("none", start);
   }
 
   void time_cap(TimedCap& cap, const BuildCopy& copy) {
     m_options.tell("timing " + cap.attribute.text());
-    Measurements capped;
+    std::vector<Measurements> sides;
     RaceOptions options = m_options;
-    options.read = [&](const fs::path& folder) { return capped = m_options.read(folder); };
+    options.read = [&](const fs::path& folder) { return sides.emplace_back(m_options.read(folder)); };
     try {
       const TimeVerdict verdict =
           race({"the command", m_trials.command, {}, [&] { copy.bring_back("none"); }},
@@ -156,7 +161,7 @@ private:
       cap.problem = message.substr(0, message.find('\n'));
       return;
     }
-    if (const Kernel* kernel = kernel_in(capped)) {
+    if (const Kernel* kernel = kernel_in(sides.back())) {
       describe(cap, *kernel);
     }
     if (cap.registers > cap.attribute.cap) {
@@ -164,7 +169,7 @@ private:
           "the command ran it with {} registers under {}; it must run the program or library that is in {}",
           cap.registers.value_or(0), cap.attribute.text(), display_path(m_trials.build));
     }
-    if (launches_in(capped) < m_launches) {
+    if (launches_in(sides.back()) < launches_in(sides.front())) {
       cap.time.reset();
       cap.problem = "some launches are missing: the cap may not suit another kernel of its source";
     }
@@ -173,7 +178,6 @@ private:
   const CapTrials& m_trials;
   RaceOptions m_options;
   Demand m_demand;
-  std::int64_t m_launches = 0;
   TimedCaps m_result;
 };
 
