@@ -102,7 +102,8 @@ enum class Reached : std::uint8_t { nothing, cuda, launch };
 
 std::string why_empty(const Run& run, Reached reached, const ProfileOptions& options) {
   if (reached == Reached::nothing && !has_gpu_device()) {
-    return "this machine has no NVIDIA GPU, or no driver for it; run this on one that has (in a container, with --gpus all). A profile can be copied back";
+    return "this machine has no NVIDIA GPU, or no driver for it; run this on one that has (in a container, "
+           "with --gpus all). A profile can be copied back";
   }
   if (reached == Reached::nothing) {
     return "no process of the command used CUDA. Were its GPU tests skipped, is it run under another "
