@@ -163,7 +163,7 @@ def confirm_example() -> None:
 
 def time_beside(title: str, commands: dict[str, list], rounds: int) -> dict[str, float]:
     """Takes the commands in turns. Returns each one's median time for a launch, as a ratio to the first's."""
-    times = {name: [] for name in commands}
+    times: dict[str, list] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
             times[name].append(printed(run(*command)).get("each", float("nan")))

@@ -29,10 +29,10 @@ TOOLS = Path(os.environ.get("KB_TEST_TOOLS", Path.home() / ".cache" / "kernel-bu
 # The nvcc on PATH may be a script far from its toolkit, as Debian's is. The scenarios make such scripts themselves.
 DRY_RUN = subprocess.check_output([os.environ.get("KB_TEST_NVCC") or "nvcc", "--dryrun", "-c", "k.cu"],
                                   stderr=subprocess.STDOUT, text=True)
-CUDA_BIN = Path(re.search(r"_HERE_=(.*)", DRY_RUN)[1])
+CUDA_BIN = Path(re.findall(r"_HERE_=(.*)", DRY_RUN)[0])
 NVCC = CUDA_BIN / "nvcc"
 LIBRARIES = Path(os.environ.get("KB_TEST_LIBRARIES", TOOLS / "libraries" / "lib"))
-TOOLKIT = re.search(r"release (\d+\.\d+)", subprocess.check_output([NVCC, "--version"], text=True))[1]
+TOOLKIT = re.findall(r"release (\d+\.\d+)", subprocess.check_output([NVCC, "--version"], text=True))[0]
 TOOLKIT_VERSION = tuple(map(int, TOOLKIT.split(".")))
 
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 
-STORE = []  # The folder that the workers share; conftest.py puts it here.
+STORE: list = []  # The folder that the workers share; conftest.py puts it here.
 
 
 def made_once(key, make):

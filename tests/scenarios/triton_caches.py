@@ -32,7 +32,7 @@ def product(a, b, c, n, DEPTH: tl.constexpr):
         total += tl.dot(tl.load(a + side[:, None] * n + depth[None, :]), tl.load(b + depth[:, None] * n + side))
     tl.store(c + side[:, None] * n + side[None, :], total)
 """
-EXPECTED = {}
+EXPECTED: dict = {}
 
 
 def load(path, text=SOURCE):

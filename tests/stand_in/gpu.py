@@ -5,7 +5,7 @@ from ctypes import POINTER, c_char_p, c_int, c_long, c_size_t, c_uint, c_uint64,
 from pathlib import Path
 
 FOLDER = Path(os.environ["STAND_IN"])
-driver = ctypes.CDLL(FOLDER / "libcuda.so.1")
+driver = ctypes.CDLL(str(FOLDER / "libcuda.so.1"))
 driver.load_module.restype = driver.find_kernel.restype = c_void_p
 driver.load_module.argtypes = [c_char_p, c_size_t]
 driver.find_kernel.argtypes = [c_void_p, c_char_p, POINTER(c_size_t), c_size_t]

@@ -213,6 +213,7 @@ std::string facts_text(const BaselineRow& row) {
   }
   add("advisories", row.advisories ? join(codes, ",") : "?");
   std::vector<std::string> spots;
+  spots.reserve(row.blind_spots.size());
   for (const BlindSpot spot : row.blind_spots) {
     spots.emplace_back(k_blind_spot_names[static_cast<std::size_t>(spot)]);
   }

@@ -197,7 +197,7 @@ Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Bas
       others[finding.kernel].push_back(finding.predicate);
     } else if (finding.kind == Finding::Kind::not_compared) {
       diff.notes.push_back(
-          finding.message.substr(0, finding.message.find_first_of(";", finding.message.find(": "))));
+          finding.message.substr(0, finding.message.find(';', finding.message.find(": "))));
     }
   }
   if (has_two_runs) {

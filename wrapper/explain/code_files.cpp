@@ -44,6 +44,7 @@ std::optional<CodeFile> CodeFiles::locate(const RecordedOutput& output) const {
     return CodeFile{.path = std::move(path), .roots = output.roots};
   }
   std::vector<fs::path> copies;
+  copies.reserve(m_records.size());
   for (const fs::path& record : m_records) {
     copies.emplace_back(record.native().substr(0, record.native().size() - k_record_suffix.size()));
   }

@@ -28,6 +28,7 @@ std::vector<fs::path> host_compilers(const Invocation& invocation) {
     named = {toolkit_bin(invocation), "gcc"};
   }
   std::vector<fs::path> compilers;
+  compilers.reserve(named.size());
   for (const fs::path name : named) {
     compilers.push_back(real_program(is_folder(name) ? name / "gcc" : name));
   }
