@@ -196,8 +196,7 @@ Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Bas
     if (is_of_launch || (finding.is_violation() && !is_of_comparison)) {
       others[finding.kernel].push_back(finding.predicate);
     } else if (finding.kind == Finding::Kind::not_compared) {
-      diff.notes.push_back(
-          finding.message.substr(0, finding.message.find(';', finding.message.find(": "))));
+      diff.notes.push_back(finding.message.substr(0, finding.message.find(';', finding.message.find(": "))));
     }
   }
   if (has_two_runs) {
