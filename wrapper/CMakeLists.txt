@@ -22,7 +22,7 @@ function(kb_library name)
 endfunction()
 
 # Each folder may include only those before it.
-set(kb_folders sys model recorder labels sass hazards binary compiler store inputs baseline budget profile replay explain tune doctor history compare reuse wrap report cli)
+set(kb_folders sys model recorder labels sass timing hazards binary compiler store inputs baseline budget profile replay explain tune doctor history compare reuse wrap report cli)
 foreach(folder IN LISTS kb_folders)
   add_subdirectory(${folder})
 endforeach()

@@ -54,12 +54,16 @@ def real_source():
 def edits():
     sys.path.append(str(EDITS))
     import gate
-    for name in ("edits.txt", "more_edits.txt", "held_out.txt"):
-        score = gate.score(Path(KB), Path(NVCC), EDITS / name, Path(name).resolve())
-        named, false = score.caught - len(score.misnamed), len(score.false_alarms)
-        row(f"The timed edits of `{name}`",
-            f"{score.caught} of {score.slow} slow ones caught, {named} for the labelled cause; "
-            f"red on {false} of {score.harmless} harmless ones")
+    for names in (["held_out"], ["edits", "realistic", "reported"], ["relaunched"], ["more_edits"]):
+        paths = [EDITS / f"{name}.txt" for name in names]
+        scores = gate.score(Path(KB), Path(NVCC), paths, Path(names[0]).resolve())
+        title = "The timed edits of " + ", ".join(f"`{path.name}`" for path in paths)
+        for launch, score in (("unknown", scores.unknown), ("declared", scores.declared)):
+            row(f"{title}, launch {launch}",
+                f"{score.caught} of {score.slow} slow ones caught, {len(score.misnamed)} for another cause than "
+                f"their label, {len(score.misplaced)} at a line that the edit left alone; "
+                f"red on {len(score.false_alarms)} of {score.harmless} harmless ones")
+        row(f"{title}, ratios", f"{scores.close} of {scores.edits} are expected within 25%")
     results = gate.reported(Path(KB), Path(NVCC), Path("reported").resolve())
     red = sum(bool(causes) for causes in results.values())
     row("The reported slowdowns, on sm_86", f"{red} of {len(results)} red")
@@ -70,7 +74,7 @@ def stability():
     lines = run(sys.executable, EDITS / "stability.py", PROGRAMS / "dump-hazards", EDITS / "edits.txt", ".", *others)
     for change, red, count in re.findall(r"(.*): (\d+) of (\d+) red", lines.stdout):
         change = re.sub(r"/\S*/cuda-([\d.]+)/bin/nvcc", r"CUDA \1", change)
-        row(f"The edits' kernels rebuilt, {change}", f"{red} of {count} raise a hazard")
+        row(f"The edits' kernels rebuilt, {change}", f"{red} of {count} are worse")
 
 
 def decoder():
@@ -86,6 +90,8 @@ def decoder():
     mine, theirs = medians(ours(cubin), [TOOLS / "cuda-13.2/bin/nvdisasm", "-plr", cubin], rounds=3)
     row(f"Decoding, flow and live registers of {len(sources)} kernels",
         f"{mine * 1000:.1f} ms, {theirs / mine:.0f} times faster than `nvdisasm -plr`")
+    mine = medians([KB, "report", "--hazards", cubin], rounds=10)[0]
+    row("`report --hazards` on them, with the model", f"{mine * 1000:.0f} ms, {theirs / mine:.0f} times faster")
     for steps in (0, 200, 2000):
         body = "".join(f"if (p[{i}] > x) p[{i} + threadIdx.x] = x = x * p[n + {i}] + 1;\n" for i in range(steps))
         Path("long.cu").write_text("__global__ void k(float* p, int n) { float x = 0; while (n--) {\n" + body + "} }\n")
@@ -180,7 +186,7 @@ def history():
             text = "version 2\n" + "".join(
                 (f"\n[src/file{i // 20:03}.cu]\n" if i % 20 == 0 else "")
                 + f"sm_90 13.0 Release registers={count} spill_stores=0 spill_loads=0 stack=0 shared_memory=0 "
-                f"hazards=v1,cost:1500 kernel solver::stencil<float, {i}>(float const*, float*, int)\n"
+                f"hazards=v2,cost:1500 kernel solver::stencil<float, {i}>(float const*, float*, int)\n"
                 for i, count in enumerate(registers)) + "\nend\n"
             importer.stdin.write(f"commit refs/heads/main\ncommitter A <a@example.invalid> {revision} +0000\n"
                                  f"data 6\nAccept\nM 644 inline kernel-budget.lock\ndata {len(text)}\n{text}\n")

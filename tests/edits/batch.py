@@ -43,10 +43,11 @@ class Verdict:
     causes: list[str]  # What got worse, worst first.
     before: str
     after: str
+    ratio: float  # The least that the model expects.
 
 
-def verdicts(dump_hazards: Path, before: Path, after: Path) -> dict[str, Verdict]:
-    command = [dump_hazards.absolute(), before, after]
+def verdicts(dump_hazards: Path, before: Path, after: Path, *launches: Path) -> dict[str, Verdict]:
+    command = [dump_hazards.absolute(), before, after, *launches]
     table = subprocess.run(command, check=True, capture_output=True, text=True).stdout
     rows = (line.split("\t") for line in table.splitlines())
-    return {kernel: Verdict(causes.split(), old, new) for kernel, causes, old, new in rows}
+    return {kernel: Verdict(causes.split(), old, new, float(ratio)) for kernel, causes, old, new, ratio in rows}

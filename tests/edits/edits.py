@@ -40,8 +40,14 @@ class Edit:
         kept = (line for line in self.lines if not line.startswith(other))
         return "".join((" " + line[1:] if line.startswith(own) else line) + "\n" for line in kept)
 
-    def shape(self, key: str) -> tuple[int, ...]:
-        return tuple(int(size) for size in self.settings[key].split("x"))
+    def new_lines(self) -> set[int]:
+        """The numbers of the lines that only the new version has."""
+        kept = (line for line in self.lines if not line.startswith("-"))
+        return {number for number, line in enumerate(kept, 1) if line.startswith("+")}
+
+    def shape(self, key: str, side: str = "before") -> tuple[int, ...]:
+        text = self.settings.get(f"{key}_{side}", self.settings[key])
+        return tuple(int(size) for size in text.split("x"))
 
 
 def read(path: Path) -> list[Edit]:
@@ -70,7 +76,7 @@ def write(edits: list[Edit], directory: Path) -> list[Path]:
     return paths
 
 
-def milliseconds(edit: Edit, cubin: Path) -> float:
+def milliseconds(edit: Edit, side: str, cubin: Path) -> float:
     import cupy  # type: ignore
 
     work = cupy.RawModule(path=str(cubin)).get_function("work")
@@ -82,7 +88,7 @@ def milliseconds(edit: Edit, cubin: Path) -> float:
     for _ in range(WARM_UP_ROUNDS + TIMED_ROUNDS):
         start.record()
         for _ in range(LAUNCHES_A_ROUND):
-            work(edit.shape("grid"), edit.shape("block"), arguments)
+            work(edit.shape("grid", side), edit.shape("block", side), arguments)
         stop.record()
         stop.synchronize()
         times.append(cupy.cuda.get_elapsed_time(start, stop) / LAUNCHES_A_ROUND)
@@ -99,7 +105,7 @@ def time(edits: list[Edit], directory: Path) -> None:
     print("edit\tbefore_ms\tafter_ms\tratio")
     for edit in edits:
         cubins = (source_path(directory, edit, side).with_suffix(".cubin") for side in SIDES)
-        before, after = (milliseconds(edit, cubin) for cubin in cubins)
+        before, after = (milliseconds(edit, side, cubin) for side, cubin in zip(SIDES, cubins))
         print(f"{edit.name}\t{before:.3f}\t{after:.3f}\t{after / before:.2f}", flush=True)
 
 

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.sanitized
 def report(project, registers, name="k<float, 32, 32>(float*)", **more):
     kernel = {"symbol": "k", "name": name, "source": "k.cu", "arch": "sm_90", "toolkit": "13.0", "registers": registers,
               "spill_stores": 0, "spill_loads": 0, "stack_frame": 0, "cumulative_stack": 0, "shared_memory": 0,
-              "code": {"summaries": ["v1,cost:100"]}, **more}
+              "code": {"summaries": ["v2,cost:100"]}, **more}
     return project.write("report.json", json.dumps({"schema": 1, "kernels": [kernel]}))
 
 

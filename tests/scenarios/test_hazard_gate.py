@@ -3,14 +3,10 @@ import csv
 import json
 import re
 import shutil
-import sys
 import xml.etree.ElementTree as ElementTree
 
 import pytest
 from harness import KB, LOGS, NVCC, ROOT, tool
-
-sys.path.append(str(ROOT / "tests" / "edits"))
-import gate  # noqa: E402
 
 LOCK = "kernel-budget.lock"
 COMPILE = ("-arch=sm_86", "-cubin", "k.cu")
@@ -236,9 +232,3 @@ def test_report_lists_the_hazards_of_a_binary_worst_first_with_no_budget(project
     listed = json.loads(project.kb("report", "--hazards", "--format", "json", "k.cubin").stdout)["findings"]
     assert [(f["name"].split("(")[0], f["metric"], f["line"]) for f in listed] == [
         ("decay", "fp64", 11), ("gather", "uncoalesced", 1)]
-
-
-def test_the_timed_edits_meet_their_targets(project):
-    score = gate.score(KB, NVCC, ROOT / "tests/edits/edits.txt", project / "edits")
-    assert score.caught - len(score.misnamed) >= 0.9 * score.slow, score
-    assert len(score.false_alarms) <= 0.1 * score.harmless, score

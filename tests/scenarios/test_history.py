@@ -9,9 +9,9 @@ from harness import ANY_GROWTH, KB, light
 from repositories import commit, git, import_commits, lock, row
 
 LOCK = "kernel-budget.lock"
-PLAIN = "hazards=v1,cost:100"
+PLAIN = "hazards=v2,cost:100"
 MIGRATED = "advisories=? unchecked=no_code"  # What an earlier version's row does not say.
-SLOW = "hazards=v1,cost:1500,fp64:85"
+SLOW = "hazards=v2,cost:1500,fp64:85"
 
 
 @pytest.fixture

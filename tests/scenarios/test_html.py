@@ -405,7 +405,7 @@ def test_the_plots_agree_with_the_json_report(page, project):
 def test_a_triton_kernel_is_shown_in_tritons_terms(page, project):
     def candidate(warps, has_lost):
         return kernel(f"scale<warps={warps}, stages=3>(*fp32)", 32, toolkit="12.8+triton3.6", source="ops.py",
-                      shared_memory=65536, code={"summaries": ["v1,cost:17000,fp64:98"], "causes": [], "held": []},
+                      shared_memory=65536, code={"summaries": ["v2,cost:17000,fp64:98"], "causes": [], "held": []},
                       triton=dict(num_warps=warps, num_stages=3, shared=65536, tiles=[128], lost_autotuning=has_lost)
                       ) | {"symbol": "scale"}
 

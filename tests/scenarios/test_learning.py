@@ -8,6 +8,7 @@ from harness import ROOT
 from stand_in import cubin_of, profile
 from test_triton import caches_of, names
 
+KNOWN_TIMES = r",(launch|known_\w+):[^,\s]+"  # What the model expects of a launch that was learnt.
 SAMPLES = ROOT / "tests" / "data" / "formats"
 SOURCE = """
 extern "C" __global__ void blur(float* p, int n) {
@@ -91,7 +92,7 @@ def test_accept_adds_launches_to_every_architecture_and_keeps_the_other_facts(ad
     record(adopted, source=SOURCE.replace("table[256]", "table[512]"))
     assert "0 rows added, 4 changed, 0 removed" in adopted.kb("baseline", "accept", "run").stdout
     assert learnt(adopted, "blur") == ["share=80 launch=block:1024,grid:4096,shared:70000,2:2048 parameters=8,4"] * 2
-    assert re.sub(r" (share|launch|parameters)=\S+", "", adopted.read("kernel-budget.lock")) == before
+    assert re.sub(r" (share|launch|parameters)=\S+|" + KNOWN_TIMES, "", adopted.read("kernel-budget.lock")) == before
     build(adopted, targets=[*BOTH, "-gencode=arch=compute_89,code=sm_89"])
     adopted.kb("baseline", "accept", "build")
     assert learnt(adopted, "clear") == ["share=20 launch=block:32,grid:1"] * 3
@@ -253,5 +254,7 @@ for candidate in scale.values():
     profile(project, f"Kernel(load({cubins[512]!r}), 'scale', 8, 8)(64, 32, 0, 0)", env={"TRITON_CACHE_DIR": cache})
     project.kb("baseline", "accept", "run")
     assert [row for row in project.read("kernel-budget.lock").splitlines() if "share=100" in row and "tiles=512" in row]
-    assert re.sub(r" (share|launch)=\S+", "", project.read("kernel-budget.lock")) == before
+    # The winner is recorded as it ran, so its weights are those of that launch.
+    learnt = rf" (share|launch)=\S+|{KNOWN_TIMES}|(?<=wide_access):\d+"
+    assert re.sub(learnt, "", project.read("kernel-budget.lock")) == re.sub(learnt, "", before)
     assert "warning" not in project.kb("check", "run").stdout

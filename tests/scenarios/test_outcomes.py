@@ -161,7 +161,7 @@ def test_losing_the_largest_block_fails_until_the_size_is_declared(project):
 
 
 def test_a_new_advisory_fails_unless_a_rule_allows_it(project):
-    source = (ROOT / "tests/kernels/wgmma_error_path.cu").read_text()
+    source = (ROOT / "tests/edits/shapes/wgmma_error_path.cu").read_text()
     adopt(project, source, "-arch=sm_90a")
     project.budget('[defaults]\nadvisories = "allow"\nallow = ["call"]\n')
     build(project, source, "-arch=sm_90a", "-DAFTER")

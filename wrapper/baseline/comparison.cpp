@@ -2,6 +2,7 @@
 
 #include "baseline/consequence.hpp"
 #include "baseline/relatives.hpp"
+#include "baseline/signature.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -23,13 +24,26 @@ std::vector<hazards::Weighed> novel_hazards(const BaselineRow& now, const Match&
   std::vector<hazards::Weighed> found;
   for (const HazardSummary& summary : current_summaries(now.hazards)) {
     for (const hazards::Weighed& hazard : hazards::significant(summary)) {
-      if (level_for(*hazard.cause, terms) != Level::allow && !is_known_among(match, hazard.cause->key) &&
+      if (level_for(*hazard.cause, terms) != Level::allow &&
+          !hazards::rests_on_guess(summary, *hazard.cause) && !is_known_among(match, hazard.cause->key) &&
           std::ranges::count(found, hazard.cause, &hazards::Weighed::cause) == 0) {
         found.push_back(hazard);
       }
     }
   }
   return found;
+}
+
+/// The same launch would now do more or less of the job.
+bool has_other_job(const BaselineRow& before, const BaselineRow& now) {
+  if (before.hazards == now.hazards) {
+    return false;
+  }
+  const std::vector<HazardSummary> earlier = current_summaries(before.hazards);
+  const std::vector<HazardSummary> later = current_summaries(now.hazards);
+  return !earlier.empty() && !later.empty() && !later[0].launch.empty() &&
+         earlier[0].launch == later[0].launch &&
+         hazards::slowdown_between(earlier[0], later[0]).has_other_job;
 }
 
 /// Sets a kernel against the row that it was matched with.
@@ -44,6 +58,11 @@ public:
     const bool grew = std::ranges::any_of(changes, &Change::is_growth);
     const hazards::Changes hazards = hazard_changes(m_before, m_now);
     compare_hazards(hazards.worse);
+    for (const hazards::Change& change : hazards.doubtful) {
+      const bool is_comparable = m_before.arch == m_now.arch && !is_replacement() && m_errors.empty();
+      add(change, is_comparable ? std::min(level_for(*change.cause, m_terms), Level::warn) : Level::allow);
+    }
+    m_result.has_other_job = m_match.kind == Match::Kind::sure && has_other_job(m_before, m_now);
     if (grew) {
       compare_figures();
     }
@@ -74,8 +93,9 @@ private:
   void compare_hazards(std::vector<hazards::Change> changes) {
     // Weights and assets belong to an architecture. Only that a hazard is there at all carries over.
     if (m_before.arch != m_now.arch && m_match.is_borrowed) {
-      std::erase_if(changes,
-                    [](const hazards::Change& change) { return change.how != hazards::Change::How::gained; });
+      std::erase_if(changes, [](const hazards::Change& change) {
+        return change.how != hazards::Change::How::gained || change.cause->kind == hazards::Kind::loss;
+      });
     }
     // Other values change the work of a thread, which can hide a new hazard from the weighing.
     if (is_replacement() && m_before.provisional == m_now.provisional &&
@@ -87,10 +107,36 @@ private:
       }
     }
     for (const hazards::Change& change : changes) {
-      const bool is_inherited = is_replacement() && change.cause->kind == hazards::Kind::hazard &&
-                                is_known_among(m_match, change.cause->key);
+      // Another instance of a template may be meant to do more.
+      const bool is_other_instance =
+          is_replacement() || signature_of(m_before.name).arguments != signature_of(m_now.name).arguments;
+      const bool is_inherited = change.cause->kind == hazards::Kind::loss
+                                    ? is_other_instance
+                                    : is_replacement() && change.cause->kind == hazards::Kind::hazard &&
+                                          is_known_among(m_match, change.cause->key);
       add(change, std::min(level_for(*change.cause, m_terms), is_inherited ? Level::warn : Level::error));
     }
+  }
+
+  /// Registers that cost occupancy need not cost time. And only the model sees dynamic shared memory that
+  /// nothing declares, so that to give it up may pay for them.
+  Level level_of_register_growth() const {
+    const std::vector<HazardSummary> before = current_summaries(m_before.hazards);
+    const std::vector<HazardSummary> now = current_summaries(m_now.hazards);
+    if (m_terms.policy.registers != BaselinePolicy::Registers::costly || before.size() != 1 ||
+        now.size() != 1 || m_terms.policy.strictest_hazard_level() != Level::error ||
+        consequence_of(m_before, m_now, m_terms.demand).blocks_after == 0) {
+      return Level::error;
+    }
+    // Whoever declares the blocks and no grid has asked for their occupancy.
+    if (!now[0].launch.empty() && !m_terms.is_grid_known) {
+      return Level::error;
+    }
+    if (now[0].launch.empty() && now[0].warps > before[0].warps) {
+      return Level::allow;
+    }
+    const bool has_seen_loss = now[0].warps < before[0].warps;
+    return has_seen_loss && hazards::is_no_slower(before[0], now[0]) ? Level::warn : Level::error;
   }
 
   void compare_figures() {
@@ -99,7 +145,9 @@ private:
       // A larger tile is meant to take more registers and shared memory, but not to spill.
       const bool is_expected =
           is_replacement() && change.metric->id != MetricId::stack && !change.metric->is_spill;
-      add(change, is_expected ? Level::warn : Level::error);
+      const Level level =
+          change.metric->id == MetricId::registers ? level_of_register_growth() : Level::error;
+      add(change, std::min(level, is_expected ? Level::warn : Level::error));
     }
     if (!failing.empty() || m_terms.policy.registers != BaselinePolicy::Registers::costly ||
         m_match.kind != Match::Kind::sure) {

@@ -62,6 +62,7 @@ struct Comparison {
   Standing standing;
   std::vector<Regression> warnings; ///< Worse, but not surely or not by enough, whatever the standing.
   std::vector<Change> drift;        ///< Growth that has no consequence yet.
+  bool has_other_job = false;       ///< The launch that is known may be out of date for this code.
   bool is_better = false;           ///< In something, and worse in nothing, however slightly.
 };
 
@@ -70,6 +71,7 @@ struct Terms {
   const BaselinePolicy& policy;
   std::optional<Demand> demand; ///< The kernel's, as it is now.
   std::set<std::string_view> allowed_causes;
+  bool is_grid_known = false;
   bool compares_advisories = true;
   Completeness completeness = Completeness::whole_build;
   bool has_rows = true; ///< The baseline has any at all.

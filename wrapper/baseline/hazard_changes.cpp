@@ -16,7 +16,7 @@ hazards::Changes mildest_changes(const std::vector<HazardSummary>& earlier, cons
     all.push_back(hazards::compare(before, now));
   }
   return std::ranges::min(all, {}, [](const hazards::Changes& changes) {
-    return std::pair(changes.worse.size(), changes.better.size());
+    return std::tuple(changes.worse.size(), changes.doubtful.size(), changes.better.size());
   });
 }
 
@@ -28,20 +28,47 @@ void add_new_causes(std::vector<hazards::Change>& changes, const std::vector<haz
   }
 }
 
-} // namespace
-
-std::vector<HazardSummary> current_summaries(const HazardTexts& texts) {
+std::vector<HazardSummary> all_summaries(const HazardTexts& texts) {
   std::vector<HazardSummary> summaries;
   for (const std::string& text : texts) {
-    if (auto summary = parse_hazard_summary(text); summary && hazards::is_current(*summary)) {
+    if (auto summary = parse_hazard_summary(text); summary) {
       summaries.push_back(std::move(*summary));
     }
   }
   return summaries;
 }
 
+} // namespace
+
+std::vector<HazardSummary> current_summaries(const HazardTexts& texts) {
+  std::vector<HazardSummary> summaries = all_summaries(texts);
+  std::erase_if(summaries, std::not_fn(hazards::is_current));
+  return summaries;
+}
+
+bool model_same_code(const HazardTexts& one, const HazardTexts& other) {
+  return one == other || std::ranges::equal(all_summaries(one), all_summaries(other),
+                                            [](const HazardSummary& a, const HazardSummary& b) {
+                                              return a.launch != b.launch && a.guessed == b.guessed;
+                                            });
+}
+
+void take_known_times(HazardTexts& texts, const HazardTexts& from) {
+  const std::vector<HazardSummary> timed = current_summaries(from);
+  std::vector<HazardSummary> own = current_summaries(texts);
+  if (timed.size() == 1 && own.size() == 1) {
+    own[0].launch = timed[0].launch;
+    own[0].known = timed[0].known;
+    texts = {to_text(own[0])};
+  }
+}
+
 hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& after) {
-  const std::vector<HazardSummary> earlier = current_summaries(before == after ? HazardTexts() : before);
+  if (before == after) {
+    return {};
+  }
+  std::vector<HazardSummary> earlier = current_summaries(before);
+  earlier = earlier.empty() ? all_summaries(before) : earlier;
   if (earlier.empty()) {
     return {};
   }
@@ -49,6 +76,7 @@ hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& af
   for (const HazardSummary& now : current_summaries(after)) {
     const hazards::Changes changes = mildest_changes(earlier, now);
     add_new_causes(all.worse, changes.worse);
+    add_new_causes(all.doubtful, changes.doubtful);
     add_new_causes(all.better, changes.better);
   }
   return all;
@@ -89,6 +117,10 @@ bool has_lost_best_build(const BaselineRow& before, const BaselineRow& after) {
 }
 
 std::string change_text(const hazards::Change& change) {
+  if (change.cause->kind == hazards::Kind::loss) {
+    return change.how != hazards::Change::How::gained ? "is faster by the model"
+                                                      : sprint("has {}", change.cause->title);
+  }
   constexpr std::string_view k_verbs[] = {"gained", "spends more on", "spends less on", "lost"};
   return sprint("{} {}", k_verbs[static_cast<std::size_t>(change.how)], change.cause->title);
 }

@@ -8,7 +8,13 @@ namespace kb {
 /// The summaries that this version of the rules made. If there are none, the hazards are unknown.
 std::vector<HazardSummary> current_summaries(const HazardTexts& texts);
 
-/// How a kernel's hazards and assets differ; nothing if either side's are unknown. A kernel that was built in
+/// Whether the two say the same of the code, whatever launches they were made for.
+bool model_same_code(const HazardTexts& one, const HazardTexts& other);
+
+/// Gives the summaries of one code the times at a known launch that `from` has for it.
+void take_known_times(HazardTexts& texts, const HazardTexts& from);
+
+/// How a kernel's time differs, and why; nothing if either side's is unknown. A kernel that was built in
 /// several ways is worse if one of its builds is worse than every earlier one.
 hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& after);
 /// Provisional code is never compared with final code.

@@ -1,5 +1,6 @@
 #include "baseline/learning.hpp"
 
+#include "baseline/hazard_changes.hpp"
 #include "model/name.hpp"
 #include "model/run.hpp"
 
@@ -13,6 +14,7 @@ using KernelPlace = std::pair<std::string, std::string>;
 struct SeenKernel {
   TimedLaunches launches;
   std::string parameters;
+  std::vector<BaselineRow> builds; ///< What ran, with its time modelled at its launch.
 };
 
 /// The rows of the kernels that have one name, but for a number in it.
@@ -24,10 +26,11 @@ bool is_from_profile_alone(const Kernel& kernel) {
 
 bool has_same_code(const BaselineRow& a, const BaselineRow& b) {
   const auto traits = [](const BaselineRow& row) {
-    return std::tie(row.arch, row.tiles, row.hazards, row.figures[MetricId::registers],
+    return std::tie(row.arch, row.tiles, row.figures[MetricId::registers],
                     row.figures[MetricId::shared_memory]);
   };
-  return traits(a) == traits(b) && (a.digest == b.digest || a.digest.empty() || b.digest.empty());
+  return traits(a) == traits(b) && model_same_code(a.hazards, b.hazards) &&
+         (a.digest == b.digest || a.digest.empty() || b.digest.empty());
 }
 
 /// A profile knows few sources, and its numbers depend on what else ran. So among namesakes the code decides,
@@ -77,6 +80,12 @@ void teach_rows(const std::vector<BaselineRow*>& rows, const SeenKernel& seen, c
     usage->share.reset();
   }
   for (BaselineRow* row : rows) {
+    const bool has_new_launches = usage && (!row->usage || row->usage->launches != usage->launches);
+    const auto ran = std::ranges::find_if(
+        seen.builds, [&](const BaselineRow& build) { return has_same_code(*row, build); });
+    if (has_new_launches && ran != seen.builds.end()) {
+      take_known_times(row->hazards, ran->hazards);
+    }
     row->usage = usage;
   }
 }
@@ -115,6 +124,7 @@ void learn_launches(Baseline& rows, const Measurements& measurements, const RowS
     for (const KernelPlace& place :
          places_for(kernel, groups[without_lambda_numbers(identity(kernel.name))])) {
       add_launches(seen[place].launches, kernel.launches);
+      seen[place].builds.push_back(row_of(kernel));
       seen[place].parameters = kernel.code ? kernel.code->parameters : seen[place].parameters;
     }
   }

@@ -46,7 +46,7 @@ bool has_same_figures(const Traits& before, const Traits& after) {
     return figure_in(before, MetricId::spill_bytes) == figure_in(after, MetricId::spill_bytes);
   }
   return before.figures == after.figures &&
-         (before.cost == 0 || after.cost == 0 || before.row->hazards == after.row->hazards);
+         (before.cost == 0 || after.cost == 0 || model_same_code(before.row->hazards, after.row->hazards));
 }
 
 /// Equal registers are common. To prove a rename it takes equal hazards and modelled cost too or, where those
@@ -145,7 +145,9 @@ Traits::Traits(const BaselineRow& of, Absence meaning)
     figures += metric.ratcheted ? sprint("{} ", figure_in(*this, metric.id)) : "";
   }
   const std::vector<HazardSummary> summaries = current_summaries(of.hazards);
-  cost = summaries.empty() ? 0 : summaries[0].cost;
+  cost = summaries.empty() || summaries[0].guessed.empty()
+             ? 0
+             : static_cast<std::int64_t>(std::min(summaries[0].guessed[0].cycles, 1e18));
 }
 
 bool Likeness::ties_by_name(const Likeness& other) const {

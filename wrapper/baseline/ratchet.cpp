@@ -116,7 +116,7 @@ public:
         }
         lowered.tensor_memory =
             row.tensor_memory ? std::min(row.tensor_memory, before->tensor_memory) : before->tensor_memory;
-        if (!hazard_changes(*before, row).better.empty()) {
+        if (!hazard_changes(*before, row).better.empty() || model_same_code(before->hazards, row.hazards)) {
           lowered.hazards = row.hazards;
         }
         if (lowered.advisories && row.advisories) {

@@ -27,10 +27,24 @@ public:
                           [&](const NewKernel& added) { add_new(added); }},
                m_assessment.comparison->standing);
     add_all(m_assessment.comparison->warnings, false);
+    if (m_assessment.comparison->has_other_job) {
+      add_outdated_launch();
+    }
     return std::move(m_findings);
   }
 
 private:
+  void add_outdated_launch() {
+    Finding finding = finding_about(
+        m_kernel, Finding::Kind::launch,
+        "now does another share of the job in each thread, so its known launch may be out of date");
+    finding.notes = {"its time was compared for the same bytes; accept a new profile, or mend grid_size and "
+                     "block_size in its rule"};
+    finding.is_error = false;
+    finding.excusable = true;
+    m_findings.push_back(std::move(finding));
+  }
+
   void add_all(const std::vector<Regression>& regressions, bool are_errors) {
     for (const Regression& regression : regressions) {
       Finding finding = std::visit([&](const auto& each) { return finding_for(each); }, regression);
@@ -91,6 +105,9 @@ private:
 
   Finding finding_for(const hazards::Change& change) const {
     Finding finding = hazard_finding(m_kernel, *change.cause, change_text(change));
+    if (change.slowdown) {
+      finding.notes.insert(finding.notes.begin(), slowdown_note(*change.slowdown, change.is_doubtful));
+    }
     finding.value = change.after;
     finding.limit = change.before;
     finding.excusable = true;

@@ -76,6 +76,11 @@ bool Policy::has_stances() const {
   return std::ranges::any_of(stances, [](const auto& entry) { return entry.second.value != Stance::allow; });
 }
 
+bool Policy::declares_launch() const {
+  return block_size.value || block_size_from_argument.value || grid_size.value || arguments.value ||
+         dynamic_shared_memory.value;
+}
+
 bool Budget::has_stances() const {
   return defaults.has_stances() || std::ranges::any_of(rules, &Policy::has_stances, &Rule::policy);
 }

@@ -42,6 +42,7 @@ struct Policy {
   bool allows(std::string_view cause) const;
   /// Whether it forbids a hazard or requires an asset.
   bool has_stances() const;
+  bool declares_launch() const;
 };
 
 /// A key of a rule that picks Triton kernels by an option that they were compiled with.

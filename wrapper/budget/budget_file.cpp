@@ -94,6 +94,10 @@ void read_stance(const Entry& entry, Stance stance, const std::string& reason, P
   for_each_value(entry, [&](const Entry& value) {
     const hazards::Cause& cause = cause_named(text_of(value), value.line);
     const bool is_asset = cause.kind == hazards::Kind::asset;
+    if (cause.kind == hazards::Kind::loss && stance != Stance::allow) {
+      throw Problem{value.line,
+                    sprint("'{}' is a change against the baseline, so it can only be allowed", cause.key)};
+    }
     if (stance == (is_asset ? Stance::forbid : Stance::require)) {
       throw Problem{value.line, sprint("'{}' is {}, so it belongs under '{}'", cause.key,
                                        is_asset ? "an asset" : "a hazard", is_asset ? "require" : "forbid")};

@@ -40,13 +40,19 @@ std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy) {
 }
 
 Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::string_view predicate) {
-  const bool is_hazard = cause.kind == hazards::Kind::hazard;
-  const HazardSite* site = is_hazard && kernel.code ? kernel.code->site_of(cause.key) : nullptr;
+  const std::string_view key = cause.kind == hazards::Kind::loss ? hazards::k_more_work : cause.key;
+  const HazardSite* site =
+      cause.kind != hazards::Kind::asset && kernel.code ? kernel.code->site_of(key) : nullptr;
   const std::string detail = site == nullptr || site->detail.empty() ? "" : ": " + printable(site->detail);
   Finding finding =
       finding_about(kernel, Finding::Kind::hazard, sprint("{}{} [{}]", predicate, detail, cause.key));
   finding.cause = &cause;
   finding.notes.push_back(sprint("the usual cure: {}", cure_for(kernel, cause)));
+  if (cause.key == "local_memory" && kernel.launch_bound && kernel.spill_stores > 0) {
+    finding.notes.back() = sprint(
+        "its __launch_bounds__ hold it to {} registers, so it spills; ask for fewer threads or blocks there",
+        kernel.registers.value_or(0));
+  }
   if (site != nullptr && !site->locations.empty()) {
     finding.place = site->locations[0];
     for (const Location& place : std::span(site->locations).subspan(1)) {
@@ -54,6 +60,22 @@ Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::s
     }
   }
   return finding;
+}
+
+std::string slowdown_note(const hazards::Slowdown& slowdown, bool is_doubtful) {
+  const std::string time = sprint("{:.{}f} times as long", slowdown.ratio, slowdown.ratio < 10 ? 1 : 0);
+  if (is_doubtful) {
+    constexpr std::array<std::string_view, k_guess_keys.size()> k_assumptions = {
+        "its loops are short, its strides large and its options on", "its loops are long",
+        "its strides are 1", "its options are off", "its block is one thread wide"};
+    return sprint("the model expects up to {}, but not if {}; to settle it, accept a profile, or give {} in "
+                  "a [[kernel]] rule",
+                  time, k_assumptions[static_cast<std::size_t>(slowdown.guess)],
+                  slowdown.guess == Guess::tall_block ? "block_size" : "block_size, grid_size and arguments");
+  }
+  return sprint("the model expects {}{}{}", slowdown.is_launch_known ? "" : "at least ", time,
+                slowdown.is_launch_known ? ", at the launch that is known"
+                                         : " for the same job, under each launch that it tried");
 }
 
 } // namespace kb

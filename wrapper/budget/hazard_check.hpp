@@ -12,4 +12,7 @@ std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy);
 /// conflicts".
 Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::string_view predicate);
 
+/// What the model expects, and what that rests on.
+std::string slowdown_note(const hazards::Slowdown& slowdown, bool is_doubtful);
+
 } // namespace kb

@@ -114,6 +114,7 @@ private:
     // A rule about advisories holds with or without a row.
     Terms terms{.policy = m_budget.baseline,
                 .demand = assessment.demand,
+                .is_grid_known = assessment.usual_launch.grid[0] != 0,
                 .compares_advisories = !policy.advisories.value,
                 .completeness = m_options.completeness,
                 .has_rows = m_has_rows};

@@ -95,6 +95,8 @@ void assess_launches(const Kernel& kernel, const Match* match, Figure block_size
   for (KernelLaunch& launch : launches) {
     launch = declared.over(launch);
   }
+  assessment.usual_launch = launches[0];
+  assessment.usual_launch.is_declared = policy.grid_size.value.has_value();
   if (launches.size() > 1 && match != nullptr && match->continues()) {
     put_costly_first(kernel, *match->row, launches);
   }
@@ -139,6 +141,20 @@ std::vector<Finding> check_learnt_launches(const Kernel& kernel, const Assessmen
     }
   }
   return {};
+}
+
+KnownLaunches known_launches(const std::vector<Kernel>& kernels, const Verdict& verdict) {
+  KnownLaunches known;
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    const Kernel& kernel = kernels[i];
+    const KernelLaunch& launch = verdict.assessments[i].usual_launch;
+    // The model takes these from the kernel itself.
+    const std::int64_t own = kernel.triton ? kernel.triton->num_warps * 32 : kernel.launch_bound.value_or(0);
+    if (launch != KernelLaunch() && launch != KernelLaunch{.block = {own, 1, 1}}) {
+      known.add(kernel, launch);
+    }
+  }
+  return known;
 }
 
 std::string usage_note(const Assessment& assessment) {

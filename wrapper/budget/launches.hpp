@@ -1,6 +1,7 @@
 #pragma once
 
 #include "budget/verdict.hpp"
+#include "model/known_launches.hpp"
 
 // How a kernel is taken to be launched. Each part comes from the first of these that has it: the command
 // line, a rule, a profile among the inputs, the baseline, and the kernel's own launch bound.
@@ -16,6 +17,9 @@ void assess_launches(const Kernel& kernel, const Match* match, Figure block_size
 /// `is_reported` says that growth of its figures fails it already.
 std::vector<Finding> check_learnt_launches(const Kernel& kernel, const Assessment& assessment,
                                            bool is_reported);
+
+/// `verdict` is about those kernels.
+KnownLaunches known_launches(const std::vector<Kernel>& kernels, const Verdict& verdict);
 
 /// "it took 45% of the GPU time in the profile, launched as ..."; empty if no profile says.
 std::string usage_note(const Assessment& assessment);

@@ -77,6 +77,7 @@ struct Assessment {
   std::optional<Usage> usage; ///< What holds for it of that in its row.
   /// One or more; see launches.hpp. The demand is that of the first.
   std::vector<KernelLaunch> launches;
+  KernelLaunch usual_launch;            ///< The one of them that takes most time.
   std::optional<Demand> demand;         ///< Its block size is zero if nothing declares one.
   std::optional<Occupancy> occupancy;   ///< Known if the block size is.
   const BaselineRow* row = nullptr;     ///< The one that would record it, if there is a baseline.

@@ -2,6 +2,7 @@
 
 #include "baseline/lock_file.hpp"
 #include "budget/budget_file.hpp"
+#include "budget/launches.hpp"
 #include "cli/architectures.hpp"
 #include "cli/console.hpp"
 #include "cli/pasted_paths.hpp"
@@ -9,6 +10,7 @@
 #include "inputs/decoding.hpp"
 #include "model/arch.hpp"
 #include "sys/error.hpp"
+#include "sys/log.hpp"
 
 #include <unistd.h>
 
@@ -44,6 +46,34 @@ void decode(std::vector<Record>& records) {
     parallel_for(
         records.size(), [&](std::size_t i) { add_code_facts(records[i]); }, bar.callback());
   }
+}
+
+bool may_know_launches(const Session& session, const Options& options, const std::optional<Baseline>& rows) {
+  const auto declares = [](const Rule& rule) { return rule.policy.declares_launch(); };
+  const auto has_learnt = [](const BaselineRow& row) { return row.usage.has_value(); };
+  return options.block_size || options.dynamic_shared_memory ||
+         (rows && std::ranges::any_of(*rows, has_learnt)) ||
+         (session.budget && (session.budget->defaults.declares_launch() ||
+                             std::ranges::any_of(session.budget->rules, declares)));
+}
+
+/// It takes a verdict on all the inputs together to say how each kernel is launched.
+void fit_to_launches(Session& session, const Options& options, std::vector<Record>& records,
+                     bool has_profile) {
+  static const std::optional<Baseline> k_no_rows;
+  const std::optional<Baseline>* rows = &k_no_rows;
+  try {
+    rows = &session.baseline.get();
+  } catch (const Error& error) {
+    log_debug(error.what()); // A command that needs the baseline reports it.
+  }
+  KnownLaunches known;
+  if (has_profile || may_know_launches(session, options, *rows)) {
+    session.inputs = combine(records, session.context.roots, working_tree());
+    known = known_launches(session.inputs.measurements.kernels,
+                           session.verdict(*rows, session.judge_options(options, *rows)));
+  }
+  parallel_for(records.size(), [&](std::size_t i) { fit_code_facts(records[i], known); });
 }
 
 /// The inputs as they were typed, but with absolute paths shortened. The user of a build's step is not where
@@ -213,6 +243,7 @@ Session make_session(const Options& options, const std::vector<std::string>& nam
   if (decoding == Decoding::always || has_profile ||
       (decoding == Decoding::if_judged && session.budget && judges_hazards(*session.budget))) {
     decode(inputs.records);
+    fit_to_launches(session, options, inputs.records, has_profile);
   }
   session.inputs = combine(std::move(inputs.records), context.roots, working_tree());
   return session;

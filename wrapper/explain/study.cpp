@@ -86,7 +86,7 @@ KernelStudy study_kernel(Kernel kernel, sass::Code code, SourceTexts sources) {
     study.peak = peak_of(study.code, *liveness);
     study.live = sass::live_by_line(study.code.functions.front(), *liveness);
   }
-  study.hazards = hazards::analyse(study.code);
+  study.hazards = hazards::analyse(study.kernel, study.code);
   study.routines = find_routine_uses(study.code);
   return study;
 }

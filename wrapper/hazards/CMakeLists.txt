@@ -1,1 +1,1 @@
-kb_library(hazards USES kb_sass kb_model kb_sys)
+kb_library(hazards USES kb_timing kb_sass kb_model kb_sys)

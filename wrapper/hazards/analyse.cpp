@@ -1,6 +1,8 @@
 #include "hazards/rule.hpp"
 #include "hazards/weights.hpp"
+#include "sys/hash.hpp"
 #include "sys/text.hpp"
+#include "timing/estimate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -9,90 +11,8 @@
 namespace kb::hazards {
 namespace {
 
-constexpr double k_recursion_depth = 8;
-constexpr double k_negligible_calls = 0.01; ///< A function that runs less than this adds no cost.
-constexpr double k_most_calls = 1e9;
 constexpr std::size_t k_most_locations = 3;
 constexpr double k_least_location_share = 0.2; ///< Of the heaviest line's cost.
-
-/// The functions that the first one reaches, each before those that it calls unless they call it back.
-std::vector<Index> callers_first(const sass::Code& code) {
-  std::vector<Index> finished;
-  std::vector<bool> seen(code.functions.size());
-  std::vector<std::pair<Index, std::size_t>> path = {{0, 0}}; // Each with its next call.
-  seen[0] = true;
-  while (!path.empty()) {
-    const auto [function, next] = path.back();
-    const auto& calls = code.functions[function].calls;
-    if (next == calls.size()) {
-      finished.push_back(function);
-      path.pop_back();
-      continue;
-    }
-    path.back().second += 1;
-    if (const Index callee = calls[next].callee; callee < seen.size() && !seen[callee]) {
-      seen[callee] = true;
-      path.emplace_back(callee, 0);
-    }
-  }
-  std::ranges::reverse(finished);
-  return finished;
-}
-
-struct Survey {
-  Cost total;
-  std::vector<Tally> tallies;      ///< For each rule.
-  std::vector<Tally> cold_tallies; ///< The same, in the functions that add no cost.
-};
-
-/// The 64-bit division is charged where it is called, so no rule looks inside it.
-bool is_counted_by_caller(const sass::Function& function) {
-  return kind_of({.name = function.name}) == Callee::division;
-}
-
-void apply_rules(const Profile& profile, std::vector<Tally>& tallies) {
-  for (std::size_t rule = 0; rule < rules().size(); ++rule) {
-    rules()[rule]->find(profile, tallies[rule]);
-  }
-}
-
-Survey survey(const sass::Code& code, std::span<const Index> order) {
-  Survey result = {.total = k_warp_launch,
-                   .tallies = std::vector<Tally>(rules().size()),
-                   .cold_tallies = std::vector<Tally>(rules().size())};
-  std::vector<double> calls(code.functions.size());
-  std::vector<bool> done(code.functions.size());
-  calls[0] = 1;
-  for (const Index index : order) {
-    const sass::Function& function = code.functions[index];
-    done[index] = true;
-    if (calls[index] < k_negligible_calls) {
-      if (kind_of({.name = function.name}) == Callee::user) {
-        apply_rules(make_profile(code, index, 1), result.cold_tallies);
-      }
-      continue;
-    }
-    const auto calls_back = [&](const sass::Call& call) {
-      return call.callee < done.size() && done[call.callee] && calls[call.callee] >= k_negligible_calls;
-    };
-    const bool is_recursive = std::ranges::any_of(function.calls, calls_back);
-    Profile profile = make_profile(
-        code, index, std::min(calls[index] * (is_recursive ? k_recursion_depth : 1), k_most_calls));
-    profile.is_recursive = is_recursive;
-    for (const Site& site : profile.sites) {
-      result.total += site.cost;
-    }
-    for (const sass::Call& call : function.calls) {
-      if (call.callee < done.size() && !done[call.callee] && profile.site_of[call.instruction] != k_none) {
-        calls[call.callee] += profile.sites[profile.site_of[call.instruction]].runs;
-      }
-    }
-    if (!is_counted_by_caller(function)) {
-      apply_rules(profile, result.tallies);
-    }
-  }
-  return result;
-}
 
 std::vector<Location> heaviest_lines(const sass::Code& code, const Tally& tally) {
   std::map<std::pair<std::string_view, int>, double> by_line;
@@ -131,29 +51,31 @@ Hazard describe(const sass::Code& code, const Cause& cause, int weight, const Ta
           .locations = heaviest_lines(code, tally)};
 }
 
-} // namespace
+/// The busiest unit, with the places that load it.
+Hazard describe_bound(const Profile& profile, const Cost& total) {
+  const timing::Unit& unit = timing::busiest_unit(total);
+  const bool is_launch = unit.part == &Cost::launch;
+  Tally tally;
+  for (const Site& site : profile.sites) {
+    tally.add(site, {.issue = is_launch ? site.cost.sum() : site.cost.*unit.part},
+              {.text = "it is bound by {}", .name = unit.name});
+  }
+  return describe(profile.outline->code, *find_cause(k_more_work), 0, tally);
+}
 
-std::optional<Hazards> analyse(const sass::Code& code) {
-  if (code.functions.empty()) {
-    return std::nullopt;
+void explain_time(const Profile& profile, const Cost& total, Hazards& hazards) {
+  const sass::Code& code = profile.outline->code;
+  std::vector<Tally> tallies(rules().size());
+  for (std::size_t rule = 0; rule < rules().size(); ++rule) {
+    rules()[rule]->find(profile, tallies[rule]);
   }
-  const std::vector<Index> order = callers_first(code);
-  const auto is_readable = [&](Index index) {
-    return code.functions[index].understood && !code.functions[index].instructions.empty();
-  };
-  if (!std::ranges::all_of(order, is_readable)) {
-    return std::nullopt;
-  }
-  const auto [total, tallies, cold_tallies] = survey(code, order);
   const std::vector<int> weights = weigh(total, tallies);
-  Hazards hazards = {.summary = {.version = k_version, .cost = rounded_cost(total)}};
   std::vector<std::size_t> present;
   for (std::size_t rule = 0; rule < weights.size(); ++rule) {
-    const Tally& tally = tallies[rule].is_only_cold ? cold_tallies[rule] : tallies[rule];
     if (weights[rule] > 0) {
       present.push_back(rule);
-    } else if (causes()[rule].kind == Kind::hazard && !tally.is_only_cold) {
-      hazards.light.push_back(describe(code, causes()[rule], 0, tally));
+    } else if (causes()[rule].kind == Kind::hazard && !tallies[rule].is_only_cold) {
+      hazards.light.push_back(describe(code, causes()[rule], 0, tallies[rule]));
     }
   }
   std::ranges::sort(present, {},
@@ -163,9 +85,54 @@ std::optional<Hazards> analyse(const sass::Code& code) {
     hazards.summary.entries.push_back({hazards.found.back().cause, weights[rule]});
   }
   std::ranges::sort(hazards.summary.entries, {}, &HazardSummary::Entry::cause);
-  hazards.calls_pointer = std::ranges::any_of(order, [&](Index index) {
-    return std::ranges::count(code.functions[index].calls, Callee::pointer, kind_of) > 0;
+  hazards.bound = describe_bound(profile, total);
+  hazards.calls_pointer = std::ranges::any_of(profile.sites, [&](const Site& site) {
+    const sass::Call* call = profile.call_of(site);
+    return call != nullptr && timing::kind_of(call->name) == Callee::pointer;
   });
+}
+
+} // namespace
+
+// Two launches that rules declare in full compare whatever their shapes. Two profiles may be of other inputs.
+std::string digest_of(const KernelLaunch& launch) {
+  if (launch == KernelLaunch{.cluster = launch.cluster}) {
+    return "";
+  }
+  const auto& [x, y, z] = launch.block;
+  const auto& [columns, rows, layers] = launch.grid;
+  const std::string shape =
+      sprint("{} {} {} {} {} {} {}", x, y, z, columns, rows, layers, launch.dynamic_shared);
+  std::string job = launch.is_declared && x != 0 ? "whole" : shape;
+  for (const auto& [position, value] : launch.arguments) {
+    job += sprint(" {}={}", position, value);
+  }
+  return hash_hex(job).substr(0, k_job_digest_length) + hash_hex(shape).substr(0, k_job_digest_length);
+}
+
+std::optional<Hazards> analyse(const Kernel& kernel, const sass::Code& code, const KernelLaunch& launch) {
+  const auto is_readable = [](const sass::Function& function) {
+    return function.understood && !function.instructions.empty();
+  };
+  if (code.functions.empty() || !std::ranges::all_of(code.functions, is_readable)) {
+    return std::nullopt;
+  }
+  const timing::Outline outline(code);
+  Demand demand = demand_of(kernel, {}, {}).value_or(Demand{.registers = 32});
+  KernelLaunch own;
+  if (demand.is_compiled_in) {
+    own = {.block = {demand.block_size, 1, 1}, .dynamic_shared = demand.dynamic_shared};
+  }
+  Hazards hazards = {.summary = {.version = k_version, .launch = digest_of(launch)}};
+  const bool is_known = !hazards.summary.launch.empty();
+  timing::Forecast forecast = timing::forecast(outline, demand, own, !is_known);
+  hazards.summary.guessed = forecast.estimates;
+  hazards.summary.warps = std::llround(forecast.resident_warps);
+  if (is_known) {
+    forecast = timing::forecast(outline, demand, launch, true);
+    hazards.summary.known = forecast.estimates;
+  }
+  explain_time(*forecast.profile, forecast.totals.cost, hazards);
   return hazards;
 }
 

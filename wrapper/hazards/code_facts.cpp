@@ -3,6 +3,7 @@
 #include "hazards/hazards.hpp"
 #include "hazards/held_text.hpp"
 #include "sys/hash.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
 
@@ -40,10 +41,10 @@ std::string digest_of(const sass::Code& code) {
 
 } // namespace
 
-CodeFacts facts_of(const sass::Code& code) {
+CodeFacts facts_of(const Kernel& kernel, const sass::Code& code, const KernelLaunch& launch) {
   CodeFacts facts{.digest = digest_of(code)};
   for (const sass::Parameter& parameter : code.parameters) {
-    facts.parameters += (facts.parameters.empty() ? "" : ",") + std::to_string(parameter.size);
+    facts.parameters += sprint("{}{}", facts.parameters.empty() ? "" : ",", parameter.size);
   }
   if (const std::optional<sass::Liveness> liveness = sass::find_liveness(code)) {
     facts.live_registers = liveness->peak;
@@ -51,10 +52,11 @@ CodeFacts facts_of(const sass::Code& code) {
       facts.holders = largest_holders(code, *liveness);
     }
   }
-  if (std::optional<Hazards> hazards = hazards::analyse(code)) {
+  if (std::optional<Hazards> hazards = hazards::analyse(kernel, code, launch)) {
     facts.hazards = {to_text(hazards->summary)};
     std::ranges::transform(hazards->found, std::back_inserter(facts.sites), site_of_hazard);
     std::ranges::transform(hazards->light, std::back_inserter(facts.light_sites), site_of_hazard);
+    facts.light_sites.push_back(site_of_hazard(hazards->bound));
     facts.calls_pointer = hazards->calls_pointer;
   }
   return facts;

@@ -2,100 +2,108 @@
 
 #include <algorithm>
 
-// Two measures say whether a hazard grew. One is its cost for each unit of the kernel's other work, which
-// unrolling and a change of the loops leave alone, but which also rises when that work shrinks. The other is
-// its cost outright, which guessed trip counts can upset. A hazard is worse when both agree.
+// Time decides whether a kernel is worse, and the weights say why.
 
 namespace kb::hazards {
 namespace {
 
-// Each is a share of the old kernel's cost.
-constexpr double k_new_hazard_growth = 0.28;
-constexpr double k_old_hazard_growth = 0.4; ///< More, since any edit shifts the mix a little.
-constexpr double k_overall_growth = 0.2;    ///< All hazards together, so that a good trade passes.
-constexpr double k_outright_growth = 0.12;
-constexpr double k_overwhelming_growth = 1.5; ///< A new hazard this heavy counts even if the loops changed.
-constexpr double k_plain_outright_growth = 1; ///< With this much, less is asked of the first measure.
-constexpr double k_believable_growth =
-    16; ///< More means that a loop came or was rewritten, and says nothing.
-constexpr double k_growth_in_new_loop = 0.5; ///< So more is then asked of the first measure.
-constexpr double k_growth_after_loss = 0.25;
+/// The model is surer of a slowdown that a hazard or a lost asset explains, and of one at a known launch.
+constexpr double k_explained_ratio = 1.15;
+constexpr double k_unexplained_ratio = 1.3;
+constexpr double k_known_launch_ratio = 1.2;
+constexpr double k_doubtful_ratio = 1.5; ///< For a warning about some of the guesses.
+
+constexpr double k_least_job_change = 1.2;
+constexpr double k_implausible_ratio = 1.5; ///< Nobody would launch the old code in so slow a way.
+constexpr double k_least_bytes_left = 0.25;
+constexpr double k_negligible_ratio = 1.1;
+constexpr double k_least_explained_share = 0.25;
+constexpr double k_occupancy_fall = 0.8;
 
 constexpr int k_significant_weight = 25;
+constexpr int k_overwhelming_weight = 50;
 constexpr int k_least_decisive_weight = 15;
 constexpr int k_least_supporting_weight = 5;
 constexpr int k_asset_fall = 4; ///< An asset is lost when its weight falls this many times.
 
-/// The percentage of the kernel's cost that is in no hazard.
-double cured_share(const HazardSummary& summary) {
-  int share = 100;
-  for (const Cause& cause : causes()) {
-    share -= cause.kind == Kind::hazard ? summary.weight_of(cause.key) : 0;
-  }
-  return std::max(share, 1);
+const Estimate& under(Guess guess, const std::vector<Estimate>& estimates) {
+  const auto own = std::ranges::find(estimates, guess, &Estimate::guess);
+  return own == estimates.end() ? estimates.front() : *own;
 }
 
-/// How an edit changed a kernel as a whole.
-struct Growth {
-  double cured_before = 0;
-  double cured_after = 0;
-  double of_cost = 0;
-  double of_hazards = 0;
-
-  Growth(const HazardSummary& before, const HazardSummary& after)
-      : cured_before(cured_share(before)), cured_after(cured_share(after)),
-        of_cost(static_cast<double>(after.cost) /
-                    static_cast<double>(std::max<std::int64_t>(before.cost, 1)) -
-                1),
-        of_hazards(cured_before / cured_after - 1) {}
-
-  /// What the hazard adds to the old kernel's cost, if the other work is the same.
-  double of(const Change& change) const {
-    return (change.after * cured_before / cured_after - change.before) / 100;
+/// How many times as much of the job the new code does. Reading more for the same result is not more of it,
+/// nor is writing more from the same input.
+double job_ratio(const Estimate& before, const Estimate& after) {
+  std::vector<double> ratios;
+  for (double Estimate::*bytes : {&Estimate::bytes_in, &Estimate::bytes_out}) {
+    if (before.*bytes > 0 && after.*bytes > 0) {
+      ratios.push_back(after.*bytes / before.*bytes);
+    }
   }
-  double outright(const Change& change) const { return (change.after * (1 + of_cost) - change.before) / 100; }
-};
-
-bool is_worse_hazard(const Change& change, const Growth& growth) {
-  const double own = growth.of(change);
-  if (change.before < k_significant_weight && std::min(own, growth.of_hazards) >= k_overwhelming_growth) {
-    return true;
+  if (ratios.empty()) {
+    return 1;
   }
-  if (growth.of_cost > k_believable_growth) {
-    return std::min(own, growth.of_hazards) >= k_growth_in_new_loop;
-  }
-  if (growth.outright(change) >= k_plain_outright_growth && growth.of_cost >= k_plain_outright_growth) {
-    return own >= k_overall_growth && change.after >= k_significant_weight;
-  }
-  const bool relative = own >= (change.before == 0 ? k_new_hazard_growth : k_old_hazard_growth) &&
-                        growth.of_hazards >= k_overall_growth;
-  const bool outright = growth.of_cost >= k_outright_growth && growth.outright(change) >= k_outright_growth;
-  return relative && outright;
+  const auto [least, most] = std::ranges::minmax(ratios);
+  // With one measure only, the kernel may as well have dropped a needless input.
+  const bool has_shrunk = ratios.size() > 1 && most <= 1 / k_least_job_change;
+  return least >= k_least_job_change || has_shrunk ? most : 1;
 }
 
-bool is_lost_asset(const Rule& rule, const Change& change, const Growth& growth) {
+bool is_plausible(Guess guess, const std::vector<Estimate>& before, const std::vector<Estimate>& after) {
+  const auto bytes = [](const Estimate& each) { return std::max(each.bytes_in + each.bytes_out, 1.0); };
+  if (guess == Guess::tall_block) {
+    const Estimate& tall = under(guess, before);
+    return tall.cycles / bytes(tall) < k_implausible_ratio * before.front().cycles / bytes(before.front());
+  }
+  // A stride of 1 that lays rows on top of each other is the pitch of those rows.
+  const auto overlaps = [&](const std::vector<Estimate>& side) {
+    return bytes(under(guess, side)) < k_least_bytes_left * bytes(side.front());
+  };
+  return guess != Guess::unit_strides || !(overlaps(before) || overlaps(after));
+}
+
+/// One for each plausible guess, the least first.
+std::vector<Slowdown> slowdowns(const HazardSummary& old_summary, const HazardSummary& new_summary) {
+  const bool is_known = old_summary.launch.starts_with(new_summary.launch.substr(0, k_job_digest_length)) &&
+                        !old_summary.known.empty() && !new_summary.known.empty();
+  const std::vector<Estimate>& before = is_known ? old_summary.known : old_summary.guessed;
+  const std::vector<Estimate>& after = is_known ? new_summary.known : new_summary.guessed;
+  std::vector<Slowdown> all;
+  for (std::size_t number = 0; number < k_guess_keys.size() && !before.empty() && !after.empty(); ++number) {
+    const auto guess = static_cast<Guess>(number);
+    const Estimate& old_one = under(guess, before);
+    const Estimate& new_one = under(guess, after);
+    if (is_plausible(guess, before, after)) {
+      const double job = job_ratio(old_one, new_one);
+      all.push_back({new_one.cycles / std::max(old_one.cycles, 1.0) / job, guess, is_known, job != 1});
+    }
+  }
+  std::ranges::stable_sort(all, {}, &Slowdown::ratio);
+  return all;
+}
+
+bool is_lost_asset(const Rule& rule, const Change& change, double ratio) {
   const int least = rule.is_decisive ? k_least_decisive_weight : k_least_supporting_weight;
   // A weight also falls when other work grows, so what is left of the asset must be less outright too.
-  const double left = change.after * (1 + std::max(growth.of_cost, 0.0));
-  const bool is_gone = change.after == 0 || (rule.is_decisive && left * k_asset_fall <= change.before);
-  if (change.before < least || !is_gone) {
-    return false;
-  }
-  return rule.is_decisive || std::max(growth.of_cost, growth.of_hazards) >= k_growth_after_loss;
+  const bool is_gone =
+      change.after == 0 || (rule.is_decisive && change.after * ratio * k_asset_fall <= change.before);
+  return change.before >= least && is_gone;
 }
 
-std::vector<Change> worse_after(const HazardSummary& before, const HazardSummary& after) {
-  const Growth growth(before, after);
+/// The hazards and assets that account for a good part of a slowdown.
+std::vector<Change> reasons_for(double ratio, const HazardSummary& before, const HazardSummary& after) {
   // A decisive asset explains the hazards that its loss brings, so it comes first. Other assets come last.
   std::vector<std::pair<std::pair<int, double>, Change>> ranked;
-  for (std::size_t place = 0; place < causes().size(); ++place) {
+  for (std::size_t place = 0; place < rules().size(); ++place) {
     const Rule& rule = *rules()[place];
-    const std::string_view key = rule.cause.key;
-    Change change = {&causes()[place], Change::How::lost, before.weight_of(key), after.weight_of(key)};
-    if (rule.cause.kind == Kind::hazard && is_worse_hazard(change, growth)) {
+    Change change = {&causes()[place], Change::How::lost, before.weight_of(rule.cause.key),
+                     after.weight_of(rule.cause.key)};
+    const double growth = (change.after * ratio - change.before) / 100;
+    if (rule.cause.kind == Kind::hazard && change.after > change.before &&
+        growth >= k_least_explained_share * (ratio - 1)) {
       change.how = change.before == 0 ? Change::How::gained : Change::How::heavier;
-      ranked.push_back({{1, -growth.of(change)}, change});
-    } else if (rule.cause.kind == Kind::asset && is_lost_asset(rule, change, growth)) {
+      ranked.push_back({{1, -growth}, change});
+    } else if (rule.cause.kind == Kind::asset && is_lost_asset(rule, change, ratio)) {
       ranked.push_back({{rule.is_decisive ? 0 : 2, change.after - change.before}, change});
     }
   }
@@ -104,6 +112,55 @@ std::vector<Change> worse_after(const HazardSummary& before, const HazardSummary
   changes.reserve(ranked.size());
   for (const auto& entry : ranked) {
     changes.push_back(entry.second);
+  }
+  return changes;
+}
+
+Change unexplained(const HazardSummary& before, const HazardSummary& after) {
+  const bool has_fewer_warps =
+      static_cast<double>(after.warps) < k_occupancy_fall * static_cast<double>(before.warps);
+  return {find_cause(has_fewer_warps ? k_low_occupancy : k_more_work)};
+}
+
+/// Fills `worse` or `doubtful`.
+Changes losses(const HazardSummary& before, const HazardSummary& after) {
+  const std::vector<Slowdown> all = slowdowns(before, after);
+  if (all.empty() || all.back().ratio < k_explained_ratio) {
+    return {};
+  }
+  // The weights are those of the usual guess.
+  const double usual_ratio = std::ranges::find(all, Guess::usual, &Slowdown::guess)->ratio;
+  std::vector<Change> reasons = reasons_for(std::max(usual_ratio, k_explained_ratio), before, after);
+  const double needed = !reasons.empty()         ? k_explained_ratio
+                        : all[0].is_launch_known ? k_known_launch_ratio
+                                                 : k_unexplained_ratio;
+  if (reasons.empty()) {
+    reasons.push_back(unexplained(before, after));
+  }
+  reasons[0].slowdown = all.front();
+  if (all.front().ratio >= needed) {
+    return {.worse = reasons};
+  }
+  if (all.back().ratio < k_doubtful_ratio) {
+    return {};
+  }
+  reasons[0].slowdown->ratio = all.back().ratio;
+  reasons[0].is_doubtful = true;
+  return {.doubtful = {reasons[0]}};
+}
+
+/// Weights of two versions differ, but hardly by all of a hazard or an asset.
+std::vector<Change> losses_since_older_version(const HazardSummary& before, const HazardSummary& after) {
+  std::vector<Change> changes;
+  for (std::size_t place = 0; place < rules().size(); ++place) {
+    const Cause& cause = causes()[place];
+    const int old_weight = before.weight_of(cause.key);
+    const int new_weight = after.weight_of(cause.key);
+    if (rules()[place]->is_plain_to_see && old_weight == 0 && new_weight >= k_overwhelming_weight) {
+      changes.push_back({&cause, Change::How::gained, 0, new_weight});
+    } else if (rules()[place]->is_decisive && old_weight >= k_least_decisive_weight && new_weight == 0) {
+      changes.push_back({&cause, Change::How::lost, old_weight, 0});
+    }
   }
   return changes;
 }
@@ -123,12 +180,26 @@ bool is_current(const HazardSummary& summary) {
 }
 
 Changes compare(const HazardSummary& before, const HazardSummary& after) {
-  if (!is_current(before) || !is_current(after) || before == after) {
+  if (!is_current(after) || before.version > k_version || before == after) {
     return {};
   }
-  Changes changes = {worse_after(before, after), worse_after(after, before)};
-  std::ranges::transform(changes.better, changes.better.begin(), undone);
+  if (!is_current(before)) {
+    return {.worse = losses_since_older_version(before, after)};
+  }
+  Changes changes = losses(before, after);
+  std::ranges::transform(losses(after, before).worse, std::back_inserter(changes.better), undone);
   return changes;
+}
+
+Slowdown slowdown_between(const HazardSummary& before, const HazardSummary& after) {
+  const std::vector<Slowdown> all = slowdowns(before, after);
+  return all.empty() ? Slowdown() : all.front();
+}
+
+bool is_no_slower(const HazardSummary& before, const HazardSummary& after) {
+  const std::vector<Slowdown> all = slowdowns(before, after);
+  return !all.empty() && all.back().ratio < k_negligible_ratio &&
+         std::ranges::none_of(all, &Slowdown::has_other_job);
 }
 
 std::vector<Weighed> significant(const HazardSummary& summary) {
@@ -141,6 +212,14 @@ std::vector<Weighed> significant(const HazardSummary& summary) {
   }
   std::ranges::stable_sort(found, std::greater{}, &Weighed::weight);
   return found;
+}
+
+bool rests_on_guess(const HazardSummary& summary, const Cause& cause) {
+  const std::vector<Estimate>& estimates = summary.known.empty() ? summary.guessed : summary.known;
+  const double share = summary.weight_of(cause.key) / 100.0;
+  return std::ranges::any_of(estimates, [&](const Estimate& other) {
+    return other.guess != Guess::long_loops && other.cycles < (1 - share / 2) * estimates.front().cycles;
+  });
 }
 
 bool has_asset(const HazardSummary& summary, std::string_view key) {

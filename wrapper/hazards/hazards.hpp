@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/hazard.hpp"
+#include "model/launch.hpp"
 
 #include <span>
 
@@ -13,11 +14,15 @@ struct Code;
 
 namespace kb::hazards {
 
-/// The version of the rules and the cost model. Raise it with any change that moves the weights of unchanged
+/// The version of the rules and the model. Raise it with any change that moves the figures of unchanged
 /// code, so that nobody's build fails by upgrading.
-constexpr int k_version = 1;
+constexpr int k_version = 2;
 
-enum class Kind : std::uint8_t { hazard, asset };
+/// A loss is no property of one build: it is what is said of a slowdown that no hazard or asset explains.
+enum class Kind : std::uint8_t { hazard, asset, loss };
+
+constexpr std::string_view k_more_work = "more_work";
+constexpr std::string_view k_low_occupancy = "low_occupancy";
 
 /// A row of the one table behind `forbid`, `require`, `allow`, the findings and the summaries.
 struct Cause {
@@ -27,16 +32,31 @@ struct Cause {
   std::string_view cure;  ///< One clause, in lower case and with no full stop.
 };
 
-/// Hazards, then assets.
+/// Hazards, then assets, then losses.
 std::span<const Cause> causes();
 /// Null if there is none.
 const Cause* find_cause(std::string_view key);
 
-/// The hazards and assets of a kernel and of all that it calls, weighed for its architecture. Empty if that
+/// The time of a kernel and of all that it calls, with the hazards and assets that explain it. Empty if that
 /// cannot be told, because some of the code is not understood. Lines change nothing but `locations`.
-std::optional<Hazards> analyse(const sass::Code& code);
+std::optional<Hazards> analyse(const Kernel& kernel, const sass::Code& code, const KernelLaunch& launch = {});
 
-/// A cause whose weight differs enough between two builds to matter.
+constexpr std::size_t k_job_digest_length = 4;
+
+/// What a summary for that launch has as its `launch`: a digest of the job, then one of how it is shared out.
+std::string digest_of(const KernelLaunch& launch);
+
+/// How much longer the model expects a job to take.
+struct Slowdown {
+  double ratio = 1;             ///< Under the guess that is named; for an error, the least of all.
+  Guess guess = Guess::usual;   ///< For a doubtful one, a guess under which it is no slower.
+  bool is_launch_known = false; ///< In full, or in part.
+  bool has_other_job = false;   ///< A thread's share of the job has changed, and the ratio allows for that.
+
+  bool operator==(const Slowdown&) const = default;
+};
+
+/// One reason why a kernel's time differs between two builds.
 struct Change {
   enum class How : std::uint8_t {
     gained,  ///< A new hazard, or in an improvement a new asset.
@@ -49,21 +69,30 @@ struct Change {
   How how = How::gained;
   int before = 0; ///< The weights; zero where it is absent.
   int after = 0;
+  std::optional<Slowdown> slowdown; ///< Of the whole kernel. Only the first of a list has it.
+  bool is_doubtful = false;
 
   bool operator==(const Change&) const = default;
 };
 
 struct Changes {
-  std::vector<Change> worse;  ///< New or clearly heavier hazards and lost assets, worst first.
-  std::vector<Change> better; ///< What would be worse if the edit were undone.
+  std::vector<Change> worse;    ///< Why it is slower under every guess, the main reason first.
+  std::vector<Change> doubtful; ///< Why it is slower under some.
+  std::vector<Change> better;   ///< What would be worse if the edit were undone.
 };
 
-/// Whether this version of the rules made the summary. If not, treat the kernel's hazards as unknown.
+/// Whether this version of the rules made the summary. If not, its times are unknown.
 bool is_current(const HazardSummary& summary);
 
-/// Both are of one architecture, which their weights already allow for. Finds nothing unless both are
-/// current.
+/// Both are of one architecture. Against a summary of an earlier version, finds only a heavy hazard that has
+/// come and a decisive asset that has gone.
 Changes compare(const HazardSummary& before, const HazardSummary& after);
+
+/// Under the guess that is kindest to `after`. Both are current.
+Slowdown slowdown_between(const HazardSummary& before, const HazardSummary& after);
+
+/// Whether a thread does the same job in about the same time or less, under every guess. Both are current.
+bool is_no_slower(const HazardSummary& before, const HazardSummary& after);
 
 struct Weighed {
   const Cause* cause = nullptr;
@@ -74,6 +103,9 @@ struct Weighed {
 
 /// The hazards that are heavy enough to report or to forbid with no baseline, worst first.
 std::vector<Weighed> significant(const HazardSummary& summary);
+
+/// Whether a plausible launch is so much faster than the usual one that it may be without that hazard.
+bool rests_on_guess(const HazardSummary& summary, const Cause& cause);
 
 /// Whether the kernel has the asset at all, which is what `require` asks.
 bool has_asset(const HazardSummary& summary, std::string_view key);

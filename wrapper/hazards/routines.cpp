@@ -5,6 +5,8 @@
 namespace kb::hazards {
 namespace {
 
+using sass::Operation;
+
 struct RoutineMark {
   Operation operation;
   std::uint32_t constant;
@@ -43,56 +45,27 @@ constexpr auto k_routine_marks = std::to_array<RoutineMark>({
     {Operation::ffma, bits_of(0.008366426452994347F), {"expm1f", 24, 1}},
 });
 
-constexpr std::uint32_t k_least_mark = std::ranges::min(k_routine_marks, {}, &RoutineMark::constant).constant;
-
-constexpr Routine k_remainder = {"fmodf or remainderf", 24, 2};
-
-/// fmodf corrects a rounded quotient by testing the remainder's bits, as an integer.
-bool tests_a_remainder(const TracedFunction& traced, const Value& tested) {
-  if (!traced.is_made_by(tested, Operation::ffma)) {
-    return false;
-  }
-  return std::ranges::any_of(traced.inputs(tested.producer).sources, [&](const Value& factor) {
-    return factor.producer != k_none &&
-           std::string_view(traced.instruction(factor.producer).mnemonic) == "FRND";
-  });
-}
-
 } // namespace
 
-const Routine* routine_marked_by(const TracedFunction& traced, Index at) {
-  const Operation operation = traced.instruction(at).operation;
-  if (operation != Operation::ffma && operation != Operation::fmul && operation != Operation::fsetp &&
-      operation != Operation::isetp) {
-    return nullptr;
-  }
-  const auto& sources = traced.inputs(at).sources;
-  if (operation == Operation::isetp && traced.instruction(at).comparison == sass::Comparison::ge &&
-      tests_a_remainder(traced, sources[0])) {
-    return &k_remainder;
-  }
-  for (const Value& source : std::span(sources).subspan(1, 2)) {
-    if (source.base < k_least_mark || !source.is_constant()) {
+const Routine* routine_marked_by(const timing::Site& site) {
+  for (const timing::Value& source : std::span(site.inputs).subspan(1)) {
+    if (!source.is_constant() || source.bits == 0) {
       continue;
     }
-    const auto mark = std::ranges::find(k_routine_marks, source.base, &RoutineMark::constant);
-    if (mark != k_routine_marks.end() && mark->operation == operation) {
+    const auto* mark = std::ranges::find(k_routine_marks, source.bits, &RoutineMark::constant);
+    if (mark != k_routine_marks.end() && site.is(mark->operation)) {
       return &mark->routine;
     }
   }
   return nullptr;
 }
 
-bool is_integer_reciprocal(const TracedFunction& traced, Index at) {
+bool is_integer_reciprocal(const timing::Profile& profile, const timing::Site& site) {
   // Added to a float's bits, this scales it by a little under 2^32.
   constexpr std::uint32_t k_scale_to_integer = 0x0ffffffe;
-  const Value& scaled = traced.inputs(at).sources[0];
-  if (traced.instruction(at).operation != Operation::convert ||
-      !traced.is_made_by(scaled, Operation::iadd3)) {
-    return false;
-  }
-  const Value& addend = traced.inputs(scaled.producer).sources[1];
-  return addend.is_constant() && addend.base == k_scale_to_integer;
+  const timing::Site* sum =
+      site.is(Operation::convert) ? profile.writer_of(site.inputs[0], Operation::iadd3) : nullptr;
+  return sum != nullptr && sum->inputs[1].is_constant() && sum->inputs[1].bits == k_scale_to_integer;
 }
 
 } // namespace kb::hazards

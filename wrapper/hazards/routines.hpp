@@ -1,6 +1,6 @@
 #pragma once
 
-#include "hazards/traced_function.hpp"
+#include "timing/profile.hpp"
 
 // The maths library's precise routines are inlined and have no names in the code. Each is known by a constant
 // that it uses once. The constants are those of CUDA 12.0, 12.9, 13.0 and 13.2.
@@ -14,9 +14,9 @@ struct Routine {
 };
 
 /// The routine whose mark the instruction is, or null.
-const Routine* routine_marked_by(const TracedFunction& traced, Index at);
+const Routine* routine_marked_by(const timing::Site& site);
 
 /// Whether the instruction makes the first, rough reciprocal for a 32-bit division by a run-time number.
-bool is_integer_reciprocal(const TracedFunction& traced, Index at);
+bool is_integer_reciprocal(const timing::Profile& profile, const timing::Site& site);
 
 } // namespace kb::hazards

@@ -1,12 +1,43 @@
 #pragma once
 
 #include "hazards/hazards.hpp"
-#include "hazards/profile.hpp"
+#include "timing/assumptions.hpp"
+#include "timing/profile.hpp"
 
 // To add a cause: write a file in causes/ that defines its rule, name it in rules.cpp, describe it in
 // docs/hazards.md, and raise k_version.
 
 namespace kb::hazards {
+
+using sass::Category;
+using sass::Index;
+using sass::k_none;
+using sass::Operation;
+using sass::Pipe;
+using sass::Space;
+using timing::Access;
+using timing::Callee;
+using timing::Cost;
+using timing::integer_slots;
+using timing::Profile;
+using timing::Shape;
+using timing::Site;
+using timing::slots;
+using timing::Value;
+
+/// A lane must have this many bytes on their way for a full multiprocessor to keep memory busy.
+constexpr double k_enough_bytes_in_flight = 16;
+
+/// The part of its wait that a load would save if its batch had that many, in all its runs.
+inline Cost avoidable_wait(const Site& site) {
+  const double share = site.batch_bytes > 0 ? 1 - site.batch_bytes / k_enough_bytes_in_flight : 0;
+  return {.waiting = site.cost.waiting * std::max(share, 0.0)};
+}
+
+/// What one more wait for memory would cost.
+inline Cost wait_for_memory(const Profile& profile) {
+  return {.waiting = measured::k_dram_latency / profile.resident_warps};
+}
 
 /// One line about a place. A "{}" in the text stands for the name if there is one, and else for the number.
 struct Detail {
@@ -29,21 +60,22 @@ struct Tally {
   bool is_only_cold = true; ///< All its places are there for errors, or for extreme numbers.
 
   /// For a hazard, `cost` is what its cure would save there; for an asset, what losing it would add.
-  void add(const Profile& profile, const Site& site, const Cost& cost, const Detail& detail) {
+  void add(const Site& site, const Cost& cost, const Detail& detail) {
     if (const double size = cost.sum(); size > 0) {
       total += cost;
       is_only_cold = is_only_cold && site.is_cold;
-      places.push_back({profile.function, site.at, size, detail});
+      places.push_back({site.function, site.at, size, detail});
     }
   }
 };
 
 struct Rule {
   Cause cause;
-  /// Called for each function that runs.
   void (*find)(const Profile&, Tally&);
-  /// Of an asset: to lose it is worse by itself. Other assets count as lost only if the kernel got costlier.
+  /// Of an asset: its loss explains the hazards that come with it, and so is named first.
   bool is_decisive = false;
+  /// Of a hazard: it is in the instructions themselves, so that every version of the model finds it.
+  bool is_plain_to_see = false;
 };
 
 /// In the order of causes().

@@ -55,6 +55,11 @@ std::span<const Cause> causes() {
     for (const Rule* rule : rules()) {
       rows.push_back(rule->cause);
     }
+    rows.push_back(
+        {k_low_occupancy, Kind::loss, "fewer resident warps to hide its waits",
+         "use fewer registers or less shared memory, or bound the registers with __launch_bounds__"});
+    rows.push_back({k_more_work, Kind::loss, "more work, or longer waits, for the same job",
+                    "compare the two versions with kernel-budget explain; if the work is needed, accept it"});
     return rows;
   }();
   return all;

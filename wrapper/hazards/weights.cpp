@@ -33,6 +33,8 @@ std::vector<int> weigh(const Cost& total, std::span<const Tally> tallies) {
   }
   Cost cured = excess(total, all_savings);
   cured.issue = std::max(cured.issue, total.issue * k_least_remaining_issue);
+  // Instructions that go take their share of the integer units with them.
+  cured.integer = std::min(cured.integer, cured.issue * measured::k_integer / measured::k_issue);
 
   // Two hazards can each hide the other, so that to cure one alone saves nothing. So what curing all would
   // save is shared out by what each would add to the cured kernel.
@@ -55,15 +57,6 @@ std::vector<int> weigh(const Cost& total, std::span<const Tally> tallies) {
     }
   }
   return weights;
-}
-
-std::int64_t rounded_cost(const Cost& total) {
-  const auto cycles = static_cast<std::int64_t>(std::clamp(total.cycles(), 1.0, 1e12));
-  std::int64_t unit = 1;
-  while (cycles / unit >= 100) {
-    unit *= 10;
-  }
-  return (cycles + unit / 2) / unit * unit;
 }
 
 } // namespace kb::hazards

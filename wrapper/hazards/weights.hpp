@@ -8,7 +8,4 @@ namespace kb::hazards {
 /// The hazards' weights add up to less than 100.
 std::vector<int> weigh(const Cost& total, std::span<const Tally> tallies);
 
-/// To two significant digits.
-std::int64_t rounded_cost(const Cost& total);
-
 } // namespace kb::hazards

@@ -77,7 +77,7 @@ KernelStudy study_exported(Kernel kernel, sass::Code code, const ExportedTree& t
     site.file = in_checkout(site.file);
   }
   if (!code.functions.empty()) {
-    kernel.code = facts_of(code);
+    kernel.code = facts_of(kernel, code);
   }
   return study_kernel(std::move(kernel), std::move(code), std::move(sources));
 }

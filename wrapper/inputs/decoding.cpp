@@ -30,10 +30,29 @@ bool lacks_facts(const Kernel& kernel) {
          !kernel.code->hazards[0].starts_with(k_prefix);
 }
 
-Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, const Progress& progress) {
-  ReadOptions options{.progress = progress};
+bool has_other_launch(const Kernel& kernel, const KnownLaunches& launches) {
+  if (lacks_facts(kernel)) {
+    return false;
+  }
+  const std::string digest = hazards::digest_of(launches.of(kernel));
+  const std::string& summary = kernel.code->hazards[0];
+  return digest.empty() ? contains(summary, ",launch:") : !contains(summary, ",launch:" + digest);
+}
+
+/// Which kernels to decode, and for what.
+struct Order {
+  std::function<bool(const Kernel&)> wants;
+  const KnownLaunches& launches;
+  const Progress& progress;
+};
+
+Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, const Order& order) {
+  ReadOptions options{.progress = order.progress};
   options.wants_code = [&](const Kernel& kernel) { return wanted.contains(code_key(kernel)); };
-  options.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(code); };
+  options.on_code = [&](Kernel& kernel, const sass::Code& code) {
+    const Kernel& known = *wanted.at(code_key(kernel)).front();
+    kernel.code = facts_of(known, code, order.launches.of(known));
+  };
   Measurements decoded;
   for (DeviceImage& image : read_binary(binary, options)) {
     std::erase_if(image.kernels, [](const Kernel& kernel) { return !kernel.code; });
@@ -43,10 +62,10 @@ Measurements decode_kernels(const fs::path& binary, const Undecoded& wanted, con
 }
 
 /// Each Triton kernel has a small cubin to itself, which is quicker to read than to map.
-void decode_own_cubin(Kernel& kernel) {
+void decode_own_cubin(Kernel& kernel, const KernelLaunch& launch) {
   ReadOptions options;
   options.wants_code = [&](const Kernel& twin) { return code_key(twin) == code_key(kernel); };
-  options.on_code = [&](Kernel&, const sass::Code& code) { kernel.code = facts_of(code); };
+  options.on_code = [&](Kernel&, const sass::Code& code) { kernel.code = facts_of(kernel, code, launch); };
   try {
     parse_binary(read_file(kernel.code_file, k_max_triton_file), kernel.code_file, options);
   } catch (const Error& error) {
@@ -54,27 +73,26 @@ void decode_own_cubin(Kernel& kernel) {
   }
 }
 
-bool add_triton_code_facts(std::vector<Kernel>& kernels, const Progress& progress) {
+bool add_triton_code_facts(std::vector<Kernel>& kernels, const Order& order) {
   std::vector<Kernel*> wanted;
   for (Kernel& kernel : kernels) {
-    if (kernel.triton && !kernel.code_file.empty() && lacks_facts(kernel)) {
+    if (kernel.triton && !kernel.code_file.empty() && order.wants(kernel)) {
       wanted.push_back(&kernel);
     }
   }
   parallel_for(
-      wanted.size(), [&](std::size_t i) { decode_own_cubin(*wanted[i]); }, progress);
+      wanted.size(), [&](std::size_t i) { decode_own_cubin(*wanted[i], order.launches.of(*wanted[i])); },
+      order.progress);
   return !wanted.empty();
 }
 
-} // namespace
-
-bool add_code_facts(Record& record, const Progress& progress) {
-  if (add_triton_code_facts(record.measurements.kernels, progress)) {
+bool decode(Record& record, const Order& order) {
+  if (add_triton_code_facts(record.measurements.kernels, order)) {
     return true;
   }
   Undecoded wanted;
   for (Kernel& kernel : record.measurements.kernels) {
-    if (kernel.binary_read && !kernel.is_function && lacks_facts(kernel)) {
+    if (kernel.binary_read && !kernel.is_function && order.wants(kernel)) {
       wanted[code_key(kernel)].push_back(&kernel);
     }
   }
@@ -88,7 +106,7 @@ bool add_code_facts(Record& record, const Progress& progress) {
   }
   Measurements decoded;
   try {
-    decoded = decode_kernels(binary, wanted, progress);
+    decoded = decode_kernels(binary, wanted, order);
   } catch (const Error& error) {
     log_warning(error.what()); // Whatever needs the facts says that it cannot tell.
   }
@@ -100,6 +118,17 @@ bool add_code_facts(Record& record, const Progress& progress) {
     }
   }
   return !decoded.kernels.empty();
+}
+
+} // namespace
+
+bool add_code_facts(Record& record, const Progress& progress) {
+  return decode(record, {lacks_facts, {}, progress});
+}
+
+bool fit_code_facts(Record& record, const KnownLaunches& launches) {
+  return decode(record,
+                {[&](const Kernel& kernel) { return has_other_launch(kernel, launches); }, launches, {}});
 }
 
 void rebase_line_tables(Measurements& measurements, const Record& record) {

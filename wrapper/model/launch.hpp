@@ -36,6 +36,7 @@ struct KernelLaunch {
   Extent cluster{}; ///< Zeros without clusters.
   std::int64_t dynamic_shared = 0;
   ArgumentValues arguments;
+  bool is_declared = false; ///< A rule gave the grid, so that another grid is a deliberate edit.
 
   auto operator<=>(const KernelLaunch&) const = default;
 };

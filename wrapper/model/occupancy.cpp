@@ -1,10 +1,10 @@
 #include "model/occupancy.hpp"
 
 #include "model/arch.hpp"
+#include "model/machine.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
-#include <array>
 
 // An SM has four partitions (two on 6.0), each with its own share of the 65,536 registers. A warp lives in
 // one partition and takes registers in units of 256, so counts round up to 8 a thread and warps pack per
@@ -21,40 +21,6 @@ constexpr std::int64_t k_max_registers = 255;
 constexpr std::int64_t k_register_file = 65536;
 constexpr std::int64_t k_unlimited = 1 << 20;
 constexpr std::int64_t k_kib = 1024;
-
-struct Device {
-  int arch;
-  int threads;
-  int shared_kib;
-  int block_shared_kib; ///< With opt-in.
-  int blocks;
-  int barriers;           ///< Zero where they never limit.
-  int tensor_columns = 0; ///< Of tensor memory; zero where there is none.
-};
-
-// From the CUDA Programming Guide's "Technical Specifications per Compute Capability".
-// sm_107 is from CCCL's cuda/__device/arch_traits.h, but for what a block may have in its "oversized" mode
-// and its tensor memory, which are as kernel libraries for it have them. Its barriers are taken to be two for
-// each block, as cuda_occupancy.h has it for other chips of its family.
-constexpr std::array<Device, 21> k_devices{{
-    {50, 2048, 64, 48, 32, 0},          {52, 2048, 96, 48, 32, 0},
-    {53, 2048, 64, 48, 32, 0},          {60, 2048, 64, 48, 32, 0},
-    {61, 2048, 96, 48, 32, 0},          {62, 2048, 64, 48, 32, 0},
-    {70, 2048, 96, 96, 32, 0},          {72, 2048, 96, 96, 32, 0},
-    {75, 1024, 64, 64, 16, 0},          {80, 2048, 164, 163, 32, 0},
-    {86, 1536, 100, 99, 16, 0},         {87, 1536, 164, 163, 16, 0},
-    {88, 1536, 100, 99, 16, 0},         {89, 1536, 100, 99, 24, 0},
-    {90, 2048, 228, 227, 32, 64},       {100, 2048, 228, 227, 32, 64, 512},
-    {103, 2048, 228, 227, 32, 64, 512}, {107, 1024, 228, 327, 16, 32, 576},
-    {110, 1536, 228, 227, 24, 24, 512}, {120, 1536, 100, 99, 24, 24},
-    {121, 1536, 100, 99, 24, 24},
-}};
-
-const Device* find_device(int arch) {
-  // CUDA 13 renamed sm_101 to sm_110.
-  const auto* device = std::ranges::find(k_devices, arch == 101 ? 110 : arch, &Device::arch);
-  return device == k_devices.end() ? nullptr : device;
-}
 
 std::int64_t round_up(std::int64_t value, std::int64_t unit) {
   return (value + unit - 1) / unit * unit;
@@ -77,7 +43,7 @@ std::int64_t blocks_by_registers(const Demand& demand) {
                        : k_register_file / partitions / per_warp * partitions / warps_of(demand);
 }
 
-std::int64_t blocks_by_shared_memory(const Demand& demand, const Device& device) {
+std::int64_t blocks_by_shared_memory(const Demand& demand, const Limits& device) {
   const std::int64_t wanted = demand.static_shared + demand.dynamic_shared;
   if (wanted > device.block_shared_kib * k_kib) {
     return 0;
@@ -121,7 +87,7 @@ Steps steps_around(std::int64_t present, std::int64_t least, std::int64_t most, 
 
 std::optional<Demand> demand_of(const Kernel& kernel, Figure block_size, Figure dynamic_shared) {
   const auto arch = parse_arch(kernel.arch);
-  if (!arch || find_device(arch->number) == nullptr || !kernel.registers || !kernel.shared_memory ||
+  if (!arch || find_limits(arch->number) == nullptr || !kernel.registers || !kernel.shared_memory ||
       kernel.is_function) {
     return std::nullopt;
   }
@@ -143,7 +109,7 @@ std::optional<Demand> demand_of(const Kernel& kernel, Figure block_size, Figure 
 }
 
 Occupancy occupancy(const Demand& demand) {
-  const Device& device = *find_device(demand.arch);
+  const Limits& device = *find_limits(demand.arch);
   const std::int64_t resident_warps = device.threads / k_warp;
   // On a tie the first wins: a limit that the kernel's code cannot move is the true one.
   const std::array<std::pair<std::int64_t, std::string_view>, 7> limits{{
@@ -178,11 +144,11 @@ std::string launch_failure(const Demand& demand) {
   if (result.limiter == "shared_memory") {
     return sprint("it needs {} bytes of shared memory ({} static, {} dynamic) and a block can have {}",
                   demand.static_shared + demand.dynamic_shared, demand.static_shared, demand.dynamic_shared,
-                  find_device(demand.arch)->block_shared_kib * k_kib);
+                  find_limits(demand.arch)->block_shared_kib * k_kib);
   }
   if (result.limiter == "tensor_memory") {
     return sprint("it needs {} columns of tensor memory and a block can have {}", demand.tensor_columns,
-                  find_device(demand.arch)->tensor_columns);
+                  find_limits(demand.arch)->tensor_columns);
   }
   if (result.limiter == "launch_bound") {
     return sprint("its launch bounds allow at most {} threads", demand.launch_bound.value_or(0));
@@ -205,7 +171,7 @@ Steps register_steps(const Demand& demand) {
 }
 
 Steps shared_memory_steps(const Demand& demand) {
-  const std::int64_t most = find_device(demand.arch)->block_shared_kib * k_kib + 1;
+  const std::int64_t most = find_limits(demand.arch)->block_shared_kib * k_kib + 1;
   return steps_around(demand.static_shared + demand.dynamic_shared, 0, most, [&](std::int64_t bytes) {
     Demand trial = demand;
     trial.static_shared = 0;

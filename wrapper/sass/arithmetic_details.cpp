@@ -49,6 +49,10 @@ Type float_type(std::uint32_t log_bytes) {
   return std::array{Type::narrow, Type::narrow, Type::f32, Type::f64}[log_bytes];
 }
 
+void read_rounding(const Encoding& bits, Instruction& instruction) {
+  instruction.rounding = static_cast<Rounding>(bits.field(78, 2));
+}
+
 bool set_types(Instruction& instruction, Type from, Type to) {
   instruction.from = from;
   instruction.to = to;
@@ -195,6 +199,22 @@ bool vector_min_max(const Encoding& bits, Instruction& instruction) {
   return true;
 }
 
+bool min_max_of_three(const Encoding& bits, Instruction& instruction) {
+  instruction.is_signed = bits.bit(72);
+  if (instruction.operation == Operation::add_min_max) {
+    const bool is_late = bits.form() == 2 || bits.form() == 3 || bits.form() == 7;
+    Operand& addend = instruction.sources[1];
+    addend.negated = addend.kind != Operand::Kind::immediate && bits.bit(is_late ? 75 : 63);
+  }
+  return true;
+}
+
+bool bit_field(const Encoding& bits, Instruction& instruction) {
+  instruction.is_signed = bits.bit(73);
+  instruction.high = bits.bit(74);
+  return true;
+}
+
 bool compare_integers_details(const Encoding& bits, Instruction& instruction) {
   instruction.comparison = static_cast<Comparison>(bits.field(76, 3));
   instruction.is_signed = bits.bit(73);
@@ -213,6 +233,7 @@ bool compare_integers_details(const Encoding& bits, Instruction& instruction) {
 bool compare_floats(const Encoding& bits, Instruction& instruction) {
   const std::uint32_t code = bits.field(76, 3);
   instruction.comparison = code == 0 || code == 7 ? Comparison::other : static_cast<Comparison>(code);
+  instruction.holds_for_numbers = code == 7;
   return read_combination(bits, instruction);
 }
 
@@ -244,6 +265,7 @@ bool half_fma(const Encoding& bits, Instruction& instruction) {
 
 // Each source is a pair, or one float for both halves.
 bool float_pairs(const Encoding& bits, Instruction& instruction) {
+  instruction.size = 2;
   widen(instruction.sources[0], bits.bit(82) ? 1 : 2);
   widen(instruction.sources[1], bits.bit(instruction.operation == Operation::fadd ? 85 : 88) ? 1 : 2);
   widen(instruction.sources[2], bits.bit(85) ? 1 : 2);
@@ -257,14 +279,18 @@ bool math_function(const Encoding& bits, Instruction& instruction) {
 }
 
 bool float_to_float(const Encoding& bits, Instruction& instruction) {
+  read_rounding(bits, instruction);
   return set_types(instruction, float_type(bits.field(84, 2)), float_type(bits.field(75, 2)));
 }
 
 bool float_to_integer(const Encoding& bits, Instruction& instruction) {
+  read_rounding(bits, instruction);
+  instruction.is_signed = bits.bit(72);
   return set_types(instruction, float_type(bits.field(84, 2)), integer_type(bits.field(75, 2)));
 }
 
 bool integer_to_float(const Encoding& bits, Instruction& instruction) {
+  instruction.is_signed = bits.bit(74);
   return set_types(instruction, integer_type(bits.field(84, 2)), float_type(bits.field(75, 2)));
 }
 

@@ -61,6 +61,22 @@ bool shuffle(const Encoding& bits, Instruction& instruction) {
   return true;
 }
 
+bool vote(const Encoding& bits, Instruction& instruction) {
+  instruction.high = bits.field(72, 2) == 0;
+  return true;
+}
+
+// The scopes are the block, the multiprocessor, the GPU, the system, and then clusters.
+bool fence(const Encoding& bits, Instruction& instruction) {
+  instruction.spans_blocks = bits.field(76, 3) >= 2;
+  return true;
+}
+
+bool await_copies(const Encoding& bits, Instruction& instruction) {
+  instruction.shift = static_cast<std::uint8_t>(bits.field(38, 6));
+  return true;
+}
+
 // CUDA 12.0 names the lanes by a mask, in place of a predicate.
 bool elect(const Encoding& bits, Instruction& instruction) {
   if (bits.bit(91)) {

@@ -1,5 +1,7 @@
 #include "sass/decoder.hpp"
 
+#include "sass/scheduling.hpp"
+
 #include <algorithm>
 #include <cstring>
 
@@ -40,12 +42,16 @@ Operand flexible_source(const Encoding& bits, const Slot& slot) {
     operand = bits.own_register(32, slot.count);
   }
   operand.negated = slot.negatable && bits.bit(63);
+  operand.float_negated = bits.reads_floats && bits.bit(63);
+  operand.float_absolute = bits.reads_floats && bits.bit(62);
   return operand;
 }
 
 Operand register_source(const Encoding& bits, const Slot& slot, unsigned first, unsigned sign) {
   Operand operand = bits.own_register(first, slot.count);
   operand.negated = slot.negatable && bits.bit(sign);
+  operand.float_negated = bits.reads_floats && bits.bit(sign);
+  operand.float_absolute = bits.reads_floats && bits.bit(sign ^ 1);
   return operand;
 }
 
@@ -119,8 +125,13 @@ Instruction Decoder::decode(std::string_view code, std::uint64_t offset) const {
   if (row == nullptr) {
     return instruction;
   }
-  const Encoding bits{word_at(code, offset), word_at(code, offset + 8), offset, m_arch,
-                      row->category == Category::uniform};
+  const Encoding bits{word_at(code, offset),
+                      word_at(code, offset + 8),
+                      offset,
+                      m_arch,
+                      row->category == Category::uniform,
+                      row->category == Category::fp32 || row->category == Category::fp64 ||
+                          row->category == Category::transcendental};
   instruction.mnemonic = row->mnemonic;
   instruction.operation = row->operation;
   instruction.category = row->category;
@@ -134,8 +145,9 @@ Instruction Decoder::decode(std::string_view code, std::uint64_t offset) const {
     instruction.sources[index] = read_source(bits, row->sources[index]);
   }
   if ((row->details != nullptr && !row->details(bits, instruction)) || !registers_exist(instruction)) {
-    instruction = {};
+    return {};
   }
+  read_scheduling(bits, instruction);
   return instruction;
 }
 

@@ -26,6 +26,8 @@ bool predicate_logic(const Encoding& bits, Instruction& instruction);
 bool permute(const Encoding& bits, Instruction& instruction);
 bool min_max(const Encoding& bits, Instruction& instruction);
 bool vector_min_max(const Encoding& bits, Instruction& instruction);
+bool min_max_of_three(const Encoding& bits, Instruction& instruction);
+bool bit_field(const Encoding& bits, Instruction& instruction);
 bool compare_integers_details(const Encoding& bits, Instruction& instruction);
 bool compare_floats(const Encoding& bits, Instruction& instruction);
 bool half_add(const Encoding& bits, Instruction& instruction);
@@ -71,6 +73,9 @@ bool call(const Encoding& bits, Instruction& instruction);
 bool leave(const Encoding& bits, Instruction& instruction);
 bool block_barrier(const Encoding& bits, Instruction& instruction);
 bool shuffle(const Encoding& bits, Instruction& instruction);
+bool vote(const Encoding& bits, Instruction& instruction);
+bool fence(const Encoding& bits, Instruction& instruction);
+bool await_copies(const Encoding& bits, Instruction& instruction);
 bool elect(const Encoding& bits, Instruction& instruction);
 bool match(const Encoding& bits, Instruction& instruction);
 

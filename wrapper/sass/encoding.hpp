@@ -15,6 +15,7 @@ struct Encoding {
   std::uint64_t offset = 0; ///< In its section.
   int arch = 0;
   bool uniform = false; ///< It is of the uniform datapath, and so are its registers and predicates.
+  bool reads_floats = false;
 
   /// Up to 32 bits.
   std::uint32_t field(unsigned first, unsigned width) const {

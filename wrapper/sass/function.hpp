@@ -59,6 +59,11 @@ struct Parameter {
   std::uint32_t size = 0;
 };
 
+/// Where blockDim and then gridDim are in constant bank 0.
+constexpr std::uint32_t offset_of_extents(int arch) {
+  return arch >= 100 ? 0x360 : 0;
+}
+
 /// A kernel, or a function that was compiled on its own, with all that it calls.
 struct Code {
   int arch = 0;

@@ -27,6 +27,11 @@ std::string_view name_of(Category category) {
   return names[static_cast<std::size_t>(category)];
 }
 
+// The PTX manual gives the fields: the columns in eights at bit 17, and the rows in sixteens at bit 24.
+float products_of_descriptor(std::uint32_t descriptor) {
+  return static_cast<float>((descriptor >> 17 & 0x3f) * (descriptor >> 24 & 0x1f));
+}
+
 Operand copied_by(const Instruction& instruction) {
   if (instruction.operation == Operation::mov) {
     return instruction.sources[0];

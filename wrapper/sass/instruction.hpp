@@ -37,16 +37,27 @@ enum class Operation : std::uint8_t {
   plop3,     ///< `table` applied to the predicates a, b and c.
   prmt,      ///< The bytes of c:a that b selects.
   iabs,
-  imnmx, ///< c ? min(a, b) : max(a, b). Also VIMNMX.
+  imnmx,       ///< c ? min(a, b) : max(a, b). Also VIMNMX.
+  add_min_max, ///< d ? min(a + b, c) : max(a + b, c).
+  min_max3,    ///< d ? min(a, b, c) : max(a, b, c).
+  extend,      ///< The low b bits of a, with their sign if `is_signed`.
+  bit_mask,    ///< b ones, from bit a on.
+  count_ones,
+  find_leading_one, ///< Its place, or with `high` the zeros before it.
+  reverse_bits,
+  dot_product,       ///< Of packed integers.
+  pack_predicates,   ///< a, with the bits that b selects taken from the predicates c.
+  unpack_predicates, ///< The reverse.
   isetp, ///< (a `comparison` b) `combination` c. With `extended`, d is the outcome for the low halves.
 
   fadd, ///< These five in any precision: see `category`.
   fmul,
   ffma,
   fmnmx,
-  fsetp,   ///< As isetp.
-  mufu,    ///< `function` of a.
-  convert, ///< a, of type `from`, as type `to`.
+  fsetp,          ///< As isetp.
+  check_division, ///< Whether a / b needs the routine for extreme numbers.
+  mufu,           ///< `function` of a.
+  convert,        ///< a, of type `from`, as type `to`.
   mma,
 
   load,      ///< See `memory`. Also LDC, ULDC and LDSM.
@@ -56,9 +67,15 @@ enum class Operation : std::uint8_t {
   copy,      ///< Global to shared memory or back, past the registers: LDGSTS and the bulk copies.
 
   shuffle,
-  vote,    ///< Also REDUX: the result is the same in all lanes.
-  barrier, ///< BAR, of a thread block.
-  fence,   ///< MEMBAR, FENCE
+  vote,   ///< The lanes where a holds, and whether it holds for any, or with `high` for all.
+  reduce, ///< One result for the warp, or for the block.
+  elect,  ///< True in one lane.
+  sleep,
+  commit_copies, ///< Ends a group of asynchronous copies.
+  await_copies,  ///< Until no more than `shift` groups are under way.
+  await_arrival, ///< An operation on a barrier in shared memory.
+  barrier,       ///< BAR, of a thread block.
+  fence,         ///< MEMBAR, FENCE
 
   branch,          ///< To `target`.
   indirect_branch, ///< Through a table.
@@ -94,6 +111,31 @@ enum class Category : std::uint8_t {
 };
 constexpr std::size_t k_category_count = static_cast<std::size_t>(Category::uniform) + 1;
 
+/// The part of a multiprocessor that an instruction occupies, besides a scheduler and any memory.
+enum class Pipe : std::uint8_t {
+  none,
+  fp32,
+  half,
+  integer, ///< It also compares, selects and packs floats.
+  multiply,
+  wide_multiply,
+  special, ///< The special function unit, which also converts and counts bits.
+  fp64,
+  fp64_conversion,
+  tensor,
+  group_tensor, ///< For several warps at once.
+  shuffle,
+};
+
+/// What the compiler tells the scheduler. A result of no fixed latency is announced on a scoreboard.
+struct Schedule {
+  static constexpr std::uint8_t k_scoreboards = 6;
+
+  std::uint8_t stall = 1;                 ///< The cycles until the warp's next instruction.
+  std::uint8_t announces = k_scoreboards; ///< The scoreboard of its result, if it is one of them.
+  std::uint8_t awaits = 0;                ///< A bit for each scoreboard that it waits for.
+};
+
 /// As in "global memory".
 std::string_view name_of(Category category);
 
@@ -128,8 +170,10 @@ struct Operand {
   Kind kind = Kind::none;
   std::uint8_t count = 1; ///< How many consecutive registers, or words of a constant.
   std::uint8_t bank = 0;
-  bool negated = false;    ///< -x, or !p; in an `extended` addition, ~x. Not kept for floats.
-  std::uint32_t value = 0; ///< The first register's number, the immediate's bits, or an offset in bytes.
+  bool negated = false; ///< -x, or !p; in an `extended` addition, ~x. Not for floats.
+  bool float_negated = false;
+  bool float_absolute = false; ///< Applied first.
+  std::uint32_t value = 0;     ///< The first register's number, the immediate's bits, or an offset in bytes.
 
   bool operator==(const Operand&) const = default;
 };
@@ -145,17 +189,19 @@ struct Memory {
   std::uint8_t bank = 0;  ///< In the constant space.
   bool read_only = false; ///< LDG.CONSTANT
   bool strong = false;    ///< Volatile or atomic in scope.
+  bool is_matrix = false; ///< Eight lanes for each 4 of `bytes` name a row of 16 bytes.
   std::int32_t offset = 0;
   Operand base;       ///< A register, a pair, or none.
   Operand uniform;    ///< A uniform register, a pair, or none.
   Operand descriptor; ///< A uniform pair with the caching policy, or none. It is no part of the address.
 };
 
-/// Comparisons of floats that also hold for a NaN are given as the ordered ones.
+/// Comparisons of floats that also hold for a NaN are given as the ordered ones. `other` tests for a NaN.
 enum class Comparison : std::uint8_t { never, lt, eq, le, gt, ne, ge, always, other };
 enum class Combination : std::uint8_t { both, either, differ }; ///< AND, OR, XOR
 enum class MathFunction : std::uint8_t { cos, sin, ex2, lg2, rcp, rsq, rcp64h, rsq64h, sqrt, tanh, other };
 enum class Atomic : std::uint8_t { add, min, max, inc, dec, bit_and, bit_or, bit_xor, exchange, compare };
+enum class Rounding : std::uint8_t { nearest, down, up, to_zero };
 enum class Shuffle : std::uint8_t { index, up, down, butterfly };
 
 /// `narrow` is a float of 16 bits or fewer, packed or not.
@@ -165,6 +211,11 @@ struct Instruction {
   const char* mnemonic = ""; ///< Without modifiers: "IMAD".
   Operation operation = Operation::unknown;
   Category category = Category::unknown;
+  Pipe pipe = Pipe::none;
+  Schedule schedule;
+  /// How many of its pipe's usual instructions it is worth. On the tensor pipes that is a 16x8x16 product of
+  /// halves, and zero says to ask products_of_descriptor() about the second word of d.
+  float size = 1;
 
   Operand guard;                  ///< A predicate; none if it always runs, the immediate 0 if it never does.
   std::array<Operand, 3> results; ///< Each in a fixed place: the register, if it can have one, is first.
@@ -175,11 +226,17 @@ struct Instruction {
   bool has_target = false;
   bool conditional = false; ///< A branch, call, return or exit that may also fall through.
 
-  bool is_signed = false; ///< imad*, isetp, imnmx, shr. For lea_hi: c is the sign of a, and given as 0.
-  bool extended = false;  ///< .X or .EX: the high half of a longer operation.
-  bool high = false;      ///< shl, shr
-  std::uint8_t shift = 0; ///< lea, lea_hi
-  std::uint8_t table = 0; ///< lop3, plop3: the result where a is 0xf0, b 0xcc and c 0xaa.
+  bool is_signed =
+      false; ///< imad*, isetp, imnmx, shr, convert. For lea_hi: c is the sign of a, and given as 0.
+  bool extended = false;                 ///< .X or .EX: the high half of a longer operation.
+  bool high = false;                     ///< shl, shr
+  std::uint8_t shift = 0;                ///< lea, lea_hi
+  std::uint8_t table = 0;                ///< lop3, plop3: the result where a is 0xf0, b 0xcc and c 0xaa.
+  bool saturates = false;                ///< A float result is kept from 0 to 1.
+  bool is_packed = false;                ///< It works on both halves of its registers.
+  bool holds_for_numbers = false;        ///< Of a test for a NaN.
+  bool spans_blocks = false;             ///< Of a fence.
+  Rounding rounding = Rounding::nearest; ///< convert
   Comparison comparison = Comparison::other;
   Combination combination = Combination::both;
   MathFunction function = MathFunction::other;
@@ -191,6 +248,9 @@ struct Instruction {
   bool known() const { return operation != Operation::unknown; }
   bool guarded() const { return guard.kind != Operand::Kind::none; }
 };
+
+/// The 16x8x16 products in a multiplication from tensor memory, whose shape is a run-time word.
+float products_of_descriptor(std::uint32_t descriptor);
 
 /// The source of an instruction that does nothing but copy it, be that a MOV or an IMAD; else none.
 Operand copied_by(const Instruction& instruction);

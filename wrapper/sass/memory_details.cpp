@@ -205,6 +205,7 @@ bool move_matrices(const Encoding& bits, Instruction& instruction) {
   const bool loads = instruction.operation == Operation::load;
   instruction.memory.space = Space::shared;
   instruction.memory.bytes = static_cast<std::uint8_t>(4 * matrices);
+  instruction.memory.is_matrix = true;
   read_window_address(bits, instruction.memory, loads ? 32 : 64);
   widen(loads ? instruction.results[0] : instruction.sources[0], matrices);
   return matrices <= 4;

@@ -1,5 +1,7 @@
 #include "sass/details.hpp"
 
+#include <algorithm>
+
 // A warp shares each matrix, so the shape and the types say how many registers of each lane hold it.
 
 namespace kb::sass::details {
@@ -11,13 +13,16 @@ bool set_fragments(Instruction& instruction, unsigned left, unsigned right, unsi
   widen(instruction.sources[1], right);
   widen(instruction.sources[2], sum);
   widen(instruction.results[0], sum);
+  instruction.size = static_cast<float>(left) / 4;
   return true;
 }
 
 /// A uniform predicate, numbered backwards, says whether the product is added to the sum or replaces it.
-bool set_group_fragments(const Encoding& bits, Instruction& instruction, unsigned sum) {
+bool set_group_fragments(const Encoding& bits, Instruction& instruction, unsigned columns, unsigned sum) {
   instruction.sources[3] = Encoding::predicate(7 - bits.field(87, 3), bits.bit(90), true);
-  return set_fragments(instruction, 4, 4, sum);
+  set_fragments(instruction, 4, 4, sum);
+  instruction.size = static_cast<float>(columns) / 8;
+  return true;
 }
 
 } // namespace
@@ -46,8 +51,10 @@ bool integer_mma(const Encoding& bits, Instruction& instruction) {
 
 bool double_mma(const Encoding& bits, Instruction& instruction) {
   const std::uint32_t shape = bits.field(76, 2); // 8x8x4, then 16x8 by 4, 8 and 16.
-  return shape == 0 ? set_fragments(instruction, 2, 2, 4)
-                    : set_fragments(instruction, 2U << shape, 1U << shape, 8);
+  set_fragments(instruction, 2U << shape, std::max(1U << shape, 2U), shape == 0 ? 4 : 8);
+  // It has eight or more multiply-adds for each lane, at twice the rate of the plain ones.
+  instruction.size = static_cast<float>(4U << shape);
+  return true;
 }
 
 bool quarter_mma(const Encoding& bits, Instruction& instruction) {
@@ -70,7 +77,7 @@ bool scaled_mma(const Encoding& bits, Instruction& instruction) {
 bool float_group_mma(const Encoding& bits, Instruction& instruction) {
   const bool sparse = bits.bit(73);
   const unsigned columns = (bits.field(53, 5) + 1) * 8;
-  return !sparse && set_group_fragments(bits, instruction, bits.bit(75) ? columns / 2 : columns / 4);
+  return !sparse && set_group_fragments(bits, instruction, columns, bits.bit(75) ? columns / 2 : columns / 4);
 }
 
 // The widths are 8, 16, 24 and 32, then multiples of 16. Each has three codes, of which the first is dense.
@@ -78,12 +85,13 @@ bool integer_group_mma(const Encoding& bits, Instruction& instruction) {
   const std::uint32_t shape = bits.field(53, 6);
   const unsigned step = shape / 3;
   const unsigned columns = step < 4 ? (step + 1) * 8 : (step - 1) * 16;
-  return shape % 3 == 0 && set_group_fragments(bits, instruction, columns / 2);
+  return shape % 3 == 0 && set_group_fragments(bits, instruction, columns, columns / 2);
 }
 
 // The matrices are in shared or tensor memory, and uniform registers describe them.
 bool tensor_memory_mma(const Encoding& bits, Instruction& instruction) {
   instruction.category = Category::tensor;
+  instruction.size = 0;
   instruction.sources[3] = bits.uniform_register(40, 2);
   instruction.sources[4] = bits.own_predicate(87);
   const std::uint32_t type = bits.field(72, 2);

@@ -209,7 +209,7 @@ private:
     return passes;
   }
 
-  bool check(const Record& record, const Output& output) { return show(m_gate.judge_record(record), output); }
+  bool check(Record& record, const Output& output) { return show(m_gate.judge_record(record), output); }
 
   /// A failure should name its lines, so the record gets them first if it can.
   bool check_with_lines(Record& record, const Output& output) {

@@ -1,6 +1,7 @@
 #include "wrap/gate.hpp"
 
 #include "budget/budget_file.hpp"
+#include "budget/launches.hpp"
 #include "inputs/decoding.hpp"
 #include "sys/hash.hpp"
 #include "sys/log.hpp"
@@ -105,10 +106,18 @@ bool Gate::prepare(Record& record) const {
   return has_moved || has_learnt;
 }
 
-Judgement Gate::judge_record(const Record& record) {
+Judgement Gate::judge_record(Record& record) {
   if (!m_budget) {
     return {};
   }
+  Judgement judgement = judge_as_it_is(record);
+  if (fit_code_facts(record, known_launches(record.measurements.kernels, judgement.verdict))) {
+    return judge_as_it_is(record);
+  }
+  return judgement;
+}
+
+Judgement Gate::judge_as_it_is(const Record& record) {
   JudgeOptions options{.completeness = Completeness::one_command,
                        .link_follows = m_under_module && !record.is_link};
   Judgement judgement{rows_for(record.measurements)};

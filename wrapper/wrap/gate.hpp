@@ -45,10 +45,11 @@ public:
   /// Makes the paths of an earlier record relative to roots(), and adds any code facts that it needs and
   /// lacks. True if it has changed.
   bool prepare(Record& record) const;
-  /// `record` has paths relative to roots().
-  Judgement judge_record(const Record& record);
+  /// `record` has paths relative to roots(). Its code facts are first fitted to the launches that are known.
+  Judgement judge_record(Record& record);
 
 private:
+  Judgement judge_as_it_is(const Record& record);
   /// The blocks of the kernels' sources, and the rows made from a log.
   Baseline rows_for(const Measurements& measurements) const;
 

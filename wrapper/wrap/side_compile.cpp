@@ -1,6 +1,7 @@
 #include "wrap/side_compile.hpp"
 
 #include "binary/code.hpp"
+#include "budget/launches.hpp"
 #include "hazards/code_facts.hpp"
 #include "inputs/decoding.hpp"
 #include "model/name.hpp"
@@ -85,7 +86,11 @@ std::vector<KernelCode> wanted_code(std::string_view bytes, const LineSearch& se
   return found;
 }
 
-void find_twins(LineSearch& search, const Replayer& replayer) {
+void find_twins(LineSearch& search, const Replayer& replayer, const KnownLaunches& launches) {
+  std::map<std::string_view, const Kernel*> by_symbol;
+  for (const Kernel* kernel : search.kernels) {
+    by_symbol.emplace(kernel->symbol, kernel);
+  }
   const std::vector<KernelCode> lined = wanted_code(replayer.compile_with_lines(search.arch), search);
   std::multimap<std::string_view, const KernelCode*> by_name;
   for (const KernelCode& each : lined) {
@@ -95,10 +100,10 @@ void find_twins(LineSearch& search, const Replayer& replayer) {
     const auto [first, last] = by_name.equal_range(built.kernel.name);
     const auto same = std::find_if(
         first, last, [&](const auto& entry) { return sass::same_code(entry.second->code, built.code); });
-    if (same != last) {
+    if (const auto own = by_symbol.find(built.kernel.symbol); same != last && own != by_symbol.end()) {
       Kernel& twin = search.twins.kernels.emplace_back(same->second->kernel);
       twin.symbol = built.kernel.symbol;
-      twin.code = facts_of(same->second->code);
+      twin.code = facts_of(*own->second, same->second->code, launches.of(*own->second));
     }
   }
 }
@@ -168,7 +173,7 @@ bool add_lines(Record& record, const Verdict& verdict, const Relay& relay) {
                      "(KERNEL_BUDGET_LINES=off skips this)\n",
                      printable(display_path(source))));
       }
-      find_twins(search, replayer);
+      find_twins(search, replayer, known_launches(record.measurements.kernels, verdict));
       gained = take_all_lines(search, record) || gained;
     });
   }

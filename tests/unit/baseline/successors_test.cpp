@@ -29,7 +29,7 @@ Kernel with_spills(const std::string& name, std::int64_t bytes, const std::strin
 
 Kernel with_code(const std::string& name, std::int64_t registers, const std::string& summary) {
   Kernel kernel = sized(name, registers);
-  kernel.code = CodeFacts{.hazards = {"v1," + summary}};
+  kernel.code = CodeFacts{.hazards = {"v2," + summary}};
   return kernel;
 }
 

@@ -111,7 +111,7 @@ private:
     kernel.advisories =
         m_chance() % 8 == 0 ? std::vector<Advisory>{{"C7510", "serialized"}} : std::vector<Advisory>();
     kernel.code = CodeFacts{
-        .hazards = {pick({"v1,cost:100", "v1,cost:110", "v1,cost:900,fp64:90", "v1,cost:110,fp64:8"})},
+        .hazards = {pick({"v2,cost:100", "v2,cost:110", "v2,cost:900,fp64:90", "v2,cost:110,fp64:8"})},
         .digest = std::to_string(m_chance()),
         .calls_pointer = m_chance() % 16 == 0};
   }
@@ -153,7 +153,7 @@ KernelNames failed_by_build(const RandomProject& project, const Verdict& whole, 
   Gate gate(project.budget_path(), Mode::error, std::nullopt);
   std::vector<Record> records = project.records();
   KernelNames names;
-  for (const Record& record : records) {
+  for (Record record : records) {
     const Judgement judgement = gate.judge_record(record);
     names.merge(failing_kernels(judgement.verdict.findings));
     has_spoken = has_spoken || !judgement.verdict.findings.empty();

@@ -1,7 +1,7 @@
 #include "hazards/hazards.hpp"
 
-#include "hazards/footprint.hpp"
 #include "hazards/sketch.hpp"
+#include "timing/banks.hpp"
 
 #include <doctest/doctest.h>
 
@@ -43,6 +43,10 @@ Middle in_loop(const Middle& extra, std::uint32_t unrolled = 4) {
   };
 }
 
+std::optional<Hazards> analyse(const sass::Code& code, const KernelLaunch& launch = {}) {
+  return hazards::analyse(Kernel(), code, launch);
+}
+
 int weight(std::string_view cause, const Middle& middle, int arch = 90) {
   return analyse(kernel(middle, arch)).value().summary.weight_of(cause);
 }
@@ -50,7 +54,7 @@ int weight(std::string_view cause, const Middle& middle, int arch = 90) {
 void nothing(Sketch&, Operand, Operand) {}
 
 void doubles(Sketch& s, Operand x, Operand) {
-  s.work(x, 4, Category::fp64);
+  s.work(s.copy(x), 4, Category::fp64);
 }
 
 TEST_CASE("a plain kernel has no hazards") {
@@ -59,8 +63,9 @@ TEST_CASE("a plain kernel has no hazards") {
 }
 
 TEST_CASE("double precision weighs by the architecture, and by where it is") {
-  CHECK(weight("fp64", doubles, 90) == 0); // Hidden behind the load.
-  CHECK(weight("fp64", doubles, 86) > 50);
+  CHECK(weight("fp64", doubles, 90) == 0);       // Hidden behind the load.
+  CHECK(weight("fp64", doubles, 86) >= k_heavy); // As long as the load takes there.
+  CHECK(weight("fp64", in_loop(doubles), 86) > 90);
   CHECK(weight("fp64", in_loop(doubles), 90) > k_heavy);
   const auto before_a_loop = [](Sketch& s, Operand x, Operand index) {
     s.work(x, 1, Category::fp64);
@@ -74,8 +79,7 @@ TEST_CASE("unrolling further changes no verdict") {
   const HazardSummary by_sixteen = analyse(kernel(in_loop(doubles, 16)))->summary;
   const Changes changes = compare(by_four, by_sixteen);
   CHECK((changes.worse.empty() && changes.better.empty()));
-  CHECK(static_cast<double>(by_sixteen.cost) ==
-        doctest::Approx(static_cast<double>(by_four.cost)).epsilon(0.15));
+  CHECK(by_sixteen.guessed.at(0).cycles == doctest::Approx(by_four.guessed.at(0).cycles).epsilon(0.15));
 }
 
 TEST_CASE("a loop of a known length weighs by that length") {
@@ -139,11 +143,12 @@ TEST_CASE("a column of a tile conflicts unless the rows are padded") {
 
 TEST_CASE("banks are counted among the lanes that are served together") {
   const auto replays = [](std::uint32_t stride, std::uint32_t width) {
-    sass::LaneNumbers offsets{};
-    for (std::uint32_t lane = 0; lane < sass::k_warp_size; ++lane) {
+    timing::Addresses offsets{};
+    for (std::uint64_t lane = 0; lane < timing::k_lanes; ++lane) {
       offsets[lane] = lane * stride;
     }
-    return bank_replays(offsets, width, sass::k_warp_size);
+    const timing::BankUse use = timing::use_of_banks(offsets, timing::k_all_lanes, width);
+    return use.cycles - use.least;
   };
   CHECK(replays(0, 4) == 0);
   CHECK(replays(1, 1) == 0);
@@ -205,7 +210,7 @@ TEST_CASE("what a loop should not hold is named") {
       {"synchronisation", [](Sketch& s, Operand, Operand) { s.barrier(); }},
       {"division",
        [](Sketch& s, Operand x, Operand) {
-         s.emit("FCHK", Operation::other, Category::fp32, {x, x});
+         s.emit("FCHK", Operation::check_division, Category::fp32, {x, x});
        }},
       {"conversions",
        [](Sketch& s, Operand x, Operand) { s.emit("F2I", Operation::convert, Category::conversion, {x}); }},
@@ -227,8 +232,9 @@ TEST_CASE("tensor cores are an asset") {
   const auto product = [](Sketch& s, Operand x, Operand) {
     s.emit("HMMA", Operation::mma, Category::tensor, {x, x, x}, x);
   };
+  const auto by_hand = [](Sketch& s, Operand x, Operand) { s.work(x, 64); };
   const Changes changes =
-      compare(analyse(kernel(in_loop(product)))->summary, analyse(kernel(in_loop(nothing)))->summary);
+      compare(analyse(kernel(in_loop(product)))->summary, analyse(kernel(in_loop(by_hand)))->summary);
   CHECK(changes.worse.at(0).cause->key == "tensor_cores");
 }
 
@@ -270,6 +276,52 @@ TEST_CASE("lines give a hazard its places, heaviest first, and change nothing el
   CHECK(with.found[0].locations[1].line == 7);
 }
 
+TEST_CASE("a loop runs as often as its argument says, however often that is") {
+  const auto cycles = [](std::int64_t count) {
+    const KernelLaunch launch = {.block = {256, 1, 1}, .grid = {132 * 8, 1, 1}, .arguments = {{4, count}}};
+    return analyse(kernel(in_loop(doubles)), launch)->summary.known.at(0).cycles;
+  };
+  // Each pass has four doubles at half a cycle each, in 64 warps.
+  CHECK(cycles(1'000'000) > 1e6 * 4 * 0.5 * 64);
+  CHECK(cycles(1'000'000) < 1e6 * 4 * 0.5 * 64 * 1.5);
+  CHECK(cycles(1'000'000'000) == doctest::Approx(1000 * cycles(1'000'000)).epsilon(0.02));
+}
+
+TEST_CASE("a grid that leaves the GPU idle takes as long as one that fills it") {
+  const auto cycles = [](std::int64_t blocks) {
+    const KernelLaunch launch = {.block = {1024, 1, 1}, .grid = {blocks, 1, 1}, .arguments = {{4, 100'000}}};
+    return analyse(kernel(in_loop(doubles)), launch)->summary.known.at(0).cycles;
+  };
+  CHECK(cycles(8) == doctest::Approx(cycles(132)).epsilon(0.02));
+  CHECK(cycles(133) > 1.8 * cycles(132));
+}
+
+TEST_CASE("a stride that is an argument is a doubt until it is known") {
+  const auto stored_at = [](Operand stride) {
+    return kernel([stride](Sketch& s, Operand x, Operand index) {
+      s.store(s.element(1, s.multiply(index, stride)), x);
+    });
+  };
+  const auto changes = [&](const KernelLaunch& launch) {
+    return compare(analyse(stored_at(Sketch::number(1)), launch)->summary,
+                   analyse(stored_at(Sketch::parameter(3)), launch)->summary);
+  };
+  CHECK(changes({}).worse.empty());
+  CHECK(changes({}).doubtful.at(0).slowdown->guess == Guess::unit_strides);
+  CHECK(changes({.arguments = {{4, 64}}}).worse.at(0).cause->key == "uncoalesced");
+  CHECK(changes({.arguments = {{4, 1}}}).worse.empty());
+  CHECK(changes({.arguments = {{4, 1}}}).doubtful.empty());
+}
+
+TEST_CASE("a counter is followed through a spill slot") {
+  const auto strided = [](Sketch& s, Operand x, Operand index) {
+    s.store(Sketch::number(16), s.multiply(index, Sketch::number(64)), Space::local);
+    s.store(s.element(1, s.load(Sketch::number(16), Space::local)), x);
+  };
+  CHECK(analyse(kernel(strided))->find("uncoalesced")->detail ==
+        "the lanes' addresses are 256 bytes or more apart");
+}
+
 /// Instructions of any operation on any operands, with branches anywhere.
 sass::Code nonsense(std::uint32_t seed) {
   std::mt19937 random(seed);
@@ -281,7 +333,15 @@ sass::Code nonsense(std::uint32_t seed) {
     const std::uint32_t value = kind == Operand::Kind::special ? 0x21
                                 : below(4) == 0                ? static_cast<std::uint32_t>(random())
                                                                : below(6);
-    return Operand{kind, static_cast<std::uint8_t>(below(5) == 0 ? below(9) : 1), 0, below(4) == 0, value};
+    // The decoder gives only registers that exist.
+    const bool is_predicate = kind == Operand::Kind::predicate || kind == Operand::Kind::uniform_predicate;
+    const bool is_register = kind == Operand::Kind::reg || kind == Operand::Kind::uniform_reg;
+    return Operand{.kind = kind,
+                   .count = static_cast<std::uint8_t>(below(5) == 0 && !is_predicate ? 1 + below(8) : 1),
+                   .negated = below(4) == 0,
+                   .value = is_predicate  ? value % 7
+                            : is_register ? value % 247
+                                          : value};
   };
   Sketch s;
   const std::uint32_t size = 1 + below(120);
@@ -297,13 +357,15 @@ sass::Code nonsense(std::uint32_t seed) {
     it.guard = below(6) == 0 ? operand() : Operand();
     it.results[1] = operand();
     it.table = static_cast<std::uint8_t>(random());
-    it.shift = static_cast<std::uint8_t>(random());
+    it.shift = static_cast<std::uint8_t>(below(32));
+    it.schedule = {static_cast<std::uint8_t>(below(16)), static_cast<std::uint8_t>(below(8)),
+                   static_cast<std::uint8_t>(below(64))};
     it.high = below(2) == 0;
     it.extended = below(6) == 0;
     it.comparison = static_cast<Comparison>(below(9));
     if (it.operation >= Operation::load && it.operation <= Operation::copy) {
       it.memory = {.space = static_cast<Space>(below(7)),
-                   .bytes = static_cast<std::uint8_t>(below(40)),
+                   .bytes = static_cast<std::uint8_t>(1 << below(6)),
                    .base = operand()};
     }
   }

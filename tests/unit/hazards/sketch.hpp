@@ -35,6 +35,7 @@ public:
   Operand emit(const char* mnemonic, Operation operation, Category category,
                std::initializer_list<Operand> sources, std::optional<Operand> result = std::nullopt) {
     Instruction instruction = {.mnemonic = mnemonic, .operation = operation, .category = category};
+    instruction.pipe = pipe_for(operation, category);
     std::ranges::copy(sources, instruction.sources.begin());
     instruction.results[0] =
         result.value_or(Operand{.kind = Operand::Kind::reg, .value = 2 + 4 * (m_registers++ % 63)});
@@ -132,7 +133,7 @@ public:
     sass::Function function = {
         .name = "work", .instructions = m_instructions, .calls = m_calls, .understood = true};
     function.flow = sass::find_flow(function.instructions, 0, {});
-    return {arch, {function}};
+    return {arch, {function}, {{0x210, 8}, {0x218, 8}, {0x220, 8}, {0x228, 4}}};
   }
 
   sass::Index branch(Operand guard) {
@@ -147,6 +148,14 @@ public:
   }
 
 private:
+  static sass::Pipe pipe_for(Operation operation, Category category) {
+    using sass::Pipe;
+    if (category == Category::conversion || operation == Operation::check_division) {
+      return Pipe::special;
+    }
+    return category == Category::fp64 ? Pipe::fp64 : category == Category::tensor ? Pipe::tensor : Pipe::none;
+  }
+
   std::vector<Instruction> m_instructions;
   std::vector<sass::Call> m_calls;
   std::uint32_t m_registers = 0;

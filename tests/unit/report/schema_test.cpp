@@ -58,8 +58,9 @@ TEST_CASE("the schema and the manual have every hazard and asset") {
   }
   for (const auto& [kind, expected] : keys) {
     KeySet listed;
-    schema.root()["definitions"][kind == hazards::Kind::asset ? "asset" : "hazard"]["enum"].for_each(
-        [&](JsonValue name) { listed.insert(name.text()); });
+    schema
+        .root()["definitions"][std::array{"hazard", "asset", "loss"}[static_cast<std::size_t>(kind)]]["enum"]
+        .for_each([&](JsonValue name) { listed.insert(name.text()); });
     CHECK((listed == expected));
   }
 }

@@ -1,4 +1,3 @@
-#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 namespace kb::hazards {
@@ -8,11 +7,10 @@ void find_async_copy(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     if (site.is(Operation::copy)) {
       // One lane starts a bulk copy for the whole block, so each warp would wait in its place.
-      const double waits =
-          site.access && site.instruction->memory.bytes != 0 ? site.runs : site.runs * k_warps_a_block;
+      const double waits = site.access != nullptr ? site.runs : site.runs * profile.warps_a_block;
       // Outside a loop there is little work for the copy to overlap.
-      const Cost wait = site.loop != k_none ? Cost{.stall = k_wait_for_memory} : Cost{.issue = k_slot};
-      tally.add(profile, site, wait * waits, {.text = "{}", .name = site.instruction->mnemonic});
+      const Cost wait = site.loop != k_none ? wait_for_memory(profile) : slots(1);
+      tally.add(site, wait * waits, {.text = "{}", .name = site.instruction->mnemonic});
     }
   }
 }

@@ -4,21 +4,17 @@ namespace kb::hazards {
 namespace {
 
 void find_atomics(const Profile& profile, Tally& tally) {
-  for (const Site& site : profile.sites) {
-    if (profile.is_in_loop(site, Trips::Kind::retry)) {
-      // A native atomic would take the place of the whole loop.
-      const double swaps = site.is_atomic() ? site.runs / profile.trips[site.loop].count : 0;
-      const Cost native = site.access ? site.access->ideal * swaps : Cost();
-      tally.add(profile, site, excess(site.cost, native), {"an atomic is a loop of compare-and-swap"});
-    } else if (site.is_atomic() && site.access) {
-      const Access& access = *site.access;
-      const Value& address = site.inputs->address;
-      const std::string_view text = address.is_uniform() ? "all lanes update one address"
-                                    : address.is_regular()
-                                        ? "many warps update the same addresses"
-                                        : "each lane updates an address that its data picks";
-      tally.add(profile, site, excess(access.cost, access.ideal) * site.runs, {text});
+  for (const Site& site : profile.memory_sites) {
+    if (!site.is_atomic()) {
+      continue;
     }
+    const bool retries = site.loop != k_none && profile.loop_of(site)->outline->retries;
+    const std::string_view text = retries ? "an atomic is a loop of compare-and-swap"
+                                  : site.address.is(timing::k_loaded)
+                                      ? "each lane updates an address that its data picks"
+                                  : site.access->stride == 0 ? "all lanes update one address"
+                                                             : "many warps update the same addresses";
+    tally.add(site, excess(site.access->cost, site.access->ideal) * site.runs, {text});
   }
 }
 

@@ -7,7 +7,7 @@ void find_bank_conflicts(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::shared) && site.loads_or_stores()) {
       const Access& access = *site.access;
-      tally.add(profile, site, excess(access.cost, access.ideal) * site.runs,
+      tally.add(site, excess(access.cost, access.ideal) * site.runs,
                 {"a {}-way conflict", access.cost.l1 / access.ideal.l1});
     }
   }

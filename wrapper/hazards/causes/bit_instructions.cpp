@@ -4,13 +4,12 @@ namespace kb::hazards {
 namespace {
 
 /// The shortest way by shifts and masks.
-constexpr Cost k_bits_by_masks = {.issue = 15 * k_integer_cycles};
+constexpr Cost k_bits_by_masks = integer_slots(15);
 
 void find_bit_instructions(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
-    if (site.is(Category::integer) && site.cost.special > 0) {
-      tally.add(profile, site, k_bits_by_masks * site.runs,
-                {.text = "{}", .name = site.instruction->mnemonic});
+    if (site.is(Category::integer) && site.instruction->pipe == Pipe::special) {
+      tally.add(site, k_bits_by_masks * site.runs, {.text = "{}", .name = site.instruction->mnemonic});
     }
   }
 }

@@ -1,4 +1,3 @@
-#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 namespace kb::hazards {
@@ -8,10 +7,10 @@ void find_constant_index(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::constant)) {
       const Access& access = *site.access;
-      const double addresses = access.cost.l1 / access.ideal.l1 / k_constant_address;
+      const double addresses = access.cost.l1 / access.ideal.l1 / timing::assumed::k_constant_address;
       const std::string_view text = addresses > 1 ? "about {} addresses are served one after another"
                                                   : "a loop reads constants at a run-time index";
-      tally.add(profile, site, excess(access.cost, access.ideal) * site.runs, {text, addresses});
+      tally.add(site, excess(access.cost, access.ideal) * site.runs, {text, addresses});
     }
   }
 }

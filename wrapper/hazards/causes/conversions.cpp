@@ -1,31 +1,35 @@
 #include "hazards/routines.hpp"
 #include "hazards/rule.hpp"
 
+#include <set>
+
 namespace kb::hazards {
 namespace {
 
-/// For each block, whether it holds a division or a routine, whose conversions are counted with it.
-std::vector<bool> blocks_with_routines(const Profile& profile) {
-  std::vector<bool> found(profile.traced.flow().blocks.size());
+using Block = std::pair<Index, Index>; ///< A function, and one of its blocks.
+
+Block block_of(const Profile& profile, const Site& site) {
+  return {site.function, profile.function_of(site).flow.block_of[site.at]};
+}
+
+/// The conversions in a division or a routine are counted with it.
+std::set<Block> blocks_with_routines(const Profile& profile) {
+  std::set<Block> found;
   for (const Site& site : profile.sites) {
-    if (is_integer_reciprocal(profile.traced, site.at) || routine_marked_by(profile.traced, site.at)) {
-      found[profile.traced.flow().block_of[site.at]] = true;
+    if (is_integer_reciprocal(profile, site) || routine_marked_by(site) != nullptr) {
+      found.insert(block_of(profile, site));
     }
   }
   return found;
 }
 
 void find_conversions(const Profile& profile, Tally& tally) {
-  std::vector<bool> has_routine;
+  const std::set<Block> routines = blocks_with_routines(profile);
   for (const Site& site : profile.sites) {
-    if (!site.is(Category::conversion) || site.cost.special == 0 || converts_fp64(*site.instruction)) {
-      continue;
-    }
-    if (has_routine.empty()) {
-      has_routine = blocks_with_routines(profile);
-    }
-    if (!has_routine[profile.traced.flow().block_of[site.at]]) {
-      tally.add(profile, site, site.cost, {"a conversion or a rounding runs on the special function unit"});
+    const bool is_slow =
+        site.is(Category::conversion) && site.cost.special + site.cost.fp64 > 0 && !site.converts_doubles();
+    if (is_slow && !profile.function_of(site).internal && !routines.contains(block_of(profile, site))) {
+      tally.add(site, site.cost, {"a conversion or a rounding runs on the special function unit"});
     }
   }
 }

@@ -5,12 +5,14 @@ namespace {
 
 void find_divergence(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
-    if (site.busy_lanes < 1 && !profile.is_in_loop(site, Trips::Kind::retry)) {
-      const bool is_by_trips = site.loop != k_none && profile.trips[site.loop].lanes_staying < 1;
+    if (site.busy_lanes < 1) {
+      const bool is_by_trips = site.loop != k_none && profile.loop_of(site)->is_uneven;
       const std::string_view text = is_by_trips ? "the lanes go round a loop different numbers of times"
                                                 : "this runs with about {} of the 32 lanes";
-      tally.add(profile, site, site.cost.on_chip() * (1 - site.busy_lanes),
-                {text, site.busy_lanes * k_lanes});
+      tally.add(site,
+                (site.cost.on_chip() + Cost{.waiting = site.access ? 0 : site.cost.waiting}) *
+                    (1 - site.busy_lanes),
+                {text, site.busy_lanes * timing::k_lanes});
     }
   }
 }

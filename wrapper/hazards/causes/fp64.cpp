@@ -6,7 +6,7 @@ namespace {
 /// A float constant is part of its instruction. A double one takes two moves.
 double constants_moved_for(const Profile& profile, const Site& site) {
   double count = 0;
-  for (const Value& source : site.inputs->sources) {
+  for (const Value& source : site.inputs) {
     const Site* writer = profile.writer_of(source);
     count += source.is_constant() && writer && writer->loop == site.loop ? 1 : 0;
   }
@@ -18,12 +18,15 @@ void find_fp64(const Profile& profile, Tally& tally) {
     if (site.is(Category::fp64)) {
       // A float instruction would take its slot, unless it is one of the many more terms of a double's
       // series.
-      const double slots = 3 * constants_moved_for(profile, site);
-      tally.add(profile, site, {.issue = slots * k_slot * site.runs, .fp64 = site.cost.fp64},
+      const double moves = 3 * constants_moved_for(profile, site);
+      tally.add(site,
+                {.issue = moves * measured::k_issue * site.runs,
+                 .fp64 = site.cost.fp64,
+                 .waiting = site.cost.waiting / 2},
                 {.text = "{} instructions", .name = site.instruction->mnemonic});
-    } else if (site.is(Category::conversion) && converts_fp64(*site.instruction)) {
+    } else if (site.is(Category::conversion) && site.converts_doubles()) {
       const bool narrows = site.instruction->from == sass::Type::f64;
-      tally.add(profile, site, site.cost,
+      tally.add(site, site.cost,
                 {narrows ? "a double is converted back" : "a value is converted to a double"});
     }
   }
@@ -37,6 +40,7 @@ extern const Rule k_fp64_rule = {
               .title = "double-precision arithmetic",
               .cure = "end float literals in f, and call the float form of each maths function"},
     .find = find_fp64,
+    .is_plain_to_see = true,
 };
 
 } // namespace kb::hazards

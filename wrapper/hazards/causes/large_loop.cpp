@@ -4,13 +4,11 @@ namespace kb::hazards {
 namespace {
 
 void find_large_loop(const Profile& profile, Tally& tally) {
-  if (profile.sites.size() <= k_instruction_cache) {
-    return;
-  }
   for (const Site& site : profile.sites) {
-    if (site.loop != k_none && profile.trips[site.loop].size > k_instruction_cache) {
-      const auto size = static_cast<double>(profile.trips[site.loop].size);
-      tally.add(profile, site, {.stall = k_fetch_stall * site.runs}, {"the loop has {} instructions", size});
+    const double size = site.loop == k_none ? 0 : profile.loop_of(site)->outline->size;
+    if (size > measured::k_cached_instructions) {
+      tally.add(site, {.issue = (measured::k_fetched_issue - measured::k_issue) * site.runs},
+                {"the loop has {} instructions", size});
     }
   }
 }

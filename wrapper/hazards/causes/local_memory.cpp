@@ -4,13 +4,11 @@ namespace kb::hazards {
 namespace {
 
 void find_local_memory(const Profile& profile, Tally& tally) {
-  if (profile.is_recursive) {
-    return; // Its frames are a cost of the calls.
-  }
   for (const Site& site : profile.memory_sites) {
-    if (site.is_in(Space::local)) {
-      const bool is_indexed = site.inputs->address.varies() || site.inputs->address.loop_depth > 0;
-      tally.add(profile, site, site.cost,
+    // The frames of a recursive function are a cost of its calls.
+    if (site.is_in(Space::local) && !profile.is_recursive[site.function]) {
+      const bool is_indexed = site.instruction->memory.base.value != sass::k_stack_pointer;
+      tally.add(site, site.cost,
                 {is_indexed ? "an array with a run-time index is kept in local memory"
                             : "a spilled register or an array is kept in local memory"});
     }
@@ -26,6 +24,7 @@ extern const Rule k_local_memory_rule = {
          .title = "local memory traffic",
          .cure = "index arrays by constants, in loops that unroll fully, or allow the kernel more registers"},
     .find = find_local_memory,
+    .is_plain_to_see = true,
 };
 
 } // namespace kb::hazards

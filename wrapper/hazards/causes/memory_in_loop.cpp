@@ -5,8 +5,8 @@ namespace {
 
 /// Past a barrier or in a wait, another thread may have changed the value.
 bool may_be_changed_by_others(const Profile& profile, const Site& site) {
-  const Trips& trips = profile.trips[site.loop];
-  return trips.has_barrier || trips.kind == Trips::Kind::spin || trips.kind == Trips::Kind::retry;
+  const timing::LoopOutline& loop = *profile.loop_of(site)->outline;
+  return loop.has_barrier || loop.polls || loop.retries;
 }
 
 void find_memory_in_loop(const Profile& profile, Tally& tally) {
@@ -16,13 +16,13 @@ void find_memory_in_loop(const Profile& profile, Tally& tally) {
     }
     const bool loads = site.is(Operation::load);
     const Cost saved = site.access->ideal * site.runs + Cost{.issue = site.cost.issue};
-    if (site.access->is_invariant && !may_be_changed_by_others(profile, site)) {
-      const double passes = profile.trips[site.loop].count;
-      tally.add(profile, site, saved * (1 - 1 / passes),
+    if (site.is_invariant && site.loop != k_none && !may_be_changed_by_others(profile, site)) {
+      const double passes = profile.loop_of(site)->passes;
+      tally.add(site, saved * (1 - 1 / passes),
                 {loads ? "each pass of a loop loads the same address"
                        : "each pass of a loop stores to the same address"});
-    } else if (site.access->is_repeat) {
-      tally.add(profile, site, saved,
+    } else if (site.is_repeat) {
+      tally.add(site, saved,
                 {loads ? "the same address is loaded again" : "the same address is stored to again"});
     }
   }

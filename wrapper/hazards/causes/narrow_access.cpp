@@ -1,4 +1,3 @@
-#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 namespace kb::hazards {
@@ -11,14 +10,14 @@ void find_narrow_access(const Profile& profile, Tally& tally) {
       continue;
     }
     const Access& access = *site.access;
-    if (access.shape == Access::Shape::piecemeal) {
-      const Cost waste = excess(access.cost, access.ideal) + avoidable_wait(access, k_enough_bytes_in_flight);
-      tally.add(profile, site, waste * site.runs,
+    if (access.shape == Shape::piecemeal) {
+      const Cost waste = excess(access.cost, access.ideal) * site.runs + avoidable_wait(site);
+      tally.add(site, waste,
                 {"each lane moves its record {} bytes at a time",
                  static_cast<double>(site.instruction->memory.bytes)});
-    } else if (access.shape == Access::Shape::dense && access.batch_bytes < k_word_bytes) {
-      tally.add(profile, site, avoidable_wait(access, k_enough_bytes_in_flight) * site.runs,
-                {"a warp waits for {} bytes from memory", access.batch_bytes * k_lanes});
+    } else if (access.shape == Shape::dense && site.batch_bytes < k_word_bytes) {
+      tally.add(site, avoidable_wait(site),
+                {"a warp waits for {} bytes from memory", site.batch_bytes * timing::k_lanes});
     }
   }
 }

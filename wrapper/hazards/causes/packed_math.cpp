@@ -6,29 +6,22 @@ namespace {
 /// The scalar instructions that would do the same: an extraction or a product for each byte.
 constexpr double k_scalar_dot_product = 8;
 
-/// Scalar halves use the same instructions, with one half of the first source selected for both.
-bool works_on_both_halves(const Profile& profile, const Site& site) {
-  constexpr unsigned k_selector_bit = 74;
-  const bool selects = profile.traced.field(site.at, k_selector_bit, 2) != 0;
-  return !selects && !site.inputs->sources[0].is_constant();
-}
-
 /// The compiler also makes a dot product of scalar code, by gathering the bytes one at a time first.
 bool is_packed_by_hand(const Profile& profile, const Site& site) {
   const auto is_gathered = [&](const Value& value) {
     const Site* writer = profile.writer_of(value);
     return writer && writer->is(Operation::prmt) && writer->loop == site.loop;
   };
-  return is_gathered(site.inputs->sources[0]) || is_gathered(site.inputs->sources[1]);
+  return is_gathered(site.inputs[0]) || is_gathered(site.inputs[1]);
 }
 
 void find_packed_math(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     const Detail detail = {.text = "{}", .name = site.instruction->mnemonic};
-    if (site.is(Category::half) && works_on_both_halves(profile, site)) {
-      tally.add(profile, site, site.cost, detail);
-    } else if (is_named(*site.instruction, "IDP") && !is_packed_by_hand(profile, site)) {
-      tally.add(profile, site, site.cost * k_scalar_dot_product, detail);
+    if (site.instruction->is_packed && !site.inputs[0].is_constant()) {
+      tally.add(site, site.cost, detail);
+    } else if (site.is(Operation::dot_product) && !is_packed_by_hand(profile, site)) {
+      tally.add(site, site.cost * k_scalar_dot_product, detail);
     }
   }
 }

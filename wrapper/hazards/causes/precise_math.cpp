@@ -4,16 +4,14 @@
 namespace kb::hazards {
 namespace {
 
-/// Routines mix float instructions with the slower integer and selecting ones.
-constexpr double k_routine_instruction = 1.1 * k_slot;
-
 void find_precise_math(const Profile& profile, Tally& tally) {
+  // Routines mix float instructions with the slower ones that compare and select.
+  const Cost instruction = {.issue = profile.rates->fp32, .integer = measured::k_integer / 2};
   for (const Site& site : profile.sites) {
-    if (const Routine* routine = routine_marked_by(profile.traced, site.at)) {
-      const Cost once = {.issue =
-                             routine->instructions * std::max(k_routine_instruction, profile.machine.fp32),
-                         .special = routine->special * k_special_cycles};
-      tally.add(profile, site, once * site.runs, {.text = "{}, to full precision", .name = routine->name});
+    if (const Routine* routine = routine_marked_by(site)) {
+      const Cost once =
+          instruction * routine->instructions + Cost{.special = routine->special * measured::k_special};
+      tally.add(site, once * site.runs, {.text = "{}, to full precision", .name = routine->name});
     }
   }
 }
@@ -27,6 +25,7 @@ extern const Rule k_precise_math_rule = {
               .cure = "use an intrinsic such as __sinf, __expf or rsqrtf if its accuracy will do, and "
                       "multiply for a small power"},
     .find = find_precise_math,
+    .is_plain_to_see = true,
 };
 
 } // namespace kb::hazards

@@ -1,4 +1,3 @@
-#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 namespace kb::hazards {
@@ -8,9 +7,9 @@ void find_read_only_loads(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     if (site.instruction->memory.read_only && !site.is_optional) {
       // Other loads cannot pass a store, so each may have to be waited for alone.
-      const bool is_batched = site.access->source == Access::Source::memory && site.access->batch_bytes == 0;
-      const Cost alone = {.l1 = site.access->ideal.l1, .waiting = is_batched ? k_wait_for_memory : 0};
-      tally.add(profile, site, alone * site.runs, {"the compiler knows that no store changes the data"});
+      const bool is_batched = !site.access->is_common && site.batch_bytes == 0;
+      const Cost alone = Cost{.l1 = site.access->ideal.l1} + (is_batched ? wait_for_memory(profile) : Cost());
+      tally.add(site, alone * site.runs, {"the compiler knows that no store changes the data"});
     }
   }
 }

@@ -1,7 +1,5 @@
 #include "hazards/rule.hpp"
 
-#include <algorithm>
-
 namespace kb::hazards {
 namespace {
 
@@ -10,23 +8,20 @@ constexpr double k_saved_by_unrolling = 0.75;
 constexpr double k_least_rolled_passes = 8;
 
 void find_rolled_loop(const Profile& profile, Tally& tally) {
-  const TracedFunction& traced = profile.traced;
-  for (Index loop = 0; loop < profile.trips.size(); ++loop) {
-    const Trips& trips = profile.trips[loop];
-    if (trips.kind != Trips::Kind::counted || trips.step != 1 || !trips.is_innermost ||
-        trips.count < k_least_rolled_passes) {
+  constexpr double k_counting = 3; // An addition, a test and a branch.
+  for (const Site& site : profile.sites) {
+    const timing::Loop* loop = profile.loop_of(site);
+    if (loop == nullptr || !site.is(Operation::branch) || loop->step != 1 || !loop->outline->is_innermost ||
+        loop->passes < k_least_rolled_passes) {
       continue;
     }
-    const Index last = traced.flow().blocks[traced.flow().loops[loop].blocks.back()].end - 1;
-    if (profile.site_of[last] == k_none) {
-      continue;
+    const sass::Flow& flow = profile.function_of(site).flow;
+    if (flow.block_of[site.at] == flow.loops[flow.loop_of(site.at)].blocks.back()) {
+      const Cost counting =
+          integer_slots(k_counting * site.runs) + Cost{.waiting = k_counting * site.cost.waiting};
+      tally.add(site, counting * k_saved_by_unrolling,
+                {"each pass spends {} instructions on counting", k_counting});
     }
-    const Site& branch = profile.sites[profile.site_of[last]];
-    const auto counters = static_cast<double>(
-        std::ranges::count_if(traced.lanes.carried[loop], &sass::Carried::has_constant_step));
-    const Cost counting = {.issue = (counters + 2) * k_slot}; // With the test and the branch.
-    tally.add(profile, branch, counting * (k_saved_by_unrolling * branch.runs),
-              {"each pass spends {} instructions on counting", counters + 2});
   }
 }
 

@@ -1,4 +1,3 @@
-#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 #include <algorithm>
@@ -13,8 +12,7 @@ constexpr int k_least_serial_waits = 4;
 /// load whose address was itself loaded has to wait, and is not dense.
 bool waits_alone(const Site& site) {
   constexpr double k_word_bytes = 4;
-  return site.access->batch_bytes == k_word_bytes && site.access->shape == Access::Shape::dense &&
-         !site.is_optional;
+  return site.batch_bytes == k_word_bytes && site.access->shape == Shape::dense && !site.is_optional;
 }
 
 void find_serial_loads(const Profile& profile, Tally& tally) {
@@ -23,9 +21,7 @@ void find_serial_loads(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     const bool repeats = site.loop != k_none || straight_waits >= k_least_serial_waits;
     if (repeats && waits_alone(site)) {
-      const Cost saved = avoidable_wait(*site.access, k_enough_bytes_in_flight);
-      tally.add(profile, site, saved * site.runs,
-                {"each load of a word is waited for before the next starts"});
+      tally.add(site, avoidable_wait(site), {"each load of a word is waited for before the next starts"});
     }
   }
 }

@@ -4,13 +4,13 @@ namespace kb::hazards {
 namespace {
 
 /// The same load from global memory: its address, and a sector or more from the second cache.
-constexpr Cost k_unstaged_load = {.issue = k_slot, .l1 = 1, .l2 = 2};
+constexpr Cost k_unstaged_load = {.issue = measured::k_issue, .l1 = 1, .l2 = 2};
 
 void find_shared_tiles(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::shared) && site.is(Operation::load)) {
       const double words = std::max(site.instruction->memory.bytes / 4.0, 1.0);
-      tally.add(profile, site, k_unstaged_load * (words * site.runs), {"loads from shared memory"});
+      tally.add(site, k_unstaged_load * (words * site.runs), {"loads from shared memory"});
     }
   }
 }

@@ -5,13 +5,12 @@ namespace {
 
 void find_synchronisation(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
-    const bool sleeps = site.cost.stall > 0 && is_named(*site.instruction, "NANOSLEEP");
     if (site.is(Operation::barrier)) {
-      tally.add(profile, site, site.cost, {"a block-wide barrier, with little work beside it"});
-    } else if (site.is(Operation::fence) && site.cost.stall > 0) {
-      tally.add(profile, site, site.cost, {"a memory fence"});
-    } else if (sleeps && !profile.is_in_loop(site, Trips::Kind::spin)) {
-      tally.add(profile, site, site.cost, {"a sleep"});
+      tally.add(site, site.cost, {"a block-wide barrier, with little work beside it"});
+    } else if (site.is(Operation::fence)) {
+      tally.add(site, site.cost, {"a memory fence"});
+    } else if (site.is(Operation::sleep) && !(site.loop != k_none && profile.loop_of(site)->outline->polls)) {
+      tally.add(site, site.cost, {"a sleep"});
     }
   }
 }

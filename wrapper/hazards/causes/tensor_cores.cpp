@@ -11,9 +11,9 @@ constexpr double k_loads_an_fma = 0.5;
 void find_tensor_cores(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     if (site.is(Operation::mma)) {
-      const double products = std::max(site.cost.tensor / profile.machine.tensor, site.runs);
-      const Cost fma = {.issue = profile.machine.fp32, .l1 = k_loads_an_fma};
-      tally.add(profile, site, fma * (products * k_fmas_a_product),
+      const double products = std::max(site.cost.tensor / profile.rates->product, site.runs);
+      const Cost fma = {.issue = profile.rates->fp32, .l1 = k_loads_an_fma};
+      tally.add(site, fma * (products * k_fmas_a_product),
                 {.text = "{}", .name = site.instruction->mnemonic});
     }
   }

@@ -7,10 +7,10 @@ void find_uncached(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     const bool bypasses =
         site.is(Operation::load) && site.uses_global_memory() && site.instruction->memory.strong;
-    const bool polls =
-        profile.is_in_loop(site, Trips::Kind::spin) || profile.is_in_loop(site, Trips::Kind::retry);
-    if (bypasses && !polls && site.access->source == Access::Source::first_cache) {
-      tally.add(profile, site, {.l2 = site.cost.l2},
+    const timing::Loop* loop = profile.loop_of(site);
+    const bool polls = loop != nullptr && (loop->outline->polls || loop->outline->retries);
+    if (bypasses && !polls && site.access->is_common) {
+      tally.add(site, {.l2 = site.cost.l2, .waiting = site.cost.waiting},
                 {"data that all blocks share is fetched anew each time"});
     }
   }

@@ -10,14 +10,13 @@ void find_uncoalesced(const Profile& profile, Tally& tally) {
     }
     const Access& access = *site.access;
     const Cost waste = excess(access.cost, access.ideal) * site.runs;
-    if (access.shape == Access::Shape::strided) {
-      tally.add(
-          profile, site, waste,
-          {"the lanes' addresses are {} bytes or more apart", static_cast<double>(access.footprint.stride)});
-    } else if (access.shape == Access::Shape::pitched) {
-      tally.add(profile, site, waste, {"the lanes' addresses are a run-time stride apart, as in a column"});
-    } else if (access.shape == Access::Shape::scattered) {
-      tally.add(profile, site, waste, {"each lane picks its own place in a large table"});
+    if (access.shape == Shape::strided) {
+      tally.add(site, waste,
+                {"the lanes' addresses are {} bytes or more apart", static_cast<double>(access.stride)});
+    } else if (access.shape == Shape::pitched) {
+      tally.add(site, waste, {"the lanes' addresses are a run-time stride apart, as in a column"});
+    } else if (access.shape == Shape::scattered) {
+      tally.add(site, waste, {"each lane picks its own place in a large table"});
     }
   }
 }

@@ -7,7 +7,7 @@ namespace {
 std::vector<int> count_uses(const Profile& profile) {
   std::vector<int> uses(profile.site_of.size());
   for (const Site& site : profile.sites) {
-    for (const Value& source : site.inputs->sources) {
+    for (const Value& source : site.inputs) {
       if (source.producer != k_none) {
         uses[source.producer] += 1;
       }
@@ -25,7 +25,7 @@ bool adds_own_product(const Profile& profile, const Site& site, const Value& ter
 void find_unfused_math(const Profile& profile, Tally& tally) {
   std::vector<int> uses;
   for (const Site& site : profile.sites) {
-    for (const Value& term : std::span(site.inputs->sources).first(site.is(Operation::fadd) ? 2 : 0)) {
+    for (const Value& term : std::span(site.inputs).first(site.is(Operation::fadd) ? 2 : 0)) {
       if (!adds_own_product(profile, site, term)) {
         continue;
       }
@@ -34,7 +34,7 @@ void find_unfused_math(const Profile& profile, Tally& tally) {
       }
       // A product that is needed elsewhere too has to be made anyway.
       if (uses[term.producer] == 1) {
-        tally.add(profile, site, site.cost, {"a product is added by a second instruction"});
+        tally.add(site, site.cost, {"a product is added by a second instruction"});
         break;
       }
     }

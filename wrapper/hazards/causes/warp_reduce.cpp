@@ -4,12 +4,12 @@ namespace kb::hazards {
 namespace {
 
 /// Five shuffles and additions, less the reduction.
-constexpr Cost k_reduction_by_shuffles = {.issue = 9 * k_slot, .l1 = 4};
+constexpr Cost k_reduction_by_shuffles = {.issue = 9 * measured::k_issue, .l1 = 4};
 
 void find_warp_reduce(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
-    if (is_named(*site.instruction, "REDUX") || is_named(*site.instruction, "CREDUX")) {
-      tally.add(profile, site, k_reduction_by_shuffles * site.runs,
+    if (site.is(Operation::reduce) && site.is(Category::warp)) {
+      tally.add(site, k_reduction_by_shuffles * site.runs,
                 {.text = "{}", .name = site.instruction->mnemonic});
     }
   }

@@ -1,4 +1,3 @@
-#include "hazards/accesses.hpp"
 #include "hazards/rule.hpp"
 
 namespace kb::hazards {
@@ -11,11 +10,11 @@ void find_wide_access(const Profile& profile, Tally& tally) {
       continue;
     }
     const Access& access = *site.access;
-    const Cost each = {.issue = k_slot,
+    const Cost each = {.issue = measured::k_issue,
                        .l1 = access.ideal.l1,
                        .l2 = site.is(Operation::store) ? access.ideal.l2 : 0,
                        .waiting = access.ideal.waiting};
-    tally.add(profile, site, each * ((words - 1) * site.runs), {"{} bytes a lane", words * 4});
+    tally.add(site, each * ((words - 1) * site.runs), {"{} bytes a lane", words * 4});
   }
 }
 

@@ -6,27 +6,28 @@ namespace kb::hazards {
 namespace {
 
 bool holds_data(const Value& value) {
-  return value.kind == Value::Kind::data;
+  return value.is(timing::k_loaded);
 }
 
 /// How many instructions more than for 32 bits the operation takes that this one is part of. Addresses are
 /// 64 bits wide whatever the types, so only work on data with no pointer in it counts.
 double extra_instructions(const Site& site) {
   constexpr std::uint32_t k_largest_element = 1 << 16;
-  const auto& [a, b, c, unused] = site.inputs->sources;
-  const auto is_pointer = [](const Value& value) { return value.is_uniform() && !value.exact; };
+  const auto& [a, b, c] = site.inputs;
+  const auto is_pointer = [](const Value& value) {
+    return value.buffers != 0 || value.is(timing::k_argument);
+  };
   if (site.is(Operation::imad_wide)) {
-    const bool scales_index =
-        (b.is_constant() && b.base < k_largest_element) || (is_pointer(c) && is_pointer(b));
+    const bool scales_index = (b.is_constant() && b.bits < k_largest_element) || is_pointer(c);
     return (holds_data(a) || holds_data(b)) && !scales_index ? 3 : 0;
   }
   if (site.is(Operation::shr) || site.is(Operation::shl)) {
     // Its other half follows, and as a rule a second logic instruction. Equal halves make a rotation.
-    return holds_data(a) && holds_data(c) && a.base != c.base ? 2 : 0;
+    return holds_data(a) && holds_data(c) && a.lanes != c.lanes ? 2 : 0;
   }
   const bool carries = site.instruction->extended && !site.is(Operation::lea_hi);
-  return carries && std::ranges::any_of(std::array{a, b, c}, holds_data) &&
-                 std::ranges::none_of(std::array{a, b, c}, is_pointer)
+  return carries && std::ranges::any_of(site.inputs, holds_data) &&
+                 std::ranges::none_of(site.inputs, is_pointer)
              ? 1
              : 0;
 }
@@ -34,7 +35,7 @@ double extra_instructions(const Site& site) {
 void find_wide_integers(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     if (const double extra = site.is(Category::integer) ? extra_instructions(site) : 0; extra > 0) {
-      tally.add(profile, site, {.issue = extra * k_integer_cycles * site.runs},
+      tally.add(site, integer_slots(extra * site.runs),
                 {"a 64-bit operation takes several 32-bit instructions"});
     }
   }

@@ -34,7 +34,7 @@ bool read_binary_input(Input& input, const InputOptions& options, RawInputs& inp
   if (is_stream) {
     // These bytes cannot be read again later, when it is known whether anything needs their code.
     how.wants_code = [](const Kernel& kernel) { return !kernel.is_function; };
-    how.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(code); };
+    how.on_code = [](Kernel& kernel, const sass::Code& code) { kernel.code = facts_of(kernel, code); };
   }
   std::vector<DeviceImage> images =
       is_stream ? parse_binary(input.take_contents(), input.label, how) : read_binary(input.name, how);

@@ -1,0 +1,1 @@
+kb_library(timing USES kb_sass kb_model kb_sys)
