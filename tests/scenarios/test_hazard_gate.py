@@ -6,7 +6,7 @@ import shutil
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import KB, LOGS, NVCC, ROOT, tool
+from harness import LOGS, NVCC, ROOT, tool
 
 LOCK = "kernel-budget.lock"
 COMPILE = ("-arch=sm_86", "-cubin", "k.cu")

@@ -135,7 +135,7 @@ double Stepper::access(const Instruction& instruction, Step& step, Mask lanes) {
   note_access(request, notes);
   const Outcome& outcome = trace.touches.emplace_back(Touch{step.site, runs, traffic.serve(request)}).outcome;
   if (outcome.latency > measured::k_l2_latency && instruction.operation == Operation::load) {
-    m_bytes_in_flight += memory.bytes;
+    m_bytes_in_flight += static_cast<float>(memory.bytes);
   }
   return outcome.latency;
 }

@@ -105,7 +105,7 @@ Value Warp::argument(std::size_t index, std::uint32_t offset) const {
       const std::int64_t guess = (m_setting.zeros & own) != 0 ? 0 : 1;
       const auto bits =
           static_cast<std::uint32_t>(given == m_setting.arguments.end() ? guess : given->second);
-      value.bits |= (bits & ((1U << 8 * small.size) - 1)) << 8 * (small.offset - offset);
+      value.bits |= (bits & ((1U << 8 * std::min(small.size, 3U)) - 1)) << 8 * (small.offset - offset);
     }
     return value;
   }
