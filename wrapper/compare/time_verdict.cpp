@@ -164,11 +164,11 @@ private:
     for (TimedRow* row : grown) {
       const bool is_replacement = row->speed == Speed::added && !row->pair.is_transfer && !gone.empty();
       if (is_replacement) {
-        row->reasons.push_back({{}, "it runs in place of " + labels_text(gone)});
+        row->reasons.emplace_back().text = "it runs in place of " + labels_text(gone);
       }
       if (speed > Speed::unknown && row->ratio) {
         row->speed = Speed::moved;
-        row->reasons.push_back({{}, "the time has moved here from " + labels_text(shrunk)});
+        row->reasons.emplace_back().text = "the time has moved here from " + labels_text(shrunk);
       } else if (speed <= Speed::unknown && (is_replacement || row->speed == Speed::slower)) {
         row->speed = speed;
       }
@@ -201,14 +201,15 @@ private:
         row.reasons.insert(row.reasons.end(), row.pair.causes.begin(), row.pair.causes.end());
       }
       if (row.speed == Speed::slower && row.reasons.empty()) {
-        row.reasons.push_back({{}, row.pair.unexplained});
+        row.reasons.emplace_back().text = row.pair.unexplained;
       }
     }
     if (whole.speed == Speed::slower) {
       const double least = (whole.loss() / 10) / static_cast<double>(m_verdict.rows.size());
       const TimedRows grown =
           rows_where([&](const TimedRow& row) { return row.loss() > least && !is_unchanged_transfer(row); });
-      whole.reasons.push_back({{}, sprint("{} more, in {}", time_text(whole.loss()), labels_text(grown))});
+      whole.reasons.emplace_back().text =
+          sprint("{} more, in {}", time_text(whole.loss()), labels_text(grown));
     }
   }
 

@@ -264,7 +264,7 @@ private:
       m_stepper.trace.differs_by_warp |=
           (condition.origins & k_loaded) == 0 && has(condition.holds, 0) != has(condition.holds, k_far_warp);
     }
-    // The way that most lanes take is sent last, and gets the registers without a copy.
+    // The way that is taken if any lane takes it is sent last, and gets the registers without a copy.
     const std::size_t main = taking != 0 ? 0 : 1;
     const Mask others = main == 0 ? present & ~taking : 0;
     const Way& other = ways[1 - main];
