@@ -73,9 +73,9 @@ std::string render_compare_junit(const CompareView& view) {
         sprint("{}: {} -> {}{}", cells[0], cells[1], cells[2], row->ratio ? sprint(" ({})", cells[4]) : "");
     std::string text = markup_text(message);
     for (const std::string& line : reason_lines(*row)) {
-      text += "\n" + markup_text(line);
+      text += sprint("\n{}", markup_text(line));
     }
-    text += row->is_cleared() ? "\n" + markup_text(accept_command(*row, view)) : "";
+    text += row->is_cleared() ? sprint("\n{}", markup_text(accept_command(*row, view))) : "";
     std::string body = sprint("<system-out>{}</system-out>", text);
     if (row->speed <= Speed::unknown && !row->is_slight) {
       body = document.fault(row->speed == Speed::slower, "time", message, text);
