@@ -278,7 +278,7 @@ TEST_CASE("lines give a hazard its places, heaviest first, and change nothing el
 
 TEST_CASE("a loop runs as often as its argument says, however often that is") {
   const auto cycles = [](std::int64_t count) {
-    const KernelLaunch launch = {.block = {256, 1, 1}, .grid = {132 * 8, 1, 1}, .arguments = {{4, count}}};
+    const KernelLaunch launch = {.block = {256, 1, 1}, .grid = {1056, 1, 1}, .arguments = {{4, count}}};
     return analyse(kernel(in_loop(doubles)), launch)->summary.known.at(0).cycles;
   };
   // Each pass has four doubles at half a cycle each, in 64 warps.
