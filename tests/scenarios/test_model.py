@@ -76,6 +76,13 @@ def test_a_guess_only_warns_and_says_how_to_settle_it(project):
     assert "but not if its strides are 1; to settle it, accept a profile, or give" in said
 
 
+def test_what_memory_may_hide_is_a_warning(project):
+    source = (EDITS / "reported/bank-conflict.cu").read_text()
+    adopt(project, "\n" + source)
+    said = edit(project, "#define AFTER\n" + source, 0)
+    assert "warning: flip [sm_86] gained shared memory bank conflicts: a 32-way conflict" in said
+
+
 @pytest.mark.parametrize("step, status", [(1, 0), (64, 1)])
 def test_a_declared_stride_settles_it(project, step, status):
     rule = f'name = "add_rows"\narguments = {{ 5 = {step}, 6 = {step} }}\n'

@@ -131,6 +131,21 @@ public:
     return all;
   }
 
+  /// A kernel with the very code of one row is not failed against another, which a kernel that we cannot see
+  /// may have a better claim to. The check of the whole build decides.
+  void defer_to_whole_build(std::vector<Match>& all) const {
+    for (const Candidate& pair : m_candidates) {
+      const Candidate* taken = m_of_present[pair.present];
+      const bool is_in_doubt =
+          taken != nullptr && !taken->likeness.same_figures && !taken->likeness.is_no_worse &&
+          !(taken->likeness.same_source && taken->likeness.kinship == Kinship::same_name);
+      if (is_in_doubt && pair.likeness.same_figures && pair.likeness.is_no_worse &&
+          m_earlier[pair.earlier].cost > 0) {
+        all[pair.present] = {Match::Kind::possible, m_earlier[pair.earlier].row};
+      }
+    }
+  }
+
 private:
   /// The pair that has taken the earlier row. One with no source can be taken once for each source.
   const Candidate*& holder_of(const Candidate& pair) {
@@ -241,7 +256,11 @@ void match_by_likeness(const Rows& earlier, const Rows& present, const PairingOp
       left.emplace_back(*row, absence);
     }
   }
-  std::vector<Match> found = Matching(std::move(left), std::move(came), options.policy).matches();
+  Matching matching(std::move(left), std::move(came), options.policy);
+  std::vector<Match> found = matching.matches();
+  if (options.sees_one_command) {
+    matching.defer_to_whole_build(found);
+  }
   RelativesByTemplate among_gone = relatives_among(gone);
   RelativesByTemplate among_all = relatives_among(earlier);
   for (std::size_t i = 0; i < places.size(); ++i) {

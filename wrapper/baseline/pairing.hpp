@@ -39,6 +39,7 @@ struct PairingOptions {
   std::function<Absence(const BaselineRow&)> absence_of = [](const BaselineRow&) {
     return Absence::left_source;
   };
+  bool sees_one_command = false; ///< So a row that seems the likeliest may be taken by a kernel elsewhere.
 };
 
 struct Pairing {

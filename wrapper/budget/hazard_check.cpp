@@ -66,8 +66,12 @@ std::string slowdown_note(const hazards::Slowdown& slowdown, bool is_doubtful) {
   const std::string time = sprint("{:.{}f} times as long", slowdown.ratio, slowdown.ratio < 10 ? 1 : 0);
   if (is_doubtful) {
     constexpr std::array<std::string_view, k_guess_keys.size()> k_assumptions = {
-        "its loops are short, its strides large and its options on", "its loops are long",
-        "its strides are 1", "its options are off", "its block is one thread wide"};
+        "its loops are short, its strides large, its options on and its data in no cache",
+        "its loops are long",
+        "its strides are 1",
+        "its options are off",
+        "its block is one thread wide",
+        "its data is in the cache"};
     return sprint("the model expects up to {}, but not if {}; to settle it, accept a profile, or give {} in "
                   "a [[kernel]] rule",
                   time, k_assumptions[static_cast<std::size_t>(slowdown.guess)],

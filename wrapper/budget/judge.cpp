@@ -85,7 +85,8 @@ private:
     const Coverage coverage(m_measurements, coverage_of(m_options, m_budget));
     m_verdict.build =
         match_build(baseline, rows,
-                    {m_budget.baseline, [&](const BaselineRow& row) { return coverage.absence_of(row); }});
+                    {m_budget.baseline, [&](const BaselineRow& row) { return coverage.absence_of(row); },
+                     m_options.completeness == Completeness::one_command});
     m_matches.resize(rows.size());
     for (const ScopeMatch& scope : m_verdict.build.scopes) {
       for (std::size_t i = 0; i < scope.present.size(); ++i) {

@@ -15,6 +15,7 @@ constexpr double k_doubtful_ratio = 1.5; ///< For a warning about some of the gu
 
 constexpr double k_least_job_change = 1.2;
 constexpr double k_implausible_ratio = 1.5; ///< Nobody would launch the old code in so slow a way.
+constexpr double k_least_reduction = 32;
 constexpr double k_least_bytes_left = 0.25;
 constexpr double k_negligible_ratio = 1.1;
 constexpr double k_least_explained_share = 0.25;
@@ -31,12 +32,18 @@ const Estimate& under(Guess guess, const std::vector<Estimate>& estimates) {
   return own == estimates.end() ? estimates.front() : *own;
 }
 
+/// Whether a kernel can read so much more than it writes that its results say nothing of its job.
+bool reduces(const std::vector<Estimate>& estimates) {
+  return std::ranges::any_of(
+      estimates, [](const Estimate& each) { return each.bytes_in > k_least_reduction * each.bytes_out; });
+}
+
 /// How many times as much of the job the new code does. Reading more for the same result is not more of it,
 /// nor is writing more from the same input.
-double job_ratio(const Estimate& before, const Estimate& after) {
+double job_ratio(const Estimate& before, const Estimate& after, bool is_reduction) {
   std::vector<double> ratios;
   for (double Estimate::*bytes : {&Estimate::bytes_in, &Estimate::bytes_out}) {
-    if (before.*bytes > 0 && after.*bytes > 0) {
+    if (before.*bytes > 0 && after.*bytes > 0 && !(is_reduction && bytes == &Estimate::bytes_out)) {
       ratios.push_back(after.*bytes / before.*bytes);
     }
   }
@@ -74,7 +81,7 @@ std::vector<Slowdown> slowdowns(const HazardSummary& old_summary, const HazardSu
     const Estimate& old_one = under(guess, before);
     const Estimate& new_one = under(guess, after);
     if (is_plausible(guess, before, after)) {
-      const double job = job_ratio(old_one, new_one);
+      const double job = job_ratio(old_one, new_one, reduces(before) && reduces(after));
       all.push_back({new_one.cycles / std::max(old_one.cycles, 1.0) / job, guess, is_known, job != 1});
     }
   }
@@ -218,7 +225,8 @@ bool rests_on_guess(const HazardSummary& summary, const Cause& cause) {
   const std::vector<Estimate>& estimates = summary.known.empty() ? summary.guessed : summary.known;
   const double share = summary.weight_of(cause.key) / 100.0;
   return std::ranges::any_of(estimates, [&](const Estimate& other) {
-    return other.guess != Guess::long_loops && other.cycles < (1 - share / 2) * estimates.front().cycles;
+    return other.guess != Guess::long_loops && other.guess != Guess::cached &&
+           other.cycles < (1 - share / 2) * estimates.front().cycles;
   });
 }
 

@@ -7,10 +7,10 @@
 namespace kb {
 
 /// One way to fill in what is not known of a launch. Each but the first differs from that in one respect.
-enum class Guess : std::uint8_t { usual, long_loops, unit_strides, options_off, tall_block };
+enum class Guess : std::uint8_t { usual, long_loops, unit_strides, options_off, tall_block, cached };
 
 /// As summaries spell them.
-constexpr std::array<std::string_view, 5> k_guess_keys = {"cost", "long", "unit", "off", "tall"};
+constexpr std::array<std::string_view, 6> k_guess_keys = {"cost", "long", "unit", "off", "tall", "cached"};
 
 /// What the model expects of a kernel under one guess. Where the grid is known the figures are those of the
 /// whole launch, and else of one warp.

@@ -60,12 +60,19 @@ public:
     if (wants_profile) {
       result.profile = profile_of(m_outline, usual, samples);
     }
-    for (auto& [guess, setting] : other_guesses(usual, samples[0].trace.roles)) {
-      const std::vector<Sample> others = sample(setting, false);
-      const Estimate estimate = estimate_of(guess, setting, totals_of(m_outline, setting, others));
+    const auto add = [&](const Estimate& estimate) {
       if (!estimate.is_like(result.estimates[0])) {
         result.estimates.push_back(estimate);
       }
+    };
+    for (auto& [guess, setting] : other_guesses(usual, samples[0].trace.roles)) {
+      const std::vector<Sample> others = sample(setting, false);
+      add(estimate_of(guess, setting, totals_of(m_outline, setting, others)));
+    }
+    if (!usual.is_grid_known) {
+      Totals cached = result.totals;
+      cached.cost.dram = 0;
+      add(estimate_of(Guess::cached, usual, cached));
     }
     return result;
   }
