@@ -85,6 +85,10 @@ std::vector<Slowdown> slowdowns(const HazardSummary& old_summary, const HazardSu
       all.push_back({new_one.cycles / std::max(old_one.cycles, 1.0) / job, guess, is_known, job != 1});
     }
   }
+  // What a cache would hide still costs those whose data is large, so that guess can only raise a doubt.
+  if (!all.empty() && all.back().guess == Guess::cached && all.back().ratio < all.front().ratio) {
+    all.pop_back();
+  }
   std::ranges::stable_sort(all, {}, &Slowdown::ratio);
   return all;
 }

@@ -80,6 +80,11 @@ TEST_CASE("what is slower under only some guesses is a doubt, and a known launch
   CHECK(worse(before, "cost:100,long:1000,launch:ddddbbbb,known_cost:90").empty());        // Another job.
 }
 
+TEST_CASE("data in the cache can raise a doubt, and excuses nothing") {
+  CHECK(compare(summary("cost:100,cached:30"), summary("cost:105,cached:60")).doubtful.size() == 1);
+  CHECK(worse("cost:100,cached:30", "cost:200,cached:30") == "more_work");
+}
+
 TEST_CASE("fewer resident warps are named where nothing else explains the time") {
   CHECK(worse("cost:100,warps:64", "cost:150,warps:16") == "low_occupancy");
   CHECK(worse("cost:100,warps:64", "cost:100,warps:16").empty());
