@@ -22,7 +22,7 @@ bool is_known_among(const Match& match, std::string_view fault) {
 /// The significant hazards that none of the kernel's relatives has.
 std::vector<hazards::Weighed> novel_hazards(const BaselineRow& now, const Match& match, const Terms& terms) {
   std::vector<hazards::Weighed> found;
-  for (const HazardSummary& summary : current_summaries(now.hazards)) {
+  for (const HazardSummary& summary : known_summaries(now.hazards)) {
     for (const hazards::Weighed& hazard : hazards::significant(summary)) {
       if (level_for(*hazard.cause, terms) != Level::allow &&
           !hazards::rests_on_guess(summary, *hazard.cause) && !is_known_among(match, hazard.cause->key) &&
@@ -200,6 +200,12 @@ bool has_lost_a_figure(const BaselineRow& before, const BaselineRow& now) {
   });
 }
 
+/// Of the model that made its summaries; zero if it has none.
+int version_of(const BaselineRow& row) {
+  const std::vector<HazardSummary> summaries = known_summaries(row.hazards);
+  return summaries.empty() ? 0 : summaries[0].version;
+}
+
 /// What keeps this pair of rows from being compared in full, and would not after an `accept`.
 std::optional<Doubt> doubt_between(const BaselineRow& now, const Match& match, const Terms& terms) {
   const BaselineRow& before = *match.row;
@@ -210,9 +216,8 @@ std::optional<Doubt> doubt_between(const BaselineRow& now, const Match& match, c
   if (now.provisional != before.provisional) {
     return before.provisional ? std::optional(Doubt::provisional_row) : std::nullopt;
   }
-  const bool lacks_hazards = weighs_hazards && before.hazards != now.hazards &&
-                             current_summaries(before.hazards).empty() &&
-                             !current_summaries(now.hazards).empty();
+  const bool lacks_hazards = weighs_hazards && before.hazards != now.hazards && version_of(now) != 0 &&
+                             version_of(before) != version_of(now);
   const bool lacks_advisories =
       terms.compares_advisories && !before.advisories && now.advisories && !now.advisories->empty();
   if (lacks_hazards || lacks_advisories) {

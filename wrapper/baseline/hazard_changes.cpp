@@ -46,6 +46,18 @@ std::vector<HazardSummary> current_summaries(const HazardTexts& texts) {
   return summaries;
 }
 
+std::vector<HazardSummary> known_summaries(const HazardTexts& texts) {
+  std::vector<HazardSummary> current = current_summaries(texts);
+  if (!current.empty()) {
+    return current;
+  }
+  std::vector<HazardSummary> older = all_summaries(texts);
+  std::erase_if(older, [](const HazardSummary& summary) {
+    return summary.version < 1 || summary.version > hazards::k_version;
+  });
+  return older;
+}
+
 bool model_same_code(const HazardTexts& one, const HazardTexts& other) {
   return one == other || std::ranges::equal(all_summaries(one), all_summaries(other),
                                             [](const HazardSummary& a, const HazardSummary& b) {
@@ -67,13 +79,12 @@ hazards::Changes hazard_changes(const HazardTexts& before, const HazardTexts& af
   if (before == after) {
     return {};
   }
-  std::vector<HazardSummary> earlier = current_summaries(before);
-  earlier = earlier.empty() ? all_summaries(before) : earlier;
+  const std::vector<HazardSummary> earlier = known_summaries(before);
   if (earlier.empty()) {
     return {};
   }
   hazards::Changes all;
-  for (const HazardSummary& now : current_summaries(after)) {
+  for (const HazardSummary& now : known_summaries(after)) {
     const hazards::Changes changes = mildest_changes(earlier, now);
     add_new_causes(all.worse, changes.worse);
     add_new_causes(all.doubtful, changes.doubtful);

@@ -5,7 +5,10 @@
 
 namespace kb {
 
-/// The summaries that this version of the rules made. If there are none, the hazards are unknown.
+/// The summaries that this version of the model made, or else an earlier one. If there are none, the hazards
+/// are unknown.
+std::vector<HazardSummary> known_summaries(const HazardTexts& texts);
+/// Only those of this version, whose times compare.
 std::vector<HazardSummary> current_summaries(const HazardTexts& texts);
 
 /// Whether the two say the same of the code, whatever launches they were made for.

@@ -13,7 +13,7 @@ constexpr std::pair<MetricId, double> k_margins[] = {
     {MetricId::spill_bytes, 16}, {MetricId::stack, 64}, {MetricId::registers, 24}};
 
 void add_relative(const BaselineRow& row, Relatives& relatives) {
-  for (const HazardSummary& summary : current_summaries(row.hazards)) {
+  for (const HazardSummary& summary : known_summaries(row.hazards)) {
     for (const HazardSummary::Entry& entry : summary.entries) {
       relatives.faults.insert(entry.cause);
     }

@@ -49,7 +49,7 @@ std::optional<BlindSpot> blind_spot_in_code(const Kernel& kernel) {
   if (kernel.code && kernel.code->hazards.empty()) {
     return BlindSpot::unknown_code;
   }
-  if (!kernel.code || current_summaries(kernel.code->hazards).empty()) {
+  if (!kernel.code || known_summaries(kernel.code->hazards).empty()) {
     return BlindSpot::no_code;
   }
   return kernel.code->calls_pointer ? std::optional(BlindSpot::pointer_call) : std::nullopt;

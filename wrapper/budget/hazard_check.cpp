@@ -12,7 +12,7 @@ std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy) {
   if (policy.stances.empty() || !kernel.code || kernel.provisional) {
     return {};
   }
-  const std::vector<HazardSummary> summaries = current_summaries(kernel.code->hazards);
+  const std::vector<HazardSummary> summaries = known_summaries(kernel.code->hazards);
   if (summaries.empty()) {
     return {};
   }

@@ -47,7 +47,7 @@ void list_hazards(const Measurements& measurements, Verdict& verdict) {
       continue;
     }
     const std::vector<HazardSummary> summaries =
-        current_summaries(kernel.code ? kernel.code->hazards : HazardTexts());
+        known_summaries(kernel.code ? kernel.code->hazards : HazardTexts());
     if (const std::optional<BlindSpot> spot = blind_spot_in_code(kernel)) {
       unchecked[*spot].push_back(&kernel);
     }

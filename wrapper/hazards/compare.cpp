@@ -161,7 +161,7 @@ Changes losses(const HazardSummary& before, const HazardSummary& after) {
 }
 
 /// Weights of two versions differ, but hardly by all of a hazard or an asset.
-std::vector<Change> losses_since_older_version(const HazardSummary& before, const HazardSummary& after) {
+std::vector<Change> losses_between_versions(const HazardSummary& before, const HazardSummary& after) {
   std::vector<Change> changes;
   for (std::size_t place = 0; place < rules().size(); ++place) {
     const Cause& cause = causes()[place];
@@ -191,14 +191,19 @@ bool is_current(const HazardSummary& summary) {
 }
 
 Changes compare(const HazardSummary& before, const HazardSummary& after) {
-  if (!is_current(after) || before.version > k_version || before == after) {
+  if (std::max(before.version, after.version) > k_version || before == after) {
     return {};
   }
-  if (!is_current(before)) {
-    return {.worse = losses_since_older_version(before, after)};
+  if (before.version != after.version) {
+    return {.worse = losses_between_versions(before, after)};
   }
   Changes changes = losses(before, after);
   std::ranges::transform(losses(after, before).worse, std::back_inserter(changes.better), undone);
+  // The first version's cost was no time, and tells nothing where no hazard or asset bears it out.
+  for (std::vector<Change>* list : {&changes.worse, &changes.doubtful, &changes.better}) {
+    std::erase_if(
+        *list, [&](const Change& change) { return !is_current(after) && change.cause->kind == Kind::loss; });
+  }
   return changes;
 }
 

@@ -84,8 +84,8 @@ struct Changes {
 /// Whether this version of the rules made the summary. If not, its times are unknown.
 bool is_current(const HazardSummary& summary);
 
-/// Both are of one architecture. Against a summary of an earlier version, finds only a heavy hazard that has
-/// come and a decisive asset that has gone.
+/// Both are of one architecture. Between two versions of the model, finds only a heavy hazard that has come
+/// and a decisive asset that has gone.
 Changes compare(const HazardSummary& before, const HazardSummary& after);
 
 /// Under the guess that is kindest to `after`. Both are current.

@@ -134,7 +134,7 @@ RowChanges RowTrack::drift() const {
   RowChanges changes = changes_of_row(events.front().row, row());
   // The first rows may be from before hazards were recorded, or from older rules.
   const auto knows_hazards = [](const RowEvent& event) {
-    return !current_summaries(event.row.hazards).empty();
+    return !known_summaries(event.row.hazards).empty();
   };
   if (const auto first = std::ranges::find_if(events, knows_hazards); first != events.end()) {
     changes.hazards = hazard_changes(first->row, row());

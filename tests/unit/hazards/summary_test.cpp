@@ -113,6 +113,12 @@ TEST_CASE("against the first version, only what any model would see is worse") {
   CHECK(compare(older, summary("cost:9000,division:60,tensor_cores:5,uncoalesced:30")).worse.empty());
 }
 
+TEST_CASE("two summaries of the first version still compare by their hazards") {
+  const auto first = [](const std::string& fields) { return parse_hazard_summary("v1," + fields).value(); };
+  CHECK(keys_of(compare(first("cost:100"), first("cost:300,uncoalesced:60")).worse) == "uncoalesced");
+  CHECK(compare(first("cost:100"), first("cost:300")).worse.empty());
+}
+
 TEST_CASE("a later version, and causes that are not known, explain nothing") {
   HazardSummary later = summary("cost:100");
   later.version += 1;

@@ -23,7 +23,7 @@ using ShownCauses = std::map<const hazards::Cause*, ShownCause>;
 
 ShownCauses shown_causes(const HazardTexts& texts, const BaselineRow* before) {
   ShownCauses shown;
-  for (const HazardSummary& summary : current_summaries(texts)) {
+  for (const HazardSummary& summary : known_summaries(texts)) {
     for (const hazards::Weighed& hazard : hazards::significant(summary)) {
       shown[hazard.cause];
     }
@@ -71,7 +71,7 @@ void write_line_spills(JsonWriter& json, const Kernel& kernel, const AnnotatedLi
 } // namespace
 
 void write_html_code(JsonWriter& json, const Kernel& kernel, const BaselineRow* before) {
-  if (!kernel.code || current_summaries(kernel.code->hazards).empty()) {
+  if (!kernel.code || known_summaries(kernel.code->hazards).empty()) {
     json.null();
     return;
   }
