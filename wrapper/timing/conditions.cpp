@@ -140,7 +140,7 @@ void pack_predicates(const Instruction& instruction, const Inputs& inputs, Warp&
   Value packed = inputs[0];
   Operand one = instruction.sources[2];
   for (unsigned count = one.kind == Operand::Kind::none ? 0 : one.count; count > 0; --count, ++one.value) {
-    const Word bit = inputs[1].bits & 1U << one.value;
+    const Word bit = inputs[1].bits & 1U << one.value % 32;
     packed = warp.map([=](Word word, Word holds) { return holds != 0 ? word | bit : word & ~bit; }, packed,
                       warp.as_value(warp.test(one)));
     packed.producer = bit != 0 ? warp.test(one).comparison : k_none;
@@ -151,7 +151,7 @@ void pack_predicates(const Instruction& instruction, const Inputs& inputs, Warp&
 void unpack_predicates(const Instruction& instruction, const Inputs& inputs, Warp& warp) {
   const Operand& all = instruction.results[0];
   for (unsigned place = 0; place < all.count; ++place) {
-    if (const Word bit = inputs[1].bits & 1U << (all.value + place); bit != 0) {
+    if (const Word bit = inputs[1].bits & 1U << (all.value + place) % 32; bit != 0) {
       Predicate outcome = warp.as_predicate(warp.map([=](Word word) { return word & bit; }, inputs[0]));
       outcome.origins &= ~k_unbounded;
       outcome.comparison = warp.comparison_in(inputs[0]);

@@ -108,7 +108,7 @@ std::uint64_t converted(const Instruction& instruction, double number) {
 void convert(const Instruction& instruction, Value low, Warp& warp) {
   const Value high = warp.read(instruction.sources[0], 1);
   low = instruction.from == Type::f32 ? float_source(instruction.sources[0], low, warp) : low;
-  for (unsigned word = 0; word < instruction.results[0].count; ++word) {
+  for (unsigned word = 0; word < std::min<unsigned>(instruction.results[0].count, 2); ++word) {
     const auto compute = [&](Word a, Word b) {
       return static_cast<Word>(converted(instruction, number_from(instruction, a, b)) >> 32 * word);
     };
