@@ -28,7 +28,7 @@ LinesByPlace recorded_lines(const Kernel& kernel) {
     return lines;
   }
   for (const Holder& holder : kernel.code->holders) {
-    line_at(lines, holder.place).held += static_cast<int>(holder.registers);
+    line_at(lines, holder.place).held.push_back(holder);
   }
   for (const HazardSite& site : kernel.code->sites) {
     for (const Location& place : site.locations) {

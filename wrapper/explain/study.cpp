@@ -2,6 +2,7 @@
 
 #include "explain/routines.hpp"
 #include "hazards/hazards.hpp"
+#include "hazards/held_text.hpp"
 #include "model/metric.hpp"
 
 #include <algorithm>
@@ -121,7 +122,7 @@ std::vector<AnnotatedLine> annotate_lines(const KernelStudy& study) {
   }
   for (const sass::Held& group : peak.held) {
     if (group.line) {
-      at(*group.line).held += group.registers;
+      at(*group.line).held.push_back({*group.line, group.registers, describe_held(group)});
     }
   }
   for (const SpillSite& site : study.kernel.spill_sites) {

@@ -63,8 +63,8 @@ std::int64_t spare_registers(const KernelStudy& study);
 struct AnnotatedLine {
   Location place;
   std::optional<std::string> text;
-  std::optional<int> live; ///< The most at any of its instructions.
-  int held = 0;            ///< How many of the registers at the peak it produced.
+  std::optional<int> live;  ///< The most at any of its instructions.
+  std::vector<Holder> held; ///< The registers at the peak that it produced, for each reason; most first.
   bool is_peak = false;
   std::int64_t spill_stores = 0; ///< Bytes, to local memory.
   std::int64_t spill_loads = 0;

@@ -64,7 +64,9 @@ TEST_CASE("annotated lines have their text, their live count and what they add t
   using namespace sm86;
   const auto lines = annotate_lines(study_of({load(2), load(3), store(3), store(2), stop()}, "a\nb\n"));
   REQUIRE(lines.size() >= 4);
-  CHECK(lines[0].held == 1);
+  REQUIRE(lines[0].held.size() == 1);
+  CHECK(lines[0].held[0].registers == 1);
+  CHECK(lines[0].held[0].text == "loaded and waiting to be used");
   CHECK(lines[1].text == "b");
   CHECK(lines[1].is_peak);
   CHECK(lines[1].live > lines[3].live);

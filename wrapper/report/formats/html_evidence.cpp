@@ -43,18 +43,18 @@ ShownCauses shown_causes(const HazardTexts& texts, const BaselineRow* before) {
   return shown;
 }
 
-void write_line_registers(JsonWriter& json, const Kernel& kernel, const AnnotatedLine& line) {
+void write_line_registers(JsonWriter& json, const AnnotatedLine& line) {
   if (line.live) {
     json.key("live").number(*line.live).key("isPeak").boolean(line.is_peak);
   }
-  if (line.held == 0) {
+  if (line.held.empty()) {
     return;
   }
-  json.key("held").number(line.held);
-  if (kernel.code) {
-    const auto holder = std::ranges::find(kernel.code->holders, line.place, &Holder::place);
-    json.key("heldAs").text(holder == kernel.code->holders.end() ? "" : holder->text);
+  json.key("held").begin_array();
+  for (const Holder& holder : line.held) {
+    json.begin_object().key("registers").number(holder.registers).key("text").text(holder.text).end_object();
   }
+  json.end_array();
 }
 
 void write_line_spills(JsonWriter& json, const Kernel& kernel, const AnnotatedLine& line) {
@@ -102,7 +102,7 @@ void write_html_listing(JsonWriter& json, HtmlParts& parts, const Kernel& kernel
     if (line.text) {
       json.key("text").number(parts.add_text(*line.text));
     }
-    write_line_registers(json, kernel, line);
+    write_line_registers(json, line);
     write_line_spills(json, kernel, line);
     if (!line.causes.empty()) {
       json.key("causes").begin_array();

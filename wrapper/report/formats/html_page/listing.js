@@ -17,6 +17,9 @@ function causeMark(cause, line) {
   return {tone: causeTone(cause), name: cause.key, text: isHeaviest ? cause.detail : about.causes[cause.key].title};
 }
 
+/** The line's registers at the peak, for each reason. One register alone is not worth a mark. */
+const heldBy = ({held = []}) => (held.length > 1 || held[0]?.registers > 1 ? held : []);
+
 /** What the margin says of a line. It leaves out assets, and hazards too light for the kernel's own list. */
 function marksOf(row, line) {
   const {spills} = line;
@@ -24,7 +27,7 @@ function marksOf(row, line) {
     ...hazardsOf(row).filter((cause) => line.causes?.includes(cause.key)).map((cause) => causeMark(cause, line)),
     spills && {tone: "worse", name: "spills",
       text: `${numberText(spills.stores)} B stored, ${numberText(spills.loads)} B loaded${spills.inLoop ? ", in a loop" : ""}`},
-    line.held > 1 && {tone: "new", name: `holds ${line.held}`, text: line.heldAs},
+    ...heldBy(line).map(({registers, text}) => ({tone: "new", name: `holds ${registers}`, text})),
     line.isPeak && {tone: "new", name: "peak"},
   ].filter(Boolean);
 }
@@ -73,7 +76,7 @@ export function listingSection(row) {
   const lack = remarks.length === 0 && whyLinesLack(row, ownFirst.flatMap(([, items]) => items.map(({line}) => line)));
   return [
     row.code?.live && html("p", {}, `${row.code.live} registers are live at the peak.`,
-      lines.some((line) => line.held > 1) && " A line “holds” those of them that it made."),
+      lines.some((line) => heldBy(line).length > 0) && " A line “holds” those of them that it made."),
     ownFirst.map(([file, items]) => fileListing(file, items, peak)),
     remarks.map((remark) => note(remark)), lack && note(capitalised(lack)),
   ];
