@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(KernelBudget VERSION 0.2.0 LANGUAGES C CXX
+project(KernelBudget VERSION 0.3.0 LANGUAGES C CXX
   DESCRIPTION "Fails a CUDA build when a kernel goes over its register, spill or shared-memory budget")
 
 option(KERNEL_BUDGET_STATIC "Link libraries statically where an archive exists, for a fast start" ON)

@@ -1,4 +1,4 @@
-// Two filters over one signal. docs/compare.md changes both, and measures what that costs.
+// Two filters over one signal. docs/guide-gpu.md changes both, and measures what that costs.
 #include <cstdio>
 
 // Fades each sample towards a level.

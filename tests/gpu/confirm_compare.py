@@ -197,7 +197,7 @@ def tune_part() -> None:
 def example_part() -> None:
     """Follows the manual's page."""
     shutil.copytree(ROOT / "examples/compare", "example")
-    steps = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/compare.md").read_text().split("\n## ")[1])
+    steps = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/guide-gpu.md").read_text().split("\n## ")[1])
     commit = "git init -q && git add . && git -c user.name=Ada -c user.email=ada@example.invalid commit -qm Start"
     result = run("bash", "-c", f"exec 2>&1; PATH={Path(KB).parent}:$PATH; {commit}\n{''.join(steps)}", cwd="example")
     holds = re.search(r"(?m)^slower .* fade$", result.stdout) and "accept --kernel limit build" in result.stdout

@@ -1,13 +1,13 @@
-"""docs/guide.md: its transcript is what the commands print, and its method works on any toolkit."""
+"""docs/guide-fix.md: its transcript is what the commands print, and its method works on any toolkit."""
 import json
-import os
 import re
 import shutil
 
 import pytest
-from harness import NVCC, ROOT, TOOLKIT, tool
+from harness import ROOT
+from transcripts import follow_transcript, transcript
 
-GUIDE = (ROOT / "docs" / "guide.md").read_text()
+GUIDE = (ROOT / "docs" / "guide-fix.md").read_text()
 
 
 @pytest.fixture
@@ -16,25 +16,9 @@ def example(project):
     return project
 
 
-def transcript():
-    """Each command of the guide, with the lines under it."""
-    for block in re.findall(r"```console\n(.*?)```", GUIDE, re.S):
-        for step in re.split(r"^\$ ", block, flags=re.M)[1:]:
-            command, *lines = step.splitlines()
-            yield command, lines
-
-
 def test_the_guide_shows_what_the_commands_print(example):
-    shown = re.search(r"The output is from CUDA (\d+\.\d+)", GUIDE)[1]
-    nvcc = NVCC if TOOLKIT == shown else tool("nvcc", f"cuda-{shown}")
-    env = {"COLUMNS": 90, "PATH": f"{nvcc.parent}:{os.environ['PATH']}", "KERNEL_BUDGET_LINES": "on"}
-    steps = list(transcript())
-    assert sum(" explain " in command or " tune " in command for command, _ in steps) == 7
-    for command, lines in steps:
-        fails = any(": error: " in line for line in lines)
-        output = example.run("sh", "-c", f"{command} 2>&1", status=int(fails), env=env).stdout
-        pattern = "".join(r"(?:.*\n)*" if line == "..." else re.escape(line) + "\n" for line in lines)
-        assert re.fullmatch(pattern, output), f"$ {command}\n{output}"
+    assert sum(" explain " in command or " tune " in command for command, _ in transcript(GUIDE)) == 7
+    follow_transcript(example, GUIDE)
 
 
 @pytest.mark.toolkit

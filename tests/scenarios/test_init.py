@@ -62,6 +62,6 @@ def test_the_budget_has_no_path_of_this_machine_and_needs_a_release_that_knows_i
     project.kb("init", project / write_report(project, [kernel("k")]))
     for name in "kernel-budget.toml", "kernel-budget.lock":
         assert str(PREFIX) not in project.read(name) and str(project.path) not in project.read(name)
-    assert 'requires = ">=0.2"' in project.read("kernel-budget.toml")  # 0.1 has neither `hazards` nor "costly".
-    assert project.kb("--version").stdout.startswith("kernel-budget 0.2.0")
+    assert 'requires = ">=0.3"' in project.read("kernel-budget.toml")  # 0.2 cannot read its lock file.
+    assert project.kb("--version").stdout.startswith("kernel-budget 0.3.0")
     project.kb("check", "kernels.json")
