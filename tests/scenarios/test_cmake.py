@@ -203,7 +203,7 @@ def test_the_drop_in_as_the_compiler_sees_the_device_link_and_the_bare_launcher_
     project.configure(f"-DCMAKE_CUDA_COMPILER_LAUNCHER={KB}", build="bare")
     project.build(build="bare")
     assert "5 unmeasured" in project.kb("check", "bare").stdout
-    assert "is not hooked" in project.kb("doctor", "bare", status=1).stdout
+    assert "is not wrapped" in project.kb("doctor", "bare", status=1).stdout
 
 
 def test_the_example_passes_and_its_one_line_regression_fails(project):

@@ -145,7 +145,7 @@ def test_a_row_that_both_sides_changed_is_a_conflict_that_accept_mends(project):
     result = merge(project, side(30, row("two", 8)), side(40, row("two", 8)), side(50, row("two", 9)), status=1)
     assert "both sides changed 1 row: one [sm_80]" in result.stderr
     assert re.search(r"<<<<<<< ours\n.*registers=40.*\n=======\n.*registers=50.*\n>>>>>>> theirs\n", project.read(LOCK))
-    assert "conflict mended" in project.kb("baseline", "accept", ".").stdout
+    assert "conflict resolved" in project.kb("baseline", "accept", ".").stdout
     assert project.read(LOCK) == real.replace("\nend", f"\n[b.cu]\n{row('two', 9)}\nend")
 
 

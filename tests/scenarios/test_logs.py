@@ -179,6 +179,8 @@ def test_every_stored_format_version_still_opens(project):
 def test_help_version_and_bad_usage(project):
     assert project.kb("--version").stdout.startswith("kernel-budget 0.")
     assert "Examples:" in project.kb("--help").stdout and "Examples:" in project.kb("check", "--help").stdout
+    explains_inputs = ["An INPUT is" in project.kb(name, "--help").stdout for name in ("check", "diff", "merge", "run")]
+    assert explains_inputs == [True, True, False, False]
     for arguments, message in [([], "Usage:"), (["chek", "."], "did you mean 'check'"), (["check"], "usage:"),
                                (["check", "--partail", "."], "--partial"), (["report", "nowhere"], "nowhere"),
                                (["report", "--format", "xls", "."], "the formats are")]:

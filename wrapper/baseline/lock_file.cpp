@@ -302,7 +302,7 @@ Baseline read_rows(std::string_view text, std::string_view name, const std::set<
     }
   } catch (const Error& error) {
     throw error_in(text, name, line.data(),
-                   sprint("{}; mend the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
+                   sprint("{}; fix the line, or delete it and run `kernel-budget baseline accept BUILD_DIR`",
                           error.what()));
   }
   return rows;
@@ -314,7 +314,7 @@ std::int64_t require_readable(std::string_view text, std::string_view name) {
   const std::size_t marker = text.starts_with("<<<<<<< ") ? 0 : text.find("\n<<<<<<< ");
   if (marker != k_no_place) {
     throw error_in(text, name, text.data() + marker + 1,
-                   "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` mends them");
+                   "it has merge conflict markers; `kernel-budget baseline accept BUILD_DIR` resolves them");
   }
   return body_of(text, name).version;
 }

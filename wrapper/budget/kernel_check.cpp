@@ -148,7 +148,8 @@ private:
     const auto* doubt = std::get_if<NotCompared>(&m_assessment.comparison->standing);
     if (m_match.kind == Match::Kind::guess) {
       finding.notes.push_back(
-          sprint("it may be the baseline's {}, but a guess carries no excuse", m_labels.of(row->name)));
+          sprint("it may be the baseline's {}, but that match is only a guess, so it is not excused",
+                 m_labels.of(row->name)));
     } else if (row == nullptr && doubt != nullptr && doubt->reason == Doubt::no_rows) {
       finding.is_error = false;
       finding.notes.emplace_back(

@@ -130,7 +130,7 @@ std::vector<Finding> PolicyResolver::unmatched() const {
             name_fits ? "the name fits a kernel, but the rule's other keys leave it out"
                       : sprint("the nearest name is '{}'", nearest_kernel(rule.names[n].text(), m_kernels)));
       }
-      finding.notes.emplace_back("mend or remove the rule; for part of a build, use --partial");
+      finding.notes.emplace_back("fix or remove the rule; for part of a build, use --partial");
     }
   }
   return findings;

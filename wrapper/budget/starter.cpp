@@ -47,7 +47,7 @@ excuse = ["spills"]          # kernels in it may keep their spills, but not add 
       most(MetricId::registers), most(MetricId::shared_memory),
       strict
           ? R"(registers = "any"            # fail all growth; or "costly", "step", "occupancy", 4, "5%")"
-          : R"(registers = "costly"         # fail growth that has a consequence; or "any", "step", 4, "5%")");
+          : R"(registers = "costly"         # fail growth that costs many resident warps; or "any", "step", 4, "5%")");
 }
 
 } // namespace kb

@@ -27,15 +27,17 @@ constexpr const Command* k_commands[] = {
 constexpr std::string_view k_wrap_options = "budget mode variant no-lines cmake-build cmake-target";
 constexpr std::string_view k_input_help =
     "An INPUT is a build directory, a record, a JSON report, a saved build log (- for standard\n"
-    "input), or a binary (.o, .a, .so, executable, .cubin, .fatbin).\n"
-    "It may also be the cache folder of Triton or torch.compile, or a profile.\n";
+    "input), a binary (.o, .a, .so, executable, .cubin, .fatbin), a wheel or other archive, PTX,\n"
+    "a profile, or the cache folder of Triton, torch.compile or CuPy.\n";
 
 std::string general_help() {
   std::string list;
   for (const Command* command : k_commands) {
     list += command->summary.empty() ? "" : sprint("  {:<9} {}\n", command->name, command->summary);
   }
-  return sprint(R"(kernel-budget fails a CUDA build when a kernel goes over its budget.
+  return sprint(
+      R"(kernel-budget fails a CUDA build when a kernel goes over its budget (kernel-budget.toml, your
+limits), or gets worse than its baseline (kernel-budget.lock, the kernels as last accepted).
 
 Usage:
   kernel-budget [OPTION...] [ccache|sccache] COMPILER ARG...   wrap one compile
@@ -56,7 +58,7 @@ Examples:
 
 Exit status: 0 within budget, 1 a violation, 2 could not tell. A failing compiler's passes through.
 )",
-                list, k_input_help, describe_options(k_wrap_options));
+      list, k_input_help, describe_options(k_wrap_options));
 }
 
 /// "json, csv or html"
@@ -95,10 +97,12 @@ Options options_with_timed_command(const Command& command, const Argv& words) {
   return options;
 }
 
+/// A paragraph with its blank line, or nothing.
 std::string operand_help(const Command& command) {
-  const bool reads_inputs = command.timing_help.empty() || contains(command.operands, "INPUT");
-  return command.takes_command() ? std::string(command.command_help)
-                                 : sprint("{}{}", reads_inputs ? k_input_help : "", command.timing_help);
+  const bool reads_inputs = contains(command.operands, "INPUT") || command.name == "diff";
+  const std::string text =
+      sprint("{}{}{}", reads_inputs ? k_input_help : "", command.command_help, command.timing_help);
+  return text.empty() ? text : text + "\n";
 }
 
 int run_named(const Command& command, const Argv& words) {
@@ -110,7 +114,7 @@ int run_named(const Command& command, const Argv& words) {
   }
   const std::string usage = sprint("kernel-budget {} [OPTION...] {}", command.name, command.operands);
   if (options.help) {
-    print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}\nOptions:\n{}\nExamples:\n{}", command.name,
+    print(sprint("kernel-budget {}: {}\n\nUsage:\n  {}\n\n{}Options:\n{}\nExamples:\n{}", command.name,
                  command.summary, usage, operand_help(command),
                  describe_options(command.options, other_formats(command)), command.examples));
     return k_within_budget;

@@ -66,7 +66,7 @@ Chosen<fs::path> named_budget(const Options& options, bool may_be_new) {
     return {};
   }
   if (!may_be_new && (!file_state(given.value.c_str()) || is_folder(given.value))) {
-    throw Error("{}: no such budget file (from {}); mend the path, which is relative to {}", given.value,
+    throw Error("{}: no such budget file (from {}); fix the path, which is relative to {}", given.value,
                 given.origin, fs::current_path().native());
   }
   return {absolute_path(given.value), given.origin};

@@ -54,7 +54,7 @@ Measurements assemble_ptx(const fs::path& ptxas, const fs::path& ptx, Arch arch,
   const Argv command{ptxas, "-v", "-arch", arch_text(arch), ptx, "-o", cubin};
   const Captured result = run_captured(command, {}, {}, &guardian);
   if (!result.exit.ok()) {
-    throw Error("ptxas cannot compile its PTX for {} ({}); mend the PTX, or use another --arch or toolkit",
+    throw Error("ptxas cannot compile its PTX for {} ({}); fix the PTX, or use another --arch or toolkit",
                 arch_text(arch), first_complaint(result, ptx));
   }
   std::vector<Report> reports = reports_in_output(result.both());

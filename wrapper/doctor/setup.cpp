@@ -84,7 +84,7 @@ std::vector<std::string> setup_problems(const fs::path& build, const Measurement
                                              [](const Kernel& k) { return k.provisional && !k.is_function; });
   if (!bare_links.empty()) {
     problems.push_back(
-        sprint("the device link of {} is not hooked, so its kernels' true figures are unknown. "
+        sprint("the device link of {} is not wrapped, so its kernels' true figures are unknown. "
                "CUDA_COMPILER_LAUNCHER cannot reach it; use the CMake module",
                display_path(bare_links[0])));
   } else if (unsettled) {

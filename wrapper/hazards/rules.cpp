@@ -58,7 +58,7 @@ std::span<const Cause> causes() {
     rows.push_back(
         {k_low_occupancy, Kind::loss, "fewer resident warps to hide its waits",
          "use fewer registers or less shared memory, or bound the registers with __launch_bounds__"});
-    rows.push_back({k_more_work, Kind::loss, "more work, or longer waits, for the same job",
+    rows.push_back({k_more_work, Kind::loss, "more work, or longer waits, for the same amount of data",
                     "compare the two versions with kernel-budget explain; if the work is needed, accept it"});
     return rows;
   }();

@@ -103,7 +103,7 @@ FolderListing list_folder(const fs::path& top) {
 }
 
 Unmeasured closed_to_us(const fs::path& path) {
-  return {path, "", "it may hold device code, but cannot be opened; mend its permissions, or its link"};
+  return {path, "", "it may hold device code, but cannot be opened; fix its permissions, or its link"};
 }
 
 bool may_hold_outputs(const fs::path& folder) {

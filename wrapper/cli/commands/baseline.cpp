@@ -91,10 +91,10 @@ std::string uncured(std::vector<Finding> findings, const Context& context) {
 std::string left_to_build(const std::vector<Finding>& findings, const Options& options) {
   const bool has_worse = std::ranges::any_of(
       findings, [](const Finding& finding) { return finding.is_violation() && finding.is_acceptable(); });
-  return has_worse && !options.kernel && !options.source
-             ? "Some kernels are worse than their rows. Those are a build's, so only accepting the build "
-               "changes them.\n"
-             : "";
+  return has_worse && !options.kernel && !options.source ? "Some kernels are worse than their rows. The rows "
+                                                           "are from a build, so only accepting the build "
+                                                           "changes them.\n"
+                                                         : "";
 }
 
 int run_baseline(const Options& given) {
@@ -119,8 +119,8 @@ int run_baseline(const Options& given) {
                 display_path(file));
   }
   // A conflict stops the build, so it must be possible to mend one with nothing built.
-  const bool mending = action == Ratchet::accept && contains(old_text, "<<<<<<<");
-  if (!mending && !session.inputs.measurements.run &&
+  const bool resolving = action == Ratchet::accept && contains(old_text, "<<<<<<<");
+  if (!resolving && !session.inputs.measurements.run &&
       std::ranges::none_of(kernels, [&](const Kernel& k) { return !k.debug || budget.check_debug_builds; })) {
     throw Error("no kernels in the input{}, so the baseline is unchanged{}",
                 kernels.empty() ? "" : " but debug builds (-G)",
@@ -131,30 +131,30 @@ int run_baseline(const Options& given) {
   if (action == Ratchet::prune) {
     require_whole_build(session, options, false);
   }
-  const std::optional<Baseline> old_rows = parse_baseline(old_text, display_path(file), mending);
+  const std::optional<Baseline> old_rows = parse_baseline(old_text, display_path(file), resolving);
   JudgeOptions how = session.judge_options(options, old_rows);
   how.completeness =
       session.only_records && action == Ratchet::prune ? Completeness::part_of_build : how.completeness;
   BaselineUpdate update = update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
                                           selection(options, session, action), coverage_of(how, budget));
-  if (mending) {
+  if (resolving) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
   const bool migrates =
-      action == Ratchet::accept && !mending && require_readable(old_text, "") < k_baseline_version;
-  if (mending || migrates || update.added + update.changed + update.removed > 0) {
+      action == Ratchet::accept && !resolving && require_readable(old_text, "") < k_baseline_version;
+  if (resolving || migrates || update.added + update.changed + update.removed > 0) {
     write_file(file, with_comments_of(baseline_text(update.rows), old_text));
   }
-  std::string text =
-      mending ? sprint("{}: conflict mended; build now, and accept again if that fails\n", display_path(file))
-              : sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
-                       count_of(update.added, "row"), update.changed, update.removed);
+  std::string text = resolving ? sprint("{}: conflict resolved; build now, and accept again if that fails\n",
+                                        display_path(file))
+                               : sprint("{}: {} added, {} changed, {} removed\n", display_path(file),
+                                        count_of(update.added, "row"), update.changed, update.removed);
   const std::optional<Baseline> new_rows = std::move(update.rows);
   const Verdict after = action == Ratchet::accept ? session.verdict(new_rows, how) : Verdict();
   if (action == Ratchet::accept && !old_rows->empty()) {
     text += list_accepted(session, *old_rows, session.verdict(old_rows, how), after);
   }
-  if (const auto& gaps = session.inputs.measurements.unmeasured; !gaps.empty() && !mending) {
+  if (const auto& gaps = session.inputs.measurements.unmeasured; !gaps.empty() && !resolving) {
     text += sprint("{} of the build had no figures, and any rows for that were left as they are.\n",
                    count_of(std::ssize(gaps), "part"));
   }

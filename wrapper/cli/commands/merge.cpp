@@ -47,7 +47,7 @@ int run_merge(const Options& options) {
   const auto named =
       std::span(merged.disputed).first(std::min(merged.disputed.size(), k_most_named_disputes));
   print_error(sprint("kernel-budget: both sides changed {}: {}{}\n`kernel-budget baseline accept BUILD_DIR` "
-                     "mends the conflict\n",
+                     "resolves the conflict\n",
                      count_of(std::ssize(merged.disputed), "row"), printable(join(named, ", ")),
                      named.size() < merged.disputed.size() ? ", ..." : ""));
   return k_violation;

@@ -7,7 +7,7 @@ void find_generic_access(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.memory_sites) {
     if (site.is_in(Space::generic) && site.loads_or_stores()) {
       tally.add(site, (slots(3) + Cost{.l1 = timing::assumed::k_generic_access}) * site.runs,
-                {"whether the memory is shared or global is settled at each access"});
+                {"each access must find out whether the memory is shared or global"});
     }
   }
 }

@@ -21,7 +21,7 @@ extern const Rule k_shuffles_rule = {
     .cause = {.key = "shuffles",
               .kind = Kind::asset,
               .title = "warp shuffles",
-              .cure = "exchange values within a warp with __shfl_sync and its kin"},
+              .cure = "exchange values within a warp with the __shfl_sync family"},
     .find = find_shuffles,
 };
 

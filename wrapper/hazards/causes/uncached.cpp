@@ -21,7 +21,7 @@ void find_uncached(const Profile& profile, Tally& tally) {
 extern const Rule k_uncached_rule = {
     .cause = {.key = "uncached",
               .kind = Kind::hazard,
-              .title = "loads that bypass the first cache",
+              .title = "loads that bypass the L1 cache",
               .cure = "drop volatile or __ldcg where no other block writes the data"},
     .find = find_uncached,
 };

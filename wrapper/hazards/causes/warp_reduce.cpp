@@ -21,7 +21,7 @@ extern const Rule k_warp_reduce_rule = {
     .cause = {.key = "warp_reduce",
               .kind = Kind::asset,
               .title = "warp reductions in one instruction",
-              .cure = "use __reduce_add_sync and its kin, which need sm_80"},
+              .cure = "use the __reduce_add_sync family, which needs sm_80"},
     .find = find_warp_reduce,
 };
 

@@ -139,7 +139,7 @@ void add_drifts(std::string& page, const View& view) {
     return std::vector{kernel_cell(view.verdict.labels.with_arch(kernel.name, kernel.arch), kernel.source),
                        markdown_prose(drifts[row].text)};
   };
-  add_table(page, {"drift", "| Kernel | Drift, with no consequence yet |\n|---|---|\n", drifts.size(), cells},
+  add_table(page, {"drift", "| Kernel | Drift, too small to fail |\n|---|---|\n", drifts.size(), cells},
             view.is_check ? k_comment_bytes : k_comment_bytes * 2 / 3);
 }
 

@@ -45,7 +45,7 @@ RuleText rule_text(Finding::Kind kind) {
   case hazard:
     return {"A kernel does something slow, or has lost something fast", k_accept};
   case unmatched:
-    return {"A rule matches no kernel", "Mend or remove the rule; for part of a build, use --partial."};
+    return {"A rule matches no kernel", "Fix or remove the rule; for part of a build, use --partial."};
   case unmeasured:
     return {"A figure is unknown", "The message says what would make it known."};
   case no_record:

@@ -163,8 +163,7 @@ void explain_notation(Page& page, const Kernel& kernel) {
     page.paragraph("`gmem` in the log is the whole file's global variables, not this kernel's.");
   }
   if (kernel.provisional) {
-    page.paragraph(
-        "These figures are provisional: with -rdc the device link settles them, and can raise them.");
+    page.paragraph("These figures are provisional: with -rdc the device link can still raise them.");
   }
   if (kernel.estimated) {
     page.paragraph("These figures are an estimate: the toolkit's ptxas compiled the PTX, and the driver will "
