@@ -68,6 +68,11 @@ def choices_of(project, option):
     return set(refusal.split(" are ")[1].strip().split(", "))
 
 
+def test_the_help_for_o_says_what_each_command_writes(project):
+    assert re.findall(r"--output (\w+) +(\w+ \w+)", help_of(project, "profile") + help_of(project, "report")) == [
+        ("DIR", "the folder"), ("FILE", "write the")]
+
+
 @pytest.mark.parametrize("env, coloured", [
     ({}, True), ({"NO_COLOR": ""}, True), ({"NO_COLOR": "1"}, False), ({"TERM": "dumb"}, False),
     ({"NO_COLOR": "1", "CLICOLOR_FORCE": "1"}, False)])

@@ -72,6 +72,7 @@ struct OptionSpec {
   std::string_view value; ///< Empty for a switch.
   std::string_view help;  ///< Empty if it is not for people.
   void (*set)(Options&, const std::string& value);
+  std::string_view key; ///< What a command lists it as, if another option has the same name.
 };
 
 constexpr OptionSpec k_option_specs[] = {
@@ -81,6 +82,8 @@ constexpr OptionSpec k_option_specs[] = {
     {"variant", "", "NAME", "the build configuration, such as Release", set_text<&Options::variant>},
     {"format", "f", "FORMAT", "table (default), ", set_text<&Options::format>},
     {"output", "o", "FILE", "write the result there, not to standard output", set_text<&Options::output>},
+    {"output", "o", "DIR", "the folder for the profile (default: kernel-budget.profile)",
+     set_text<&Options::output>, "profile-output"},
     {"kernel", "", "PATTERN", "only the kernels that match", set_text<&Options::kernel>},
     {"source", "", "GLOB", "only the kernels of the sources that match", set_text<&Options::source>},
     {"arch", "", "ARCH", "only these: sm_90, sm_80,sm_90 or '>=sm_80'; PTX is compiled for them",
@@ -131,7 +134,7 @@ std::vector<const OptionSpec*> specs_for(std::string_view allowed) {
   const auto names = split(allowed, ' ');
   std::vector<const OptionSpec*> specs;
   for (const OptionSpec& spec : k_option_specs) {
-    if (spec.name == "help" || std::ranges::count(names, spec.name) > 0) {
+    if (spec.name == "help" || std::ranges::count(names, spec.key.empty() ? spec.name : spec.key) > 0) {
       specs.push_back(&spec);
     }
   }

@@ -50,15 +50,15 @@ extern const Command k_profile_command{
     .operands = "-- COMMAND [ARG...]",
     .least_operands = 1,
     .most_operands = k_many,
-    .options = "output range skip-range cupti",
+    .options = "profile-output range skip-range cupti",
     .summary = "run a command on a GPU, and record its kernels' launches, times and code",
     .examples = "  kernel-budget profile -o run1 -- ./app\n"
                 "  kernel-budget profile -o run1 --range step -- python train.py\n"
                 "  kernel-budget profile -o run1 -- mpirun -n 4 ./solver\n",
     .run = run_profile,
     .command_help =
-        "The profile is the folder that -o names (default: kernel-budget.profile), and is an input\n"
-        "for other commands. The command's output, exit status and signals pass through.\n",
+        "The profile is a folder, and is an input for other commands. The command's output, exit\n"
+        "status and signals pass through.\n",
 };
 
 } // namespace kb
