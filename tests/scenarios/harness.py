@@ -13,6 +13,7 @@ import os
 import re
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,13 @@ def tool(name, within=None):
     if not path.exists():
         missing(within or name)
     return path
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it did not happen in two minutes"
+        time.sleep(0.005)
 
 
 def clang_layout(project):

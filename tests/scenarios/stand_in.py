@@ -53,6 +53,25 @@ def program(project, body, name="app.py", start="driver.start_gpu()"):
     return [sys.executable, "-BS", name]
 
 
+def autotuning(cubins):
+    """The launches of Triton's do_bench, which times one candidate after another.
+
+    `cubins` maps a key to each candidate's file. The rest of the program has that candidate as scale[key].
+    """
+    paths = {key: str(path) for key, path in cubins.items()}
+    return f"""
+zero = Kernel(None, "vectorized_elementwise_kernel<FillFunctor<int>>")
+scale = {{key: Kernel(load(path), "scale", 8, 8) for key, path in {paths}.items()}}
+for candidate in scale.values():
+    candidate(1, 32, 0, 0, count=6)
+    for _ in range(10):
+        zero(1, 32, caller=ctypes.CDLL(FOLDER / "libcublas.so.13"))
+        driver.record_event()
+        candidate(1, 32, 0, 0)
+        driver.record_event()
+"""
+
+
 def profile(project, command, *options, output="run", env=None, **expected):
     """`command` is a program's body, or a list of words."""
     words = program(project, command) if isinstance(command, str) else command

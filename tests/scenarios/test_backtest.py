@@ -4,10 +4,9 @@ import os
 import re
 import signal
 import subprocess
-import time
 
 import pytest
-from harness import CAPPED, KB, KERNELS, heavy, light
+from harness import CAPPED, KB, KERNELS, heavy, light, wait_until
 from repositories import commit, git, import_commits, snapshot
 
 RECORD = {"KERNEL_BUDGET_MODE": "record"}
@@ -145,12 +144,6 @@ def test_an_interrupt_leaves_nothing_behind(project, tmp_path):
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     before = snapshot(project)
-
-    def wait_until(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline, list(temporary.iterdir())
-            time.sleep(0.01)
 
     with subprocess.Popen([KB, "backtest", f"{ids[0]}..", "build"], cwd=project.path, start_new_session=True,
                           env={**os.environ, "TMPDIR": str(temporary)}, stderr=subprocess.PIPE, text=True,

@@ -3,9 +3,8 @@ import os
 import re
 import signal
 import subprocess
-import time
 
-from harness import KB, KERNELS, TOOLKIT
+from harness import KB, KERNELS, TOOLKIT, wait_until
 from repositories import commit, git, import_commits, lock, row, snapshot
 
 BUDGET = '[baseline]\nregisters = "any"\n'
@@ -121,12 +120,6 @@ def test_an_interrupt_leaves_nothing_behind(project, tmp_path):
     temporary = tmp_path / "temporary"
     temporary.mkdir()
     before = snapshot(project)
-
-    def wait_until(condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline, list(temporary.iterdir())
-            time.sleep(0.01)
 
     with subprocess.Popen([KB, "blame", "blur", "build", "--good", ids[0]], cwd=project.path, start_new_session=True,
                           env={**os.environ, "TMPDIR": str(temporary)},

@@ -10,13 +10,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from xml.etree import ElementTree
 
 import pytest
-from harness import KB, NVCC, heavy
+from harness import KB, NVCC, heavy, wait_until
 from repositories import import_commits, snapshot
-from stand_in import cubin_of, libraries, profile, program
+from stand_in import autotuning, cubin_of, libraries, profile, program
 from test_triton import caches_of
 
 SOURCE = """extern "C" __global__ void scale(float* p) { p[threadIdx.x] *= 2; }
@@ -161,18 +160,7 @@ def test_a_suspect_beside_a_slower_kernel_gets_a_few_more_runs(project):
 def test_an_autotuner_that_runs_each_time_is_refused(project, monkeypatch):
     cache = caches_of("3.6") / "group"
     monkeypatch.setenv("TRITON_CACHE_DIR", str(cache))
-    tuning = f"""
-zero = Kernel(None, "vectorized_elementwise_kernel<FillFunctor<int>>")
-candidates = [Kernel(load(path), "scale", 8, 8) for path in {sorted(map(str, cache.glob("*/scale.cubin")))}]
-for candidate in candidates:
-    candidate(1, 32, 0, 0, count=6)
-    for _ in range(10):
-        zero(1, 32, caller=ctypes.CDLL(FOLDER / "libcublas.so.13"))
-        driver.record_event()
-        candidate(1, 32, 0, 0)
-        driver.record_event()
-candidates[0](64, 32, 0, 0)
-"""
+    tuning = autotuning(dict(enumerate(sorted(cache.glob("*/scale.cubin"))))) + "scale[0](64, 32, 0, 0)"
     assert "it autotunes in each run" in compare(project, tuning, tuning, status=2).stderr
 
 
@@ -317,12 +305,9 @@ def test_an_interrupted_tune_leaves_the_build_as_it_was(project, tmp_path_factor
     before = snapshot(project)
     with subprocess.Popen([KB, "tune", "--cupti", libraries() / "cupti.so", *words], cwd=project.path,
                           env=os.environ | {"STAND_IN": str(libraries())}, start_new_session=True) as tune:
-        while not mark.exists():
-            assert tune.poll() is None
-            time.sleep(0.02)
+        wait_until(lambda: mark.exists() or tune.poll() is not None)
+        assert mark.exists()
         assert (project / "build/k.cubin").read_bytes() != (project / "plain/k.cubin").read_bytes()
         os.killpg(tune.pid, stop)
-    deadline = time.monotonic() + 20
-    while (project / "build.kernel-budget-tune").exists() and time.monotonic() < deadline:
-        time.sleep(0.02)
+    wait_until(lambda: not (project / "build.kernel-budget-tune").exists())
     assert snapshot(project) == before

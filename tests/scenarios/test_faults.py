@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import KB, LOGS, NVCC, heavy, light
+from harness import KB, LOGS, NVCC, heavy, light, wait_until
 
 REPORT = f"cat '{LOGS / 'callee_spills_entry_clean.log'}' >&2"
 
@@ -21,13 +21,6 @@ def fake(project, body):
     path = project.write("fake/nvcc", f'#!/bin/bash\n[ "$1" = --version ] && exit\n{body}\n')
     path.chmod(0o755)
     return [KB, path, "-c", "k.cu", "-o", "k.o"]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def processes_in(folder):
@@ -65,7 +58,7 @@ def test_a_signal_leaves_no_real_compiler_running(project, number, group):
     wrapper = subprocess.Popen([KB, NVCC, "-arch=sm_80", "-c", "k.cu"], cwd=project.path, start_new_session=True,
                                stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": str(project.path)},
                                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    wait_for(lambda: "cicc" in processes_in(project.path).values())
+    wait_until(lambda: "cicc" in processes_in(project.path).values())
     (os.killpg if group else os.kill)(wrapper.pid, number)
     wrapper.communicate()
     assert wrapper.returncode == -number
@@ -80,7 +73,7 @@ def test_ctrl_c_in_tune_leaves_no_files(project, tmp_path):
     tune = subprocess.Popen([KB, "tune", "heavy", "."], cwd=project.path, start_new_session=True,
                             stderr=subprocess.PIPE, env={**os.environ, "TMPDIR": str(scratch)},
                             preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
-    wait_for(lambda: any(files for _, _, files in os.walk(scratch)))
+    wait_until(lambda: any(files for _, _, files in os.walk(scratch)))
     os.killpg(tune.pid, signal.SIGINT)
     tune.communicate()
     assert tune.returncode == -signal.SIGINT and not list(scratch.iterdir())
@@ -96,7 +89,7 @@ def test_a_signal_to_tune_alone_ends_all_its_compilers(project, tmp_path, number
     stuck.chmod(0o755)
     tune = subprocess.Popen([KB, "tune", "heavy", "."], cwd=project.path, stderr=subprocess.PIPE,
                             env={**os.environ, "TMPDIR": str(scratch), "KERNEL_BUDGET_NVCC": str(stuck)})
-    wait_for(lambda: any("sleep" in processes_in(folder).values() for folder in scratch.glob("kernel-budget-*")))
+    wait_until(lambda: any("sleep" in processes_in(folder).values() for folder in scratch.glob("kernel-budget-*")))
     workbench, = scratch.glob("kernel-budget-*")
     tune.send_signal(number)
     tune.communicate()
@@ -108,7 +101,7 @@ def test_a_signal_to_tune_alone_ends_all_its_compilers(project, tmp_path, number
 def test_killed_after_the_object_is_written_leaves_no_unchecked_object(project, group):
     wrapper = subprocess.Popen(fake(project, "echo object > k.o; sleep 600"), cwd=project.path,
                                start_new_session=True, stderr=subprocess.PIPE)
-    wait_for((project / "k.o").exists)
+    wait_until((project / "k.o").exists)
     (os.killpg if group else os.kill)(wrapper.pid, signal.SIGKILL)
     wrapper.communicate()
     assert not (project / "k.o").exists()

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from harness import ROOT
-from stand_in import cubin_of, profile
+from stand_in import autotuning, cubin_of, profile
 from test_triton import caches_of, names
 
 KNOWN_TIMES = r",(launch|known_\w+):[^,\s]+"  # What the model expects of a launch that was learnt.
@@ -230,18 +230,7 @@ def test_what_ran_says_who_won_tritons_autotuning(project):
     cache = caches_of("3.6") / "group"
     cubins = {kernel["triton"]["tiles"][0]: str(path) for path in cache.glob("*/scale.cubin")
               for kernel in project.report(path)["kernels"]}
-    # The launches are those of Triton's do_bench, which times one candidate after another.
-    tuning = f"""
-zero = Kernel(None, "vectorized_elementwise_kernel<FillFunctor<int>>")
-scale = {{tile: Kernel(load(path), "scale", 8, 8) for tile, path in {cubins}.items()}}
-for candidate in scale.values():
-    candidate(1, 32, 0, 0, count=6)
-    for _ in range(10):
-        zero(1, 32, caller=ctypes.CDLL(FOLDER / "libcublas.so.13"))
-        driver.record_event()
-        candidate(1, 32, 0, 0)
-        driver.record_event()
-"""
+    tuning = autotuning(cubins)
     for winners in ([128], [512], [1024], [128, 1024], []):
         profile(project, f"{tuning}for tile in {winners}: scale[tile](64, 32, 0, 0)", env={"TRITON_CACHE_DIR": cache})
         kernels = project.report("run")["kernels"]
