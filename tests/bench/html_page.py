@@ -45,7 +45,7 @@ def make_report(kb: Path, work: Path, entries: int) -> Path:
 
 
 def use(page: Page) -> None:
-    """What a reviewer does: sort, group, type a search, and open a kernel."""
+    """What a reviewer does: sort, group, type a search, open a kernel, and search the kernels' pages."""
     for heading in ("Registers", "Kernel", "Headroom"):
         page.click(heading)
     for grouping in ("source", "template", "nothing"):
@@ -53,6 +53,7 @@ def use(page: Page) -> None:
     page.press("/", *"family10<*>", " sm_90")
     page.click(page.names()[0])
     page.back()
+    page.search("registers: 24 to spare")
     page.search("")
     page.choose("show", "changed or new")
 

@@ -1,9 +1,10 @@
-"""Chromium, and the HTML report as a person sees it there."""
+"""Chromium, and the HTML pages as a person sees them there."""
 import os
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.action_chains import ActionChains
+from selenium.webdriver.common.keys import Keys
 
 DESKTOP = (1280, 900)
 
@@ -48,6 +49,11 @@ class Page:
     def visit(self, address):
         self.driver.get(address)
         self.settle()
+
+    def follow_link(self, address):
+        """As from another site."""
+        self.driver.get("about:blank")
+        self.visit(address)
 
     def reload(self):
         self.driver.refresh()
@@ -99,6 +105,20 @@ class Page:
         target.click()
         self.settle()
 
+    def double_click(self, selector):
+        """With the pause of a person, in which the page has drawn what the first click did."""
+        x, y = self.script("""
+            const element = document.querySelector(arguments[0]);
+            element.scrollIntoView({block: "center"});
+            const box = element.getBoundingClientRect();
+            return [box.x + box.width / 2, box.y + box.height / 2];
+        """, selector)
+        for count in (1, 2):
+            for event in ("mousePressed", "mouseReleased"):
+                self.driver.execute_cdp_cmd("Input.dispatchMouseEvent",
+                                            {"type": event, "x": x, "y": y, "button": "left", "clickCount": count})
+            self.settle()
+
     def pointer(self):
         return ActionChains(self.driver, duration=0)
 
@@ -117,6 +137,14 @@ class Page:
                     "document.execCommand(arguments[0] ? 'insertText' : 'delete', false, arguments[0]);", text)
         self.settle()
         return self.names()
+
+    def tab_to(self, text):
+        """Presses Tab until the focus is on something that starts with `text`."""
+        for _ in range(30):
+            self.press(Keys.TAB)
+            if self.focused().startswith(text):
+                return
+        raise AssertionError(f"the keyboard does not reach {text!r}")
 
     def focused(self):
         return self.driver.switch_to.active_element.text

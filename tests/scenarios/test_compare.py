@@ -203,9 +203,11 @@ def test_every_format_has_the_verdict_and_keeps_names_as_text(project):
     assert re.search(r"\| `` ?<script>&\\\|@all` ?`` \| slower \| 50 us \| 100 us \| 2.00x",
                      project.read("out/compare.md"))
     page = project.read("out/compare.html")
-    assert "<script" not in page
-    dots = {dot.find("title").text: dot.find("circle").attrib
-            for dot in ElementTree.fromstring(re.findall("<svg.*</svg>", page)[0]).iter("g")}
+    assert page.count("<script") == 1, "only the theme's"
+    plot = ElementTree.fromstring(re.findall("<svg.*</svg>", page)[0])
+    assert [(dot.get("href"), dot.find("text").text) for dot in plot.iterfind("a[text]")] == [("#row-1", "1")]
+    assert re.search(r'<tr id="row-1">.*&lt;script&gt;', page)
+    dots = {dot.find("title").text: dot.find("circle").attrib for dot in plot.iter("a")}
     heights = {title: round(float(dot["cx"]) + float(dot["cy"])) for title, dot in dots.items()}
     assert heights[f"{name}: 2.00x"] < heights["fade: +0.0%"] == heights["scale: +0.0%"]
 

@@ -98,14 +98,16 @@ def test_history_as_a_table_and_as_csv(project, past):
         ("'=Use doubles", "16", "17"), ("Adopt", "", "16")]
 
 
-def test_the_history_page_has_a_chart_and_no_script(project, past):
+def test_the_history_page_has_a_chart_and_keeps_subjects_as_text(project, past):
     tags, texts = [], []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
     parser.handle_data = texts.append
     parser.feed(project.kb("history", "smooth", "--format", "html").stdout)
-    assert not [tag for tag, attributes in tags if tag == "script" or {"src", "href"} & set(attributes)]
-    assert f"48 at {past[2][:10]} Grow <script>" in texts
+    assert [attributes for tag, attributes in tags if tag == "script"] == [{}], "only the theme's"
+    assert all(attributes.get("href", "#").startswith(("#", "data:")) and "src" not in attributes
+               for _, attributes in tags)
+    assert f"registers 48 at {past[2][:10]} Grow <script>" in texts
     heights = [float(attributes["cy"]) for tag, attributes in tags if tag == "circle"]
     assert len(heights) == 4 and heights[0] > heights[1] == heights[3]
 

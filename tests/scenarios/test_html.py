@@ -1,4 +1,4 @@
-"""The HTML report, in Chromium."""
+"""The HTML pages of `report`, `history` and `compare`, in Chromium."""
 import json
 import re
 import shlex
@@ -8,8 +8,10 @@ import pytest
 from harness import ANY_GROWTH, CAPPED, ROOT, Project, heavy, missing, tool
 from once import made_once
 from reports import AWKWARD, at, kernel, write_report
+from repositories import import_commits, lock, row
 
-ENTER, ESCAPE, TAB, DOWN, RIGHT = "\ue007", "\ue00c", "\ue004", "\ue015", "\ue014"  # WebDriver's codes for the keys.
+PROFILE = ROOT / "tests/data/formats/profile-1"
+ENTER, ESCAPE, DOWN, RIGHT = "\ue007", "\ue00c", "\ue015", "\ue014"  # WebDriver's codes for the keys.
 IS_CLOSED = "!location.hash.includes('kernel=') && !document.querySelector('#detail').open"
 
 
@@ -72,8 +74,8 @@ def test_the_verdict_the_closest_kernels_and_the_baseline_marks(page, build):
     assert page.texts("#closest .name") == ["gemm<float>", "scan", "gemm<half>", "fresh"]
     assert page.texts("#closest .headroom")[0] == "registers: 4 to spare"
     assert page.find("#closest .bar span").get_attribute("style") == "width: 96%;"
-    assert page.texts("#kernels :is(.change, .new)") == ["+40", "−8", "new"]
-    assert (page.texts("#kernels .change.worse"), page.texts("#kernels .change.better")) == (["+40"], ["−8"])
+    assert page.texts("#kernels :is(.change, .new)") == ["+40 B", "−8", "new"]
+    assert (page.texts("#kernels .change.worse"), page.texts("#kernels .change.better")) == (["+40 B"], ["−8"])
     page.click("scan")
     assert page.texts("#changes li") == ["registers 50 → 42 −8"]
 
@@ -192,11 +194,37 @@ def test_the_view_survives_a_reload_a_link_and_back(page, build):
     page.visit("about:blank")
     page.back()
     assert view() == views[0]
-    page.visit("about:blank")
-    page.visit(address)
+    page.follow_link(address)
     assert view() == views[-1]
-    page.back()
+    page.click("Go to the table", within="#detail")
     assert view() == views[-2]
+
+
+def test_a_link_to_a_filtered_view_shows_the_table_and_its_filter(page, project):
+    page.resize(1280, 500)
+    project.budget("[defaults]\nmax_registers = 64\n")
+    address = show(page, project, write_report(project, [kernel(f"k{i}", 65 + i) for i in range(130)]))
+    assert not page.is_in_view(".entry") and page.texts("#filters") == []
+    for follow in (page.visit, page.follow_link):
+        page.script("scrollTo(0, 0)")
+        follow(address + "#filter=k&arch=sm_90&show=findings&sort=registers&reversed=true&page=2")
+        assert page.is_in_view("#filters") and page.is_in_view(".entry")
+        assert page.texts("#view > span") == [
+            "Filtered: “k”, sm_90, with findings Show all", "Sorted by Registers, ascending · page 2 of 3"]
+
+
+@pytest.mark.parametrize("way_out", ["Go to the table", "Close"])
+def test_a_link_to_a_kernel_has_a_way_to_the_table(page, build, way_out):
+    page.resize(1280, 400)
+    show(page, build, "kernels.json")
+    link = page.find("#kernels a").get_attribute("href")
+    page.follow_link(link)
+    page.click("sm_90", within="#detail")
+    page.click(way_out, within="#detail")
+    page.wait_until(IS_CLOSED)
+    assert page.is_in_view("#filter") and page.is_in_view(".entry")
+    page.back()
+    assert page.open_kernel() == "blur"
 
 
 def test_a_link_to_a_kernel_works_in_the_next_report_or_says_why_not(page, project):
@@ -207,11 +235,13 @@ def test_a_link_to_a_kernel_works_in_the_next_report_or_says_why_not(page, proje
     page.visit(later + link)
     assert (page.open_kernel(), page.texts("#detail [aria-current]")) == ("k", ["sm_90"])
     page.click("sm_80", within="#detail")
-    assert page.texts("#figures td")[:2] == ["registers", "40"]
+    assert page.texts("#figures td")[:2] == ["registers Registers per thread.", "40"]
     page.click("Close", within="#detail")
     page.wait_until(IS_CLOSED)
     page.visit(show(page, project, write_report(project, [kernel("a")])) + link + "&sort=x&arch=x&group=x&page=99")
     assert (page.open_kernel(), page.names(), controls(page)) == ("No such kernel", ["a"], [""] * 4)
+    assert page.texts("#warnings p") == [
+        "This report has no arch=x or group=x or sort=x, so that part of the link is ignored."]
 
 
 # The table
@@ -229,6 +259,59 @@ def test_searching_by_name_pattern_source_and_architecture(page, build):
     assert page.texts(".nothing") == ["No kernel matches “blur sm_75”. Show all"]
     page.click("Show all")
     assert page.texts("#count") == ["5 of 5 entries"] and controls(page)[0] == ""
+
+
+def with_code(summary, causes=(), held=()):
+    return dict(live_registers=30, code={"summaries": [f"v2,{summary}"], "causes": list(causes), "held": list(held)})
+
+
+def test_searching_for_badges_places_and_the_text_of_a_kernels_page(page, project):
+    def kernels(product, fade):
+        return [kernel("product", location=at(2, "k.cu"), **with_code(product)),
+                kernel("fade", 40, location=at(210, "k.cu"), **fade),
+                kernel("token", toolkit="12.8", **with_code("cost:100,tensor_cores:60"))]
+
+    project.budget("[defaults]\nmax_registers = 100\n[baseline]\n")
+    project.kb("baseline", "accept", write_report(project, kernels("cost:100,tensor_cores:60", with_code("cost:100"))))
+    site = {"cause": "fp64", "weight": 98, "detail": "a value is widened", "locations": [at(21, "k.cu")]}
+    show(page, project, write_report(project, [
+        *kernels("cost:900", with_code("cost:17000,fp64:98", [site])),
+        kernel("renew", 77, spill_stores=1234, spill_sites=[at(7, "inl.cuh") | {"stores": 1234}],
+               **with_code("cost:100"))]))
+    assert sorted(page.texts("#kernels .hazards .badge")) == ["+fp64", "−tensor_cores"]
+    for query, found in {
+        "+fp64": "fade", "-fp64": "", "−tensor_cores": "product", "-tensor_cores": "product",
+        "tensor_cores": "product token", "new": "renew", "spills": "renew", "ok": "renew token",
+        "k.cu:21": "fade", "k.cu:2": "product", "k.cu:21:5:": "fade", "inl.cuh:7": "renew", "k.cu:22": "",
+        "a value is widened": "fade", "CUDA 12.8": "token", "1,234 B": "renew", "registers: 23 to spare": "renew",
+        "widened sm_90": "fade",
+    }.items():
+        assert sorted(page.search(query)) == found.split(), query
+    assert "have the text in their figures or on their pages" in page.find("#warnings").text
+
+
+def test_a_filter_says_what_it_cannot_tell(page, project):
+    unread = kernel("unread", spill_stores=None, spill_loads=None, arch="")
+    show(page, project, write_report(project, [unread]))
+    assert "Hazards and assets are unknown for 1 entry" in page.find("#legend").text
+    for choice, reason in {"with hazards": "machine code was not read", "spilling": "does not record all spills",
+                           "changed or new": "no baseline", "excused": "no baseline",
+                           "with findings": "No budget is enforced"}.items():
+        page.choose("show", choice)
+        assert reason in page.find("#warnings").text and page.texts("#count") == ["unknown for all 1 entry"]
+        assert page.find(".nothing").text.startswith("No kernel is known to match")
+
+    show(page, project, write_report(project, [
+        unread, kernel("slow", location=at(3), **with_code("cost:17000,fp64:98")),
+        kernel("fine", location=at(9), **with_code("cost:100"))]))
+    for query, subject in {"fp64": "Hazards and assets are", "slow fp64": None, "a.cu:3": "Source lines are",
+                           "slow >=sm_80": None}.items():
+        assert page.search(query) == ["slow"]
+        assert [text.partition(" unknown for 1 entry")[0] for text in page.texts("#warnings p")] == (
+            [subject] if subject else []), query
+    page.search("")
+    page.choose("arch", "sm_90")
+    assert page.texts("#count") == ["2 of 3 entries, and 1 unknown"]
 
 
 def test_labels_are_unique_and_one_from_the_terminal_finds_its_kernel(page, project):
@@ -273,6 +356,21 @@ def test_a_sort_ranks_rows_and_groups_and_collapsed_groups_stay_so(page, build):
     assert page.search("") == ["fresh", "gemm<half>", "scan"]
     page.choose("group", "template")
     assert page.texts(".group button") == ["fresh", "gemm", "scan", "blur"]
+
+
+def test_all_groups_collapse_and_expand_at_once(page, build):
+    show(page, build, "kernels.json")
+    assert page.texts("#folding") == []
+    page.choose("group", "source")
+    page.click("Collapse all", within="#all")
+    assert page.names() == [] and len(page.texts(".group")) == 3
+    page.click("include/scan.cuh")
+    page.reload()
+    assert page.names() == ["scan"] and "2 groups collapsed" in page.find("#order").text
+    page.click("include/scan.cuh")
+    assert page.names() == []
+    page.click("Expand all", within="#all")
+    assert len(page.names()) == 5
 
 
 def test_a_long_table_is_cut_says_so_and_keeps_its_headings_in_view(page, project):
@@ -344,12 +442,33 @@ def test_a_whole_row_opens_and_a_click_outside_closes(page, build):
     page.wait_until(IS_CLOSED)
 
 
+def test_a_double_click_does_what_one_click_does(page, build):
+    page.resize(1500, 600)
+    show(page, build, "kernels.json")
+    for target in (".entry .name", ".entry .number", ".entry .status"):
+        page.double_click(target)
+        assert page.open_kernel() == "blur" and page.script("return getSelection().isCollapsed"), target
+        page.double_click("#close")
+        page.wait_until(IS_CLOSED)
+    page.choose("group", "source")
+    page.double_click(".group button")
+    assert page.texts(".group [aria-expanded=false]") == ["src/a.cu"]
+
+
+def test_the_margin_gives_each_reason_of_a_line_as_the_finding_does(page, project):
+    reasons = {12: "loaded and waiting to be used", 8: "addresses"}
+    held = [at(5) | {"registers": count, "text": text} for count, text in reasons.items()]
+    project.budget("[defaults]\nmax_registers = 16\n")
+    show(page, project, write_report(project, [kernel("k", **with_code("cost:100", held=held))]))
+    page.click("k")
+    assert page.texts("#source li small") == [f"holds {count}: {text}" for count, text in reasons.items()]
+    assert f"holds 12 of the 30 live registers: {reasons[12]}" in page.find("#detail .finding").text
+
+
 def test_the_keyboard_reaches_a_kernels_spill_lines_and_comes_back(page, build):
     show(page, build, "kernels.json")
     page.press("/", "a.cu")
-    for _ in range(20):
-        if page.focused() != "blur":
-            page.press(TAB)
+    page.tab_to("blur")
     page.press(ENTER)
     assert page.texts("#source li :is(.line-number, .badge, small)") == [
         "15", "spills", "spills: 24 B stored, 16 B loaded, in a loop"]
@@ -467,6 +586,19 @@ def test_the_source_has_live_registers_spills_and_hazards_in_its_margin(page, ed
     assert source_lines(page, "spills") and all(text for _, _, text in source_lines(page, "spills"))
 
 
+def test_each_badge_place_and_note_on_a_kernels_page_finds_the_kernel(page, edited):
+    show(page, edited, "--embed-source", "k.o.kernels.json")
+    for name in page.names():
+        page.search("")
+        page.click(name)
+        texts = page.texts("#detail :is(.badge, .place, .finding .detail, .marked small, #launch)")
+        assert page.script("return document.querySelector('[title]')") is None, "text in a hover tip"
+        page.back()
+        assert len(texts) > 4
+        for text in set(texts) - {""}:
+            assert name in page.search(text), text
+
+
 def test_source_text_is_embedded_only_on_request(page, edited):
     show(page, edited, "k.o.kernels.json")
     assert not re.search(r"0\.98|window\[i\]|slides a window", edited.read("report0.html"))
@@ -489,17 +621,35 @@ def test_a_stored_report_embeds_no_file_from_outside_the_project(project):
 
 # The page as a whole
 
-def test_the_theme_follows_the_system_and_the_button(page, project):
+def history_page(page, project):
+    ids = import_commits(project, [
+        (subject, {"kernel-budget.lock": lock(a=row("blur", registers, f"hazards=v2,{summary}")
+                                              .replace("stack=0", f"stack={stack}"))})
+        for subject, registers, stack, summary in [
+            ("Adopt", 32, 0, "cost:100"), ("Unroll", 60, 0, "cost:100"), ("Use <b>", 60, 0, "cost:1500,fp64:85"),
+            ("Add a table", 64, 24, "cost:1500,fp64:85")]])
+    show(page, project, command="history")
+    return [commit[:10] for commit in ids]
+
+
+def test_the_theme_follows_the_system_and_keeps_a_choice_on_every_page(page, project):
     def is_dark():
         colour = page.find("body").value_of_css_property("background-color")
         return int(colour.split("(")[1].split(",")[0]) < 128
 
-    for scheme in ("dark", "light"):
+    history_page(page, project)
+    addresses = [page.driver.current_url, show(page, project, PROFILE, PROFILE, command="compare", status=2),
+                 show(page, project, PROFILE)]
+    for scheme, chosen_on in zip(("dark", "light", "dark"), addresses):
         page.prefer(scheme)
-        show(page, project, write_report(project, [kernel("k")]))
+        page.visit(chosen_on)
         assert is_dark() == (scheme == "dark")
         page.find("#theme").click()
-        assert is_dark() != (scheme == "dark")
+        for address in addresses:
+            page.follow_link(address)
+            assert is_dark() != (scheme == "dark")
+            assert page.find("#theme").get_attribute("aria-pressed") == str(is_dark()).lower()
+        page.find("#theme").click()
 
 
 def test_text_stays_text_and_nothing_is_fetched(page, project):
@@ -516,7 +666,7 @@ def test_text_stays_text_and_nothing_is_fetched(page, project):
     assert page.open_kernel() == "k<a|b, &c>"
     assert f"set at kernel-budget.toml:2: {text}" in page.texts("#detail li small")
     assert page.texts("#source li code") == [text]
-    assert page.script("return document.querySelectorAll('img, b, script:not([data-list])').length") == 1
+    assert page.script("return document.querySelectorAll('img, b, script:not([data-list])').length") == 2
     events = [json.loads(entry["message"])["message"] for entry in page.driver.get_log("performance")]
     urls = {e["params"]["request"]["url"] for e in events if e["method"] == "Network.requestWillBeSent"}
     assert urls - {"data:,"} == {address}
@@ -538,7 +688,43 @@ def test_forty_thousand_entries_make_a_small_page_that_finds_each(page, project)
     assert page.search("<7999>") == ["family199<7999>"] * 5
 
 
-def test_a_profile_is_sorted_by_its_share_of_the_time(page, project):
-    show(page, project, ROOT / "tests/data/formats/profile-1")
+def test_a_kernels_share_and_launch_come_from_a_profile_or_the_baseline(page, project):
+    launch = "2048 blocks of 1024 threads, 98304 bytes of dynamic shared memory, argument 2 = 24576"
+    show(page, project, PROFILE)
     assert page.names() == ["smooth", "ramp"]
-    assert page.column("GPU time")[0].startswith("91% 8 × ")
+    assert page.column("GPU time") == ["91% 8 × 151 us", "9.0% 1 × 120 us"]
+    page.click("smooth")
+    assert "It took 91% of the GPU time" in page.find("#usage").text and page.texts("#usage li div") == [launch]
+
+    build = [kernel("ramp(float*, int)", 10), kernel("smooth(float*, int)", 11), kernel("idle", 99)]
+    project.budget("[defaults]\nmax_registers = 64\n[baseline]\n")
+    project.write("kernel-budget.lock", lock(3, **{"src/a": row("smooth", 11, "share=90 launch=block:1024,grid:2048")
+                                                   .replace("sm_80", "sm_90").replace("float*", "float*, int")}))
+    show(page, project, write_report(project, build))
+    assert page.names()[0] == "idle", "the violation comes first"
+    assert dict(zip(page.names(), page.column("GPU time"))) == {
+        "smooth": "90%", "ramp": "not profiled", "idle": "not profiled"}
+    page.click("smooth")
+    assert "90% of the GPU time in the baseline" in page.find("#usage").text
+    assert page.texts("#usage li") == ["2048 blocks of 1024 threads"]
+    page.back()
+    page.click("idle")
+    assert "Its launch is unknown" in page.find("#usage").text
+
+
+# The history
+
+def test_a_drift_has_its_commit_beside_it_and_the_keyboard_follows_it(page, project):
+    page.resize(390, 500)
+    ids = history_page(page, project)
+    assert page.texts(".drift li") == [
+        f"registers 32 -> 64; the largest step is registers 32 -> 60, in {ids[1]} Unroll 2025-01-02, Ada",
+        f"stack 0 -> 24 bytes, in {ids[3]} Add a table 2025-01-04, Ada",
+        f"gained double-precision arithmetic, in {ids[2]} Use <b> 2025-01-03, Ada"]
+    assert page.texts(".steps a") == [f"{ids[3]} Add a table", f"{ids[2]} Use <b>", f"{ids[1]} Unroll",
+                                      f"{ids[0]} Adopt"]
+    assert "24 bytes" in page.texts("svg text")
+    assert page.script("return document.documentElement.scrollWidth") <= 390
+    page.tab_to(ids[1])
+    page.press(ENTER)
+    assert page.is_in_view(":target h3") and page.texts(":target li span") == ["registers 32 -> 60"]

@@ -117,14 +117,6 @@ private:
 
 } // namespace
 
-std::vector<std::string> RowChanges::texts() const {
-  std::vector<std::string> parts;
-  std::ranges::transform(figures, std::back_inserter(parts), &Change::text);
-  std::ranges::transform(hazards.worse, std::back_inserter(parts), change_text);
-  std::ranges::transform(hazards.better, std::back_inserter(parts), change_text);
-  return parts;
-}
-
 std::string_view RowEvent::kind_name() const {
   constexpr std::string_view k_names[] = {"added", "changed", "renamed", "removed"};
   return k_names[static_cast<std::size_t>(kind)];

@@ -12,8 +12,6 @@ struct RowChanges {
   hazards::Changes hazards;
 
   bool empty() const { return figures.empty() && hazards.worse.empty() && hazards.better.empty(); }
-  /// "registers 40 -> 48", "gained double-precision arithmetic"
-  std::vector<std::string> texts() const;
 };
 
 /// What one commit did to one row.

@@ -2,6 +2,7 @@
 #include "report/formats.hpp"
 #include "report/formats/html_data.hpp"
 #include "report/formats/page_files.hpp"
+#include "report/html_document.hpp"
 #include "sys/json.hpp"
 #include "sys/text.hpp"
 
@@ -22,12 +23,14 @@ std::string page_summary(const View& view) {
 // The page is ASCII, which Chromium decodes several times faster; a large page would otherwise stall.
 std::string render_html(const View& view) {
   const std::string_view verdict = headline(view);
-  return fmt::format(fmt::runtime(k_page_html), fmt::arg("style", k_page_css),
-                     fmt::arg("script", with_unicode_escapes(std::string(k_page_js))),
-                     fmt::arg("verdict", verdict),
-                     fmt::arg("tone", replace_all(lowercase(verdict), " ", "-")),
-                     fmt::arg("summary", markup_text(page_summary(view))),
-                     fmt::arg("data", with_unicode_escapes(html_data(view))));
+  const std::string body =
+      fmt::format(fmt::runtime(k_report_html), fmt::arg("data", with_unicode_escapes(html_data(view))),
+                  fmt::arg("script", with_unicode_escapes(std::string(k_report_js))));
+  return render_document({.heading = verdict,
+                          .tone = replace_all(lowercase(verdict), " ", "-"),
+                          .summary = page_summary(view),
+                          .style = k_report_css,
+                          .body = body});
 }
 
 } // namespace kb

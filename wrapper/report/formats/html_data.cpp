@@ -1,12 +1,12 @@
 #include "report/formats/html_data.hpp"
 
-#include "model/run.hpp"
 #include "model/toolkit.hpp"
 #include "report/digest.hpp"
 #include "report/formats/html_evidence.hpp"
 #include "report/formats/html_findings.hpp"
 #include "report/formats/html_launch.hpp"
 #include "report/formats/html_names.hpp"
+#include "report/formats/html_usage.hpp"
 #include "sys/text.hpp"
 
 #include <fmt/ranges.h>
@@ -22,7 +22,7 @@ namespace {
 /// What the page calls the parts of a row, in their order.
 constexpr std::array k_row_fields{"kernel", "source",   "build",  "status", "values", "limits",
                                   "before", "tightest", "launch", "place",  "code",   "listing",
-                                  "triton", "findings", "isNew",  "ran"};
+                                  "triton", "findings", "isNew",  "usage"};
 
 /// A value for each metric; a lower bound is a list of one.
 void write_readings(JsonWriter& json, const std::function<Reading(const Metric&)>& read) {
@@ -68,16 +68,6 @@ void write_page_triton(JsonWriter& json, const Kernel& kernel) {
     json.number(length);
   }
   json.end_array().end_object();
-}
-
-void write_page_timing(JsonWriter& json, const Kernel& kernel, const std::optional<Run>& run) {
-  if (!run || kernel.launches.empty()) {
-    json.null();
-    return;
-  }
-  const Timing timing = total_of(kernel.launches);
-  json.begin_object().key("time").number(timing.total).key("share").text(share_text(share_of(timing, *run)));
-  json.key("launches").text(sprint("{} × {}", timing.count, time_text(timing.mean()))).end_object();
 }
 
 /// A candidate that lost Triton's autotuning is skipped for a reason of its own.
@@ -154,7 +144,8 @@ private:
         m_parts.add([&](JsonWriter& json) { write_page_triton(json, kernel); }),
         m_parts.add([&](JsonWriter& json) { m_findings.write_of(json, kernel); }),
         m_parts.add([&](JsonWriter& json) { json.boolean(is_marked_new(kernel, assessment)); }),
-        m_parts.add([&](JsonWriter& json) { write_page_timing(json, kernel, m_view.measurements.run); })};
+        m_parts.add(
+            [&](JsonWriter& json) { write_html_usage(json, kernel, assessment, m_view.measurements.run); })};
     return fmt::format("[{}]", fmt::join(parts, ","));
   }
 
@@ -196,6 +187,13 @@ private:
     json.key("sortedBy").text_or_null(m_view.sorted_by == nullptr ? "" : m_view.sorted_by->name);
     json.key("findingCount").number(m_view.verdict.findings.size());
     json.key("inputs").text(m_view.context.inputs);
+    json.key("listsHazards").boolean(m_view.lists_hazards);
+    const std::optional<Run>& run = m_view.measurements.run;
+    json.key("isProfile").boolean(run.has_value()).key("runNotes").begin_array();
+    for (const std::string& note : run ? html_run_notes(*run) : std::vector<std::string>()) {
+      json.text(note);
+    }
+    json.end_array();
     write_page_metrics(json.key("metrics"));
     write_page_causes(json.key("causes"));
     json.key("fields").begin_array();

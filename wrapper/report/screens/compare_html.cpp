@@ -1,5 +1,7 @@
 #include "model/run.hpp"
 #include "report/digest.hpp"
+#include "report/formats/page_files.hpp"
+#include "report/html_document.hpp"
 #include "report/screens/compare.hpp"
 #include "sys/text.hpp"
 
@@ -12,34 +14,25 @@ constexpr double k_scatter_left = 64;
 constexpr double k_scatter_bottom = 372;
 constexpr double k_scatter_side = 360;
 
-constexpr std::string_view k_compare_head = R"(<!DOCTYPE html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-<title>kernel-budget compare</title>
-<style>
-:root { color-scheme: light dark; }
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 72rem; margin: 2rem auto; padding: 0 1rem; }
-figure { max-width: 30rem; margin: 1rem 0; }
-svg text { font-size: 12px; fill: currentColor; }
-.grid { fill: none; stroke: #8884; }
-.equal { stroke: #888; stroke-dasharray: 4 4; }
-g { color: #888; fill: currentColor; stroke: currentColor; }
-.slower { color: #dc2626; }
-.cannot { color: #d97706; }
-.faster { color: #16a34a; }
-table { border-collapse: collapse; width: 100%; }
-th, td { text-align: left; vertical-align: top; padding: 0.25rem 0.75rem 0.25rem 0; border-top: 1px solid #8884; }
-td { white-space: nowrap; }
-td:last-child { white-space: normal; overflow-wrap: anywhere; }
-ul { margin: 0; }
-</style>
-)";
+/// More numbers beside the dots would cover each other.
+constexpr std::size_t k_most_numbered_dots = 12;
 
-std::string_view class_of_row(const TimedRow& row) {
-  const std::string_view name = speed_name(row.is_slight ? Speed::same : row.speed);
-  return name.substr(0, name.find(' '));
+/// A class of document.css.
+std::string_view speed_tone(Speed speed) {
+  switch (speed) {
+  case Speed::slower:
+    return "worse";
+  case Speed::unknown:
+    return "near";
+  case Speed::faster:
+    return "better";
+  default:
+    return "skipped";
+  }
+}
+
+Speed shown_speed(const TimedRow& row) {
+  return row.is_slight ? Speed::same : row.speed;
 }
 
 /// Both axes, in whole powers of ten.
@@ -64,71 +57,97 @@ std::string scatter_axes(const Decades& decades) {
                   decades.x(time), decades.y(time), k_scatter_left, k_scatter_bottom, k_scatter_side,
                   time_text(time));
   }
-  return svg + sprint(R"(<path class="equal" d="M{0} {1}l{2} -{2}"/><text x="234" y="412">old</text>)"
-                      R"svg(<text transform="translate(12 204) rotate(-90)">new</text>)svg",
+  return svg + sprint(R"(<path class="equal" d="M{0} {1}l{2} -{2}"/><text x="220" y="412">old time</text>)"
+                      R"svg(<text transform="translate(12 220) rotate(-90)">new time</text>)svg",
                       k_scatter_left, k_scatter_bottom, k_scatter_side);
+}
+
+/// It leads to the row of that number in the table.
+std::string scatter_dot(const Decades& decades, const TimedRow& row, std::size_t number, bool is_numbered) {
+  const TimeRatio ratio = row.ratio.value_or(TimeRatio());
+  const double before = row.before.time.nanoseconds;
+  const double x = decades.x(before);
+  const double y = decades.y(row.after.time.nanoseconds);
+  const std::string label =
+      sprint(R"(<text x="{:.1f}" y="{:.1f}" dx="-6" dy="-3" text-anchor="end">{}</text>)", x, y, number);
+  return sprint(R"(<a class="{0}" href="#row-{1}" tabindex="-1"><title>{2}: {3}</title>)"
+                R"(<path d="M{4:.1f} {5:.1f}V{6:.1f}"/><circle cx="{4:.1f}" cy="{7:.1f}" r="3.5"/>{8}</a>)",
+                speed_tone(shown_speed(row)), number, markup_text(row.pair.label), ratio_text(ratio.value), x,
+                decades.y(before * ratio.low), decades.y(before * ratio.high), y, is_numbered ? label : "");
 }
 
 std::string scatter_plot(const TimeVerdict& verdict) {
   Decades decades;
-  std::vector<const TimedRow*> rows;
   for (const TimedRow& row : verdict.rows) {
     if (row.ratio) {
       const auto [least, most] = std::minmax(row.before.time.nanoseconds, row.after.time.nanoseconds);
       decades.first = std::min(decades.first, static_cast<int>(std::log10(least)));
       decades.last = std::max(decades.last, static_cast<int>(std::log10(most)) + 1);
-      rows.push_back(&row);
     }
   }
-  if (rows.empty()) {
+  std::vector<std::string> dots;
+  for (std::size_t i = 0; i < verdict.rows.size(); ++i) {
+    if (const TimedRow& row = verdict.rows[i]; row.ratio) {
+      const bool is_numbered = shown_speed(row) != Speed::same && dots.size() < k_most_numbered_dots;
+      dots.push_back(scatter_dot(decades, row, i + 1, is_numbered));
+    }
+  }
+  if (dots.empty()) {
     return "";
   }
-  std::ranges::reverse(rows); // The worst are drawn last, on top.
-  std::string svg = scatter_axes(decades);
-  for (const TimedRow* row : rows) {
-    const double before = row->before.time.nanoseconds;
-    svg += sprint(R"(<g class="{0}"><title>{1}: {2}</title><path d="M{3:.1f} {4:.1f}V{5:.1f}"/>)"
-                  R"(<circle cx="{3:.1f}" cy="{6:.1f}" r="3.5"/></g>)",
-                  class_of_row(*row), markup_text(row->pair.label), ratio_text(row->ratio->value),
-                  decades.x(before), decades.y(before * row->ratio->low),
-                  decades.y(before * row->ratio->high), decades.y(row->after.time.nanoseconds));
-  }
-  return sprint(R"(<figure><svg viewBox="0 0 450 420" role="img" aria-label="New time against old">{}</svg>)"
-                "<figcaption>GPU time in one run, with its interval. Above the dashed line is "
-                "slower.</figcaption></figure>\n",
-                svg);
+  std::ranges::reverse(dots); // The worst are drawn last, on top.
+  return sprint(
+      R"(<figure class="card"><svg viewBox="0 0 450 420" role="img" aria-label="New time against old">)"
+      "{}{}</svg><figcaption>GPU time in one run, with its interval. Above the dashed line is slower. "
+      "A dot's number is its row in the table.</figcaption></figure>\n",
+      scatter_axes(decades), join(dots, ""));
 }
 
-std::string timed_row_html(const TimedRow& row, const CompareView& view) {
+/// The whole has no number.
+std::string timed_row_html(const TimedRow& row, std::string_view number, const CompareView& view) {
   std::string why;
   for (const std::string& line : reason_lines(row)) {
     why += sprint("<li>{}</li>", markup_text(line));
   }
   why += row.is_cleared() ? sprint("<li><code>{}</code></li>", markup_text(accept_command(row, view))) : "";
   const auto cells = compare_cells(row);
-  return sprint("<tr><td class=\"{}\">{}</td><td>{}{}</td></tr>\n", class_of_row(row),
-                join(std::span(cells).first(5), "</td><td>"), markup_text(cells[5]),
-                why.empty() ? "" : sprint("<ul>{}</ul>", why));
+  std::string html =
+      sprint(R"(<tr id="row-{0}"><td class="faint">{0}</td><td><span class="badge {1}">{2}</span></td>)",
+             number, speed_tone(shown_speed(row)), cells.front());
+  for (std::size_t i = 1; i + 1 < cells.size(); ++i) {
+    html += sprint(R"(<td class="number" data-label="{}">{}</td>)", k_compare_headings[i], cells[i]);
+  }
+  return sprint("{}<td class=\"work\"><code>{}</code><ul>{}</ul></td></tr>\n", html,
+                markup_text(cells.back()), why);
+}
+
+std::string times_table(const CompareView& view) {
+  std::string headings;
+  for (const std::string_view heading : k_compare_headings) {
+    const bool is_text = heading == k_compare_headings.front() || heading == k_compare_headings.back();
+    headings += sprint("<th{}>{}</th>", is_text ? "" : R"( class="number")", heading);
+  }
+  std::string rows = timed_row_html(view.verdict.whole, "", view);
+  for (std::size_t i = 0; i < view.verdict.rows.size(); ++i) {
+    rows += timed_row_html(view.verdict.rows[i], std::to_string(i + 1), view);
+  }
+  return sprint("<section id=\"times\" class=\"card\"><table>\n<thead><tr><th>row</th>{}</tr></thead>\n"
+                "<tbody>\n{}</tbody></table></section>\n",
+                headings, rows);
 }
 
 } // namespace
 
 std::string render_compare_html(const CompareView& view) {
   const TimeVerdict& verdict = view.verdict;
-  std::string html = sprint("{}<h1>kernel-budget compare: {}</h1>\n<p>{}</p>\n", k_compare_head,
-                            speed_name(verdict.speed), markup_text(compare_summary(verdict)));
-  for (const std::string& note : verdict.notes) {
-    html += sprint("<p>Note: {}.</p>\n", markup_text(note));
-  }
-  html += scatter_plot(verdict) + "<table>\n<tr>";
-  for (const std::string_view heading : k_compare_headings) {
-    html += sprint("<th>{}</th>", heading);
-  }
-  html += "</tr>\n" + timed_row_html(verdict.whole, view);
-  for (const TimedRow& row : verdict.rows) {
-    html += timed_row_html(row, view);
-  }
-  return html + "</table>\n</html>\n";
+  const std::string body = sprint("<main>\n{}<div class=\"cards\">\n{}{}</div>\n</main>\n",
+                                  note_paragraphs(verdict.notes), scatter_plot(verdict), times_table(view));
+  return render_document({.command = "compare",
+                          .heading = speed_name(verdict.speed),
+                          .tone = speed_tone(verdict.speed),
+                          .summary = compare_summary(verdict),
+                          .style = k_compare_css,
+                          .body = body});
 }
 
 } // namespace kb

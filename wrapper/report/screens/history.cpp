@@ -1,5 +1,6 @@
 #include "report/screens/history.hpp"
 
+#include "baseline/hazard_changes.hpp"
 #include "model/name.hpp"
 #include "model/toolkit.hpp"
 
@@ -9,12 +10,16 @@ namespace kb {
 
 namespace {
 
+std::string_view unit_word(const Metric& metric) {
+  return metric.unit == Unit::bytes ? " bytes" : "";
+}
+
 std::vector<std::string> first_figures(const BaselineRow& row) {
   std::vector<std::string> parts;
   for (const Metric& metric : metrics()) {
     const Amount value = row.figures[metric.id].value;
     if (value > 0 && metric.id != MetricId::spill_bytes) {
-      parts.push_back(sprint("{} {}", metric.name, metric.show(*value)));
+      parts.push_back(sprint("{} {}", metric.label, figure_text(metric, *value)));
     }
   }
   return parts;
@@ -22,8 +27,24 @@ std::vector<std::string> first_figures(const BaselineRow& row) {
 
 } // namespace
 
+std::string figure_text(const Metric& metric, double amount) {
+  return metric.show(amount).append(unit_word(metric));
+}
+
+std::string figure_change_text(const Change& change) {
+  return change.text().append(unit_word(*change.metric));
+}
+
+std::vector<std::string> change_texts(const RowChanges& changes) {
+  std::vector<std::string> parts;
+  std::ranges::transform(changes.figures, std::back_inserter(parts), figure_change_text);
+  std::ranges::transform(changes.hazards.worse, std::back_inserter(parts), change_text);
+  std::ranges::transform(changes.hazards.better, std::back_inserter(parts), change_text);
+  return parts;
+}
+
 std::string TrackEvent::detail(const Labels& labels) const {
-  std::vector<std::string> parts = event->changes.texts();
+  std::vector<std::string> parts = change_texts(event->changes);
   if (event->kind == RowEvent::Kind::renamed) {
     const BaselineRow& was = *earlier();
     const std::string place = was.source == event->row.source ? "" : " in " + was.source;

@@ -30,6 +30,13 @@ struct CommitEvents {
   std::vector<TrackEvent> events; ///< Changes and renames first.
 };
 
+/// "48", "24 bytes"
+std::string figure_text(const Metric& metric, double amount);
+/// "registers 40 -> 48", "stack 0 -> 24 bytes"
+std::string figure_change_text(const Change& change);
+/// Those texts, and ones such as "gained double-precision arithmetic".
+std::vector<std::string> change_texts(const RowChanges& changes);
+
 /// The commits that have any events, newest first.
 std::vector<CommitEvents> events_by_commit(const LockHistory& history);
 /// "blur [sm_80] in src/blur.cu (Release, CUDA 13.0)"

@@ -38,8 +38,8 @@ std::string render_history_table(const HistoryView& view) {
     page.paragraph("No kernel is worse than in its first row.");
   }
   write_first(page, drifted, most_lines, "more row", [&](const RowTrack* track) {
-    page.line(
-        sprint("  {}: {}", history_label(track->row(), view.labels), join(track->drift().texts(), ", ")));
+    page.line(sprint("  {}: {}", history_label(track->row(), view.labels),
+                     join(change_texts(track->drift()), ", ")));
   });
   const auto write_commit = [&](const CommitEvents& each) {
     page.heading(sprint("{} {} ({})", each.commit->date, each.commit->label(), each.commit->author));

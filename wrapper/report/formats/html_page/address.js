@@ -1,8 +1,12 @@
 // The state as the part of the address after "#". Only what differs from the first view is written.
 
-/** `closed` and `whole` name groups: those that are collapsed, and those that show all their rows. */
+/**
+ * Groups are open but for those that `closed` names or, if all are `collapsed`, closed but for those that `opened` names.
+ * `whole` names those that show all their rows.
+ */
 export const FIRST_VIEW = Object.freeze({
-  filter: "", arch: "", show: "", group: "", sort: "", reversed: false, closed: [], whole: [], page: 1, kernel: "",
+  filter: "", arch: "", show: "", group: "", sort: "", reversed: false,
+  collapsed: false, closed: [], opened: [], whole: [], page: 1, kernel: "",
 });
 
 export function addressOf(view) {
@@ -20,7 +24,8 @@ export function viewAt(address) {
   const text = (name) => fields.get(name) ?? "";
   return {
     filter: text("filter"), arch: text("arch"), show: text("show"), group: text("group"), sort: text("sort"),
-    reversed: text("reversed") === "true", closed: fields.getAll("closed"), whole: fields.getAll("whole"),
+    reversed: text("reversed") === "true", collapsed: text("collapsed") === "true",
+    closed: fields.getAll("closed"), opened: fields.getAll("opened"), whole: fields.getAll("whole"),
     page: Math.max(parseInt(text("page"), 10) || 1, 1), kernel: text("kernel"),
   };
 }

@@ -35,9 +35,11 @@ const buildColumn = {
 };
 
 const shareColumn = {
-  name: "share", label: "GPU time", help: "The kernel's share of the profile, its launches, and their mean time.",
-  hasContent: (row) => row.ran, key: (row) => row.ran?.time ?? null,
-  cell: (row) => (row.ran ? [row.ran.share, " ", html("small", {}, row.ran.launches)] : ""),
+  name: "share", label: "GPU time",
+  help: about.isProfile ? "The kernel's share of the profile, then its launches × their mean time."
+    : "The kernel's share of the profile that the baseline keeps.",
+  hasContent: (row) => row.usage?.share, key: (row) => row.usage?.share?.percent ?? null,
+  cell: ({usage}) => (usage?.share ? [usage.share.text, " ", html("small", {}, usage.share.timing)] : html("small", {}, "not profiled")),
 };
 
 const metricColumns = metrics.map((metric, m) => ({
@@ -55,8 +57,8 @@ function hazardBadges(row) {
   ];
 }
 
-const hazardColumn = {
-  name: "hazards", label: "Hazards", help: "What slows the kernel down. + and − are against the baseline.",
+export const hazardColumn = {
+  name: "hazards", label: "Hazards", help: "What slows the kernel down. + marks a hazard that came or grew, and − an asset that was lost.",
   hasContent: (row) => hazardBadges(row).length > 0, key: (row) => row.code && hazardBadges(row).length,
   cell: (row) => (row.code ? hazardBadges(row).map(([tone, text]) => [badge(tone, text), " "])
     : html("small", {}, "not read")),
@@ -85,6 +87,6 @@ export const emptyMetricColumns = metricColumns.filter((column) => emptyColumns.
 
 /** The column of that name, or else the one that the table is first sorted by. */
 export function sortColumn(name) {
-  const choices = [name, about.sortedBy, "share", "status", "registers"];
+  const choices = [name, about.sortedBy, about.isProfile && "share", "status", "registers"];
   return choices.map((choice) => columns.find((column) => column.name === choice)).find(Boolean) ?? kernelColumn;
 }

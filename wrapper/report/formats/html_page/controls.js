@@ -1,6 +1,5 @@
-// The search box and the menus above the table.
+// The search box, the menus and the buttons above the table.
 import {architectures} from "./columns.js";
-import {about} from "./data.js";
 import {$, html} from "./dom.js";
 import {change, endStep, state, watch} from "./state.js";
 
@@ -11,7 +10,7 @@ function drawControls() {
   for (const name of MENUS) {
     const menu = $(`#${name}`);
     menu.value = state[name];
-    // An address may name a choice that this report lacks. The table then ignores it too.
+    // An address may name a choice that this report lacks. The table then ignores it too, and says so.
     menu.selectedIndex = Math.max(menu.selectedIndex, 0);
   }
 }
@@ -24,15 +23,17 @@ function focusFilterOnSlash(event) {
   }
 }
 
+const foldAll = (collapsed) => change({collapsed, closed: [], opened: [], page: 1}, "groups");
+
 export function startControls() {
   $("#arch").append(...architectures.map((arch) => html("option", {}, arch)));
-  $("#show [value=changed]").disabled = !about.hasBaseline;
-  $("#show [value=excused]").disabled = !about.hasBaseline;
   $("#filter").addEventListener("input", () => change({filter: $("#filter").value, page: 1}, "filter"));
   $("#filter").addEventListener("change", () => endStep("filter"));
   for (const name of MENUS) {
     $(`#${name}`).addEventListener("change", (event) => change({[name]: event.target.value, page: 1}));
   }
+  $("#collapse-all").addEventListener("click", () => foldAll(true));
+  $("#expand-all").addEventListener("click", () => foldAll(false));
   document.addEventListener("keydown", focusFilterOnSlash);
   watch(drawControls);
 }

@@ -3,7 +3,7 @@
 export const $ = (selector) => document.querySelector(selector);
 
 /** Lists are flattened, and `false`, `null` and "" are left out, so that a child can have a condition. */
-const present = (children) => children.flat(3).filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 /** An attribute that is a function listens to the event of its name; one that is `false` is left out. */
 function fill(node, attributes, children) {

@@ -33,18 +33,20 @@ export function growth(row, m) {
   return typeof before === "number" && typeof now === "number" ? now - before : 0;
 }
 
-export function changeMark(row, m) {
-  const change = growth(row, m);
-  return change !== 0 && html("span",
-    {class: `change ${change > 0 ? "worse" : "better"}`, title: "Against the baseline"},
-    `${change > 0 ? "+" : "−"}${numberText(Math.abs(change))}`);
-}
+/** "+8 B" */
+export const growthText = (row, m) => `${growth(row, m) > 0 ? "+" : "−"}${readingText(Math.abs(growth(row, m)), m)}`;
+
+/** "stack 8 B → 16 B" */
+export const stepText = (row, m) => `${metrics[m].label} ${readingText(row.before[m], m)} → ${readingText(row.values[m], m)}`;
+
+export const changeMark = (row, m) => growth(row, m) !== 0 &&
+  html("span", {class: `change ${growth(row, m) > 0 ? "worse" : "better"}`}, growthText(row, m));
 
 export function figure(row, m) {
   const [value, limit] = [valueOf(row.values[m]), row.limits[m]];
   const isOver = value !== null && limit !== null && (metrics[m].isMinimum ? value < limit : value > limit);
   const tone = isOver && ["violation", "warning"].includes(row.status) ? "over" : !value && "faint";
-  return html("span", {class: tone, title: doubtAbout(row, m) || false}, readingText(row.values[m], m));
+  return html("span", {class: tone}, readingText(row.values[m], m));
 }
 
 function headroomTone({status, tightest}) {
@@ -53,12 +55,11 @@ function headroomTone({status, tightest}) {
   return tightest.used >= 0.9 ? "near" : "ok";
 }
 
-export function headroom(row) {
-  if (!row.tightest) return null;
-  const {metric, left, used} = row.tightest;
+export function headroomText({tightest: {metric, left}}) {
   const past = metrics[metric].isMinimum ? "under" : "over";
-  const text = `${metrics[metric].label}: ${readingText(Math.abs(left), metric)} ${left >= 0 ? "to spare" : past}`;
-  return html("span", {class: `headroom ${headroomTone(row)}`},
-    html("span", {class: "bar"}, html("span", {style: `width: ${Math.min(used, 1) * 100}%`})),
-    html("small", {}, text));
+  return `${metrics[metric].label}: ${readingText(Math.abs(left), metric)} ${left >= 0 ? "to spare" : past}`;
 }
+
+export const headroom = (row) => row.tightest && html("span", {class: `headroom ${headroomTone(row)}`},
+  html("span", {class: "bar"}, html("span", {style: `width: ${Math.min(row.tightest.used, 1) * 100}%`})),
+  html("small", {}, headroomText(row)));

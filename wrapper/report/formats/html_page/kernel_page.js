@@ -1,12 +1,14 @@
 // A kernel's page: a dialog that is open while the state names a kernel.
+import {addressOf} from "./address.js";
 import {about, buildsById, buildTitle, metrics, titleOf} from "./data.js";
 import {$, badge, html, note, setChildren} from "./dom.js";
-import {changeMark, doubtAbout, figure, growth, readingText} from "./figures.js";
+import {changeMark, doubtAbout, figure, growth, readingText, stepText} from "./figures.js";
 import {subjectItem} from "./findings.js";
-import {kernelLink, rowWithKey} from "./links.js";
+import {kernelLink, onPlainClick, rowWithKey} from "./links.js";
 import {causeTone, listingSection} from "./listing.js";
 import {occupancySection} from "./occupancy.js";
-import {closeKernel, state, watch} from "./state.js";
+import {closeKernel, goToTable, state, watch} from "./state.js";
+import {usageSection} from "./usage.js";
 import {capitalised} from "./words.js";
 
 const STATUS_MEANINGS = {
@@ -21,15 +23,18 @@ const section = (id, title, content) => content && html("section", {id}, html("h
 const tritonFacts = ({warps, stages, tiles}) =>
   `num_warps=${warps}, num_stages=${stages}${tiles.length > 0 ? `, tl.arange of ${tiles.join(", ")}` : ""}`;
 
-function kernelFacts(row) {
+export function kernelFacts(row) {
   const {build} = row;
-  const facts = [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
+  return [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
     build.toolkit, row.triton && tritonFacts(row.triton),
     build.provisional && "provisional: no device link has settled its figures",
-    build.estimated && "an estimate from PTX: the driver will compile it itself"];
+    build.estimated && "an estimate from PTX: the driver will compile it itself"].filter(Boolean);
+}
+
+function introduction(row) {
   return [
     row.kernel.name !== row.kernel.label && html("code", {id: "full-name"}, row.kernel.name),
-    note(facts.filter(Boolean).join(" · ")),
+    note(kernelFacts(row).join(" · ")),
     html("nav", {"aria-label": "Builds of this kernel"}, buildsById.get(row.kernel.id).map((other) =>
       kernelLink(other, {"aria-current": other === row && "page"}, buildTitle(other)))),
     about.isJudged && STATUS_MEANINGS[row.status] && html("p", {id: "meaning"}, STATUS_MEANINGS[row.status]),
@@ -39,8 +44,7 @@ function kernelFacts(row) {
 function baselineChanges(row) {
   if (row.isNew) return note("It is new: the baseline has no row for it.");
   if (!row.before) return about.hasBaseline && note("No row of the baseline is known to be its own.");
-  const figures = metrics.map((metric, m) => growth(row, m) !== 0 && html("li", {},
-    `${metric.label} ${readingText(row.before[m], m)} → ${readingText(row.values[m], m)} `, changeMark(row, m)));
+  const figures = metrics.map((_, m) => growth(row, m) !== 0 && html("li", {}, stepText(row, m), " ", changeMark(row, m)));
   const causes = (row.code?.causes ?? []).map((cause) =>
     cause.change && html("li", {}, cause.change, " ", badge(causeTone(cause), cause.key)));
   const changes = [...figures, ...causes].filter(Boolean);
@@ -52,7 +56,7 @@ function causeList(row) {
   const items = row.code.causes.filter((cause) => cause.isPresent).map((cause) => {
     const {title, isAsset} = about.causes[cause.key];
     return html("li", {}, badge(causeTone(cause), cause.key), html("div", {},
-      capitalised(title), cause.detail && `: ${cause.detail}`,
+      capitalised(title), cause.detail && `: ${cause.detail}`, " ", html("small", {class: "place"}, cause.place),
       html("small", {class: "detail"}, isAsset ? "worth keeping" : `the usual cure: ${cause.cure}`)));
   });
   return items.length > 0 ? html("ol", {}, items) : note("None that is significant.");
@@ -61,8 +65,8 @@ function causeList(row) {
 function figuresTable(row) {
   const optional = (reading, m) => reading !== null && reading !== undefined && readingText(reading, m);
   const shown = [
-    {heading: "Metric", cell: (m) => [html("span", {title: metrics[m].help}, metrics[m].label),
-      doubtAbout(row, m) && html("small", {class: "detail"}, doubtAbout(row, m))]},
+    {heading: "Metric", cell: (m) => [html("span", {}, metrics[m].label), " ", html("small", {}, metrics[m].help),
+      doubtAbout(row, m) && html("small", {class: "detail doubt"}, capitalised(doubtAbout(row, m)))]},
     {heading: "Now", cell: (m) => [changeMark(row, m), figure(row, m)]},
     row.before && {heading: "Baseline", cell: (m) => optional(row.before[m], m)},
     row.limits.some((limit) => limit !== null) && {heading: "Limit", cell: (m) => optional(row.limits[m], m)},
@@ -73,9 +77,10 @@ function figuresTable(row) {
 }
 
 const kernelContent = (row) => [
-  kernelFacts(row),
+  introduction(row),
   row.findings.length > 0 && html("ol", {}, row.findings.map((subject) => subjectItem(subject, false))),
   section("changes", "Against the baseline", baselineChanges(row)),
+  section("usage", "GPU time and launch", usageSection(row)),
   section("source", "Source", listingSection(row)),
   section("causes", "Hazards and assets", causeList(row)),
   section("occupancy", "Occupancy", occupancySection(row)),
@@ -92,6 +97,7 @@ function drawKernelPage() {
     dialog.close();
     return;
   }
+  $("#to-table").href = addressOf({...state, kernel: ""});
   setChildren($("#detail-name"), row ? html("code", {}, titleOf(row)) : "No such kernel");
   setChildren($("#detail-status"), row && about.isJudged && badge(row.status));
   setChildren($("#detail-body"), row ? kernelContent(row)
@@ -107,6 +113,7 @@ export function startKernelPage() {
   let pressedOutside = false;
   dialog.addEventListener("pointerdown", (event) => { pressedOutside = event.target === dialog; });
   dialog.addEventListener("click", (event) => pressedOutside && event.target === dialog && dialog.close());
+  $("#to-table").addEventListener("click", onPlainClick(goToTable));
   $("#close").addEventListener("click", () => dialog.close());
   dialog.addEventListener("close", () => state.kernel && !dialog.open && closeKernel());
   watch(drawKernelPage);

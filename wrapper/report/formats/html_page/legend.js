@@ -1,13 +1,17 @@
-// The notes under the table: what each "?" and "≥" means, and which columns are left out.
-import {columns, emptyMetricColumns} from "./columns.js";
-import {metrics, rows} from "./data.js";
+// The notes under the table: what its columns and marks mean, and which columns are left out.
+import {columns, emptyMetricColumns, hazardColumn} from "./columns.js";
+import {about, metrics, rows} from "./data.js";
 import {$, html, setChildren} from "./dom.js";
-import {doubtAbout, isLowerBound} from "./figures.js";
+import {doubtAbout, growth, isLowerBound} from "./figures.js";
 import {inSlices} from "./slices.js";
+import {UNKNOWN} from "./unknowns.js";
+import {capitalised, countOf} from "./words.js";
 
 /** For a column that is left out, the first row whose figure is not a sure zero. */
 const doubtfulRows = new Map();
+let unreadCount = 0;
 await inSlices(rows, (row) => {
+  if (UNKNOWN.hazards.applies(row)) unreadCount++;
   for (const column of emptyMetricColumns) {
     if (row.values[column.metric] !== 0 && !doubtfulRows.has(column)) doubtfulRows.set(column, row);
   }
@@ -21,6 +25,11 @@ function leftOutNotes() {
   return zero.length > 0 ? [...notes, `Left out, as zero for every kernel: ${zero.join(", ")}.`] : notes;
 }
 
+function hazardNotes() {
+  if (columns.includes(hazardColumn)) return [];
+  return [unreadCount > 0 ? UNKNOWN.hazards.text(countOf(unreadCount, "entry", "entries")) : "No kernel has a significant hazard."];
+}
+
 function markNotes(row) {
   const doubtful = columns.filter(({metric}) => metric !== undefined && doubtAbout(row, metric));
   return doubtful.map(({label, metric}) => {
@@ -30,6 +39,13 @@ function markNotes(row) {
 }
 
 export function drawLegend(shownRows) {
-  const notes = new Set([...shownRows.flatMap(markNotes), ...leftOutNotes()]);
-  setChildren($("#legend"), [...notes].map((text) => html("small", {}, text)));
+  const hasChange = shownRows.some((row) => columns.some(({metric}) => metric !== undefined && growth(row, metric) !== 0));
+  const notes = new Set([
+    hasChange && "+ and − are changes against the baseline.", ...shownRows.flatMap(markNotes), ...leftOutNotes(),
+    ...hazardNotes(), ...about.runNotes.map((text) => `${capitalised(text)}.`),
+  ]);
+  setChildren($("#legend"), [...notes].map((text) => text && html("small", {}, text)));
 }
+
+export const drawColumnHelp = () => $("#column-help").append(
+  ...columns.filter(({help}) => help).map(({label, help}) => html("small", {}, html("strong", {}, label), ` ${help}`)));

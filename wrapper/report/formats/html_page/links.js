@@ -13,15 +13,16 @@ function keyOf(row) {
 
 export const rowWithKey = (key) => buildsById.get(key.split("-")[0])?.find((row) => keyOf(row) === key);
 
-/** A plain click keeps the rest of the view; the others are the browser's, for a new tab. */
+/** A listener for a link. A plain click keeps the rest of the view; the others are the browser's, for a new tab. */
+export const onPlainClick = (act) => (event) => {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  act();
+};
+
 export function kernelLink(row, attributes, ...children) {
   const kernel = keyOf(row);
-  const click = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    openKernel(kernel);
-  };
-  return html("a", {href: addressOf({kernel}), click, ...attributes}, ...children);
+  return html("a", {href: addressOf({kernel}), click: onPlainClick(() => openKernel(kernel)), ...attributes}, ...children);
 }
 
 /** For an element that opens its first link wherever it is clicked, unless the click selected text. */

@@ -21,7 +21,7 @@ function causeMark(cause, line) {
 const heldBy = ({held = []}) => (held.length > 1 || held[0]?.registers > 1 ? held : []);
 
 /** What the margin says of a line. It leaves out assets, and hazards too light for the kernel's own list. */
-function marksOf(row, line) {
+export function marksOf(row, line) {
   const {spills} = line;
   return [
     ...hazardsOf(row).filter((cause) => line.causes?.includes(cause.key)).map((cause) => causeMark(cause, line)),
@@ -32,13 +32,15 @@ function marksOf(row, line) {
   ].filter(Boolean);
 }
 
+export const markText = ({name, text}) => (text ? `${name}: ${text}` : name);
+
 function listingLine({line, marks, followsGap}, peak) {
   const share = `--share: ${Math.min((100 * (line.live ?? 0)) / peak, 100)}%`;
   return html("li", {class: [marks.length > 0 && `marked ${marks[0].tone}`, followsGap && "gap"].filter(Boolean).join(" ")},
     html("span", {class: "line-number"}, line.line), html("span", {class: "live", style: share}, line.live),
     html("span", {class: "marks"}, marks.map((mark) => badge(mark.tone, mark.name))),
     html("div", {}, line.text !== undefined && html("code", {}, parts[line.text]),
-      marks.map(({tone, name, text}) => text && html("small", {class: tone}, `${name}: ${text}`))));
+      marks.map((mark) => mark.text && html("small", {class: mark.tone}, markText(mark)))));
 }
 
 function fileListing(file, items, peak) {
@@ -50,7 +52,7 @@ function fileListing(file, items, peak) {
   const whole = cutList(items, FIRST_LINES, draw);
   const isCut = items.length > FIRST_LINES && marked.length > 0;
   return html("div", {class: "listing"},
-    html("div", {class: "heads"}, html("span", {}, "line"), html("span", {title: "Registers that are live"}, "live"),
+    html("div", {class: "heads"}, html("span", {}, "line"), html("span", {}, "live"),
       html("span", {}), html("code", {}, file)),
     isCut ? [cutList(marked, FIRST_LINES, draw),
       html("details", {}, html("summary", {}, `All ${numberText(items.length)} lines`), whole)] : whole);
@@ -76,7 +78,8 @@ export function listingSection(row) {
   const lack = remarks.length === 0 && whyLinesLack(row, ownFirst.flatMap(([, items]) => items.map(({line}) => line)));
   return [
     row.code?.live && html("p", {}, `${row.code.live} registers are live at the peak.`,
-      lines.some((line) => heldBy(line).length > 0) && " A line “holds” those of them that it made."),
+      lines.some((line) => line.live !== undefined) && " The margin has the live registers at each line.",
+      lines.some((line) => heldBy(line).length > 0) && " A line “holds” those at the peak that it made."),
     ownFirst.map(([file, items]) => fileListing(file, items, peak)),
     remarks.map((remark) => note(remark)), lack && note(capitalised(lack)),
   ];

@@ -36,17 +36,20 @@ function occupancyPlots(row) {
   ].filter(Boolean);
 }
 
+export function occupancyText({launch: {now: [threads, percent, blocks], assumed, limiter}}) {
+  const premise = assumed ? `If a block had ${threads} threads` : `At ${threads} threads`;
+  return `${premise}: ${countOf(blocks, "block")} per SM, ${percent}%, limited by ${words(limiter)}.`;
+}
+
 export function occupancySection(row) {
   const doubt = doubtAbout(row, metricNumber("occupancy"));
   const unknown = doubt && html("p", {id: "unknown-occupancy"}, `Unknown (?): ${doubt}.`);
   if (!row.launch) return unknown;
-  const {now: [threads, percent, blocks], assumed, limiter} = row.launch;
   const plots = occupancyPlots(row);
   const hasBefore = plots.some((each) => each.querySelector(".before"));
   return [
     unknown,
-    html("p", {id: "launch"}, assumed ? `If a block had ${threads} threads` : `At ${threads} threads`,
-      `: ${countOf(blocks, "block")} per SM, ${percent}%, limited by ${words(limiter)}.`),
+    html("p", {id: "launch"}, occupancyText(row)),
     note("The numbers on the curves are blocks per SM. The dot is this kernel", hasBefore && ", and the ring its baseline", "."),
     html("div", {class: "plots"}, plots),
   ];

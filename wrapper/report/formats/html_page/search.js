@@ -1,6 +1,9 @@
-// Turns the text of the search box into a test for rows. docs/html-report.md says what can be typed.
-import {hazardsOf} from "./data.js";
+// Turns the text of the search box into conditions on rows.
+// A condition has a `test` for rows, and may have an `unknown` that says of which rows the test cannot tell.
+import {about} from "./data.js";
 import {squeezed, textTest} from "./patterns.js";
+import {badgesOf, keywordsOf, pageTextsOf, placesOf, plainText} from "./row_text.js";
+import {UNKNOWN} from "./unknowns.js";
 
 /** The " #3fa2" that ends a label which is cut: the start of the hash of its kernel's name. */
 const TAGGED_LABEL = /(?:^|\s)#([0-9a-f]{4,16})(?=\s|$)(.*)$/;
@@ -21,18 +24,40 @@ function termsOf(query) {
 /** A kernel's label on this page, and those that it has in narrower or wider terminals. */
 const labelsOf = (kernel) => (kernel.labels ??= [kernel.label, ...kernel.otherLabels].map(squeezed));
 
-function termTest(term) {
-  const matches = textTest(term.replace(/:$/, ""));
-  return (row) => {
-    row.kernel.searched ??= [row.kernel.name, row.kernel.label].map(squeezed);
-    row.searched ??= [row.place, row.file, row.source, row.build.arch, row.build.variant,
-      ...hazardsOf(row).map((hazard) => hazard.key)].filter(Boolean).map((text) => text.toLowerCase());
-    return row.kernel.searched.some(matches) || row.searched.some(matches);
+function nameTest(term) {
+  const matches = textTest(term);
+  return ({kernel}) => (kernel.searched ??= [kernel.name, kernel.label].map(squeezed)).some(matches);
+}
+
+/** For "k.cu:21", also with a column after it; null for any other term. */
+function placeCondition(term) {
+  const [, file, line] = /^(.*?[^:]):(\d+)(?::\d+)?$/.exec(term) ?? [];
+  if (!file) return null;
+  const [inName, isFile, end] = [nameTest(term), textTest(file), `:${line}`];
+  const isPlace = (place) => place.endsWith(end) && isFile(place.slice(0, -end.length));
+  return {test: (row) => placesOf(row).some(isPlace) || inName(row), unknown: UNKNOWN.lines};
+}
+
+function wordCondition(term) {
+  const word = plainText(term);
+  const [inName, matches] = [nameTest(term), textTest(word)];
+  const isCause = Object.hasOwn(about.causes, word.replace(/^[+-]/, ""));
+  return {
+    test: (row) => inName(row) || keywordsOf(row).some(matches) || badgesOf(row).includes(word),
+    unknown: (isCause && UNKNOWN.hazards) || (word === "spills" && UNKNOWN.spills),
   };
 }
 
+/** A test for `text` anywhere on a row's page. A number is not found as a part of a longer one. */
+function pageTest(text) {
+  const wanted = plainText(text);
+  const literal = wanted.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&");
+  const pattern = new RegExp(`${/^\d/.test(wanted) ? "(?<!\\d)" : ""}${literal}${/\d$/.test(wanted) ? "(?!\\d)" : ""}`);
+  return (row) => pageTextsOf(row).some((each) => pattern.test(each));
+}
+
 /** For "sm_90", "[sm_90a]" or ">=sm_80"; null for any other term. */
-function architectureTest(term) {
+function architectureCondition(term) {
   const found = /^\[?([<>!=]?=?)(?:sm|compute)_?(\d{2,3})([af]?)\]?$/i.exec(term);
   if (!found) return null;
   const [, relation, number, suffix] = found;
@@ -44,8 +69,8 @@ function architectureTest(term) {
     return relation.includes(difference < 0 ? "<" : ">") && build.arch !== "";
   };
   // "sm90" may also be a part of a name.
-  const inName = termTest(term);
-  return {isChoice: relation === "", test: (row) => test(row) || inName(row)};
+  const asWord = wordCondition(term).test;
+  return {isChoice: relation === "", test: (row) => test(row) || asWord(row), unknown: UNKNOWN.architecture};
 }
 
 /** Drops the quotes of a suggested command, and the words that follow a label in the terminal. */
@@ -59,8 +84,16 @@ function labelTest(term) {
   return (row) => labelsOf(row.kernel).includes(wanted);
 }
 
+function termCondition(term) {
+  const bare = term.replace(/:$/, "");
+  return {term: bare, ...architectureCondition(term) ?? placeCondition(bare) ?? wordCondition(bare)};
+}
+
+const either = (condition, test) => ({...condition, test: (row) => test(row) || condition.test(row)});
+
 /**
- * `matches` holds if all terms do; of several plain architectures, one is enough.
+ * `readings` are lists of conditions, to be tried in turn until one finds a row: the terms among names, places and badges;
+ * the whole text on a kernel's page; and each term in either. Of several plain architectures, one is enough.
  * `isLabelled` holds if the first term is a label of the row's kernel.
  */
 export function parseQuery(query) {
@@ -69,11 +102,12 @@ export function parseQuery(query) {
   const [, tag = "", rest = text] = TAGGED_LABEL.exec(text) ?? [];
   const terms = termsOf(rest);
   const isLabelled = labelTest(terms[0] ?? "");
-  const [choices, tests] = [[], [(row) => row.kernel.hash.startsWith(tag)]];
-  terms.forEach((term, i) => {
-    const {isChoice, test} = architectureTest(term) ?? {test: termTest(term)};
-    (isChoice ? choices : tests).push(i === 0 ? (row) => isLabelled(row) || test(row) : test);
-  });
-  const matches = (row) => (choices.length === 0 || choices.some((test) => test(row))) && tests.every((test) => test(row));
-  return {matches, isLabelled};
+  const all = terms.map(termCondition).map((condition, i) => (i === 0 ? either(condition, isLabelled) : condition));
+  const [choices, others] = [all.filter(({isChoice}) => isChoice), all.filter(({isChoice}) => !isChoice)];
+  const common = [
+    tag && {test: (row) => row.kernel.hash.startsWith(tag)},
+    choices.length > 0 && {test: (row) => choices.some(({test}) => test(row)), unknown: UNKNOWN.architecture},
+  ].filter(Boolean);
+  const onPages = [[{test: pageTest(query.trim())}], [...common, ...others.map((each) => either(each, pageTest(each.term)))]];
+  return {readings: [[...common, ...others], ...others.length > 0 ? onPages : []], isLabelled};
 }

@@ -4,34 +4,60 @@ import {addTo, hazardsOf, metrics, rows} from "./data.js";
 import {growth, metricNumber, valueOf} from "./figures.js";
 import {parseQuery} from "./search.js";
 import {inSlices} from "./slices.js";
+import {UNKNOWN} from "./unknowns.js";
 
 /** A group among others shows this many rows until it is asked for all. */
 const GROUP_PREVIEW = 8;
+/** Few, since the first search of a row's page has to gather its text. */
+const SIFTED_AT_ONCE = 20;
 
 const spillBytes = metricNumber("spill_bytes");
 const hasChanged = (row) => metrics.some((_, m) => growth(row, m) !== 0) || row.code?.causes.some((cause) => cause.change);
+/** The conditions of the menu, in the form that search.js describes. */
 const SHOWN_ROWS = new Map([
-  ["findings", (row) => row.findings.length > 0],
-  ["spills", (row) => valueOf(row.values[spillBytes]) > 0],
-  ["hazards", (row) => hazardsOf(row).length > 0],
-  ["changed", (row) => row.isNew || hasChanged(row)],
-  ["excused", (row) => row.status === "excused"],
+  ["findings", {test: (row) => row.findings.length > 0, unknown: UNKNOWN.findings}],
+  ["spills", {test: (row) => valueOf(row.values[spillBytes]) > 0, unknown: UNKNOWN.spills}],
+  ["hazards", {test: (row) => hazardsOf(row).length > 0, unknown: UNKNOWN.hazards}],
+  ["changed", {test: (row) => row.isNew || hasChanged(row), unknown: UNKNOWN.change}],
+  ["excused", {test: (row) => row.status === "excused", unknown: UNKNOWN.excuse}],
 ]);
 const GROUP_NAMES = new Map([
   ["source", (row) => row.file || "(source unknown)"],
   ["template", (row) => row.kernel.template],
 ]);
 
-async function keptRows(view) {
-  const query = parseQuery(view.filter);
-  const isShown = SHOWN_ROWS.get(view.show) ?? (() => true);
-  const anyArch = !architectures.includes(view.arch);
-  const [kept, labelled] = [[], []];
+/** The rows that meet all conditions. Those that fail only for what is unknown of them are listed under that. */
+async function siftRows(conditions) {
+  const [kept, unknowns] = [[], new Map()];
   await inSlices(rows, (row) => {
-    if (!(anyArch || row.build.arch === view.arch) || !isShown(row) || !query.matches(row)) return;
-    (query.isLabelled(row) ? labelled : kept).push(row);
-  });
-  return labelled.length > 0 ? labelled : kept;
+    let lack = null;
+    for (const {test, unknown} of conditions) {
+      if (test(row)) continue;
+      if (!unknown || !unknown.applies(row)) return;
+      lack = unknown;
+    }
+    if (lack) addTo(unknowns, lack, row);
+    else kept.push(row);
+  }, SIFTED_AT_ONCE);
+  return {kept, unknowns};
+}
+
+async function keptRows(view) {
+  const menus = [
+    architectures.includes(view.arch) && {test: (row) => row.build.arch === view.arch, unknown: UNKNOWN.architecture},
+    SHOWN_ROWS.get(view.show),
+  ].filter(Boolean);
+  const {readings: [byName, ...onPages], isLabelled} = parseQuery(view.filter);
+  const {kept, unknowns} = await siftRows([...menus, ...byName]);
+  // Text on a page must not stand in for a name that only the menus hide, or for what is unknown.
+  const isNamed = kept.length > 0 || unknowns.size > 0 || (menus.length > 0 && (await siftRows(byName)).kept.length > 0);
+  for (const reading of isNamed ? [] : onPages) {
+    const found = await siftRows([...menus, ...reading]);
+    if (found.kept.length > 0) return {...found, isFromPages: true};
+  }
+  const labelled = [];
+  await inSlices(kept, (row) => isLabelled(row) && labelled.push(row));
+  return {kept: labelled.length > 0 ? labelled : kept, unknowns};
 }
 
 export const isAscending = (view) => Boolean(sortColumn(view.sort).ascending) !== view.reversed;
@@ -56,7 +82,7 @@ async function groupedLines(sorted, nameOf, view) {
   await inSlices(sorted, (row) => addTo(byName, nameOf(row), row));
   const lines = [];
   await inSlices([...byName], ([name, members]) => {
-    const group = {name, members, isOpen: !view.closed.includes(name)};
+    const group = {name, members, isOpen: view.collapsed ? view.opened.includes(name) : !view.closed.includes(name)};
     lines.push({kind: "heading", group});
     if (!group.isOpen) return;
     const isWhole = byName.size === 1 || view.whole.includes(name) || members.length <= GROUP_PREVIEW + 1;
@@ -69,8 +95,10 @@ async function groupedLines(sorted, nameOf, view) {
 
 /** A line is a row, the heading of a group, or the rest of a group that is cut. `count` is of the rows that match. */
 export async function selectLines(view) {
-  const sorted = await sortedRows(await keptRows(view), view);
+  const {kept, unknowns, isFromPages} = await keptRows(view);
+  const sorted = await sortedRows(kept, view);
   const nameOf = GROUP_NAMES.get(view.group);
   const lines = nameOf ? await groupedLines(sorted, nameOf, view) : sorted.map((row) => ({kind: "row", row}));
-  return {lines, count: sorted.length, isGrouped: Boolean(nameOf)};
+  const closedCount = nameOf ? lines.filter(({group}) => !group.isOpen).length : 0;
+  return {lines, count: sorted.length, isGrouped: Boolean(nameOf), closedCount, unknowns, isFromPages};
 }

@@ -1,18 +1,21 @@
 // The one state of the page. Controls call change(), the address follows, and the views draw from the state alone.
 import {addressOf, FIRST_VIEW, viewAt} from "./address.js";
 
-export let state = FIRST_VIEW;
+export let state = viewAt(location.hash);
 const views = [];
 
-function adopt(next) {
+/** With `leadsToTable`, the table must come into view. */
+function adopt(next, leadsToTable = false) {
   state = next;
-  views.forEach((draw) => draw());
+  views.forEach((draw) => draw(leadsToTable));
 }
 
-/** Calls `draw` now, and after each change. */
+const isFirstView = (view) => addressOf(view) === addressOf(FIRST_VIEW);
+
+/** Calls `draw` now, and after each change. Its argument says whether a link has just led to the table. */
 export function watch(draw) {
   views.push(draw);
-  draw();
+  draw(!isFirstView(state));
 }
 
 /** Changes that follow each other under one `step`, such as the letters of a search, are one step for Back. */
@@ -28,20 +31,22 @@ export function endStep(step) {
   if (history.state?.step === step) history.replaceState({step: null}, "");
 }
 
-export const openKernel = (kernel) => change({kernel}, "kernel");
+/** Else a link led straight to it, and Back would leave the report. */
+const kernelWasOpenedHere = () => history.state?.step === "kernel";
 
-/** Takes back the step that opened the kernel. */
-export const closeKernel = () => history.back();
+export const openKernel = (kernel) => change({kernel}, !state.kernel || kernelWasOpenedHere() ? "kernel" : null);
 
-/** Where a link led straight to a kernel, this puts the table one step behind it, for Back and Close to go to. */
-function followAddress() {
-  const view = viewAt(location.hash);
-  if (view.kernel && history.state?.step !== "kernel") {
-    history.replaceState({step: null}, "", addressOf({...view, kernel: ""}));
-    history.pushState({step: "kernel"}, "", addressOf(view));
-  }
-  adopt(view);
+/** Closes the kernel, and brings the table into view. */
+export function goToTable() {
+  const next = {...state, kernel: ""};
+  history.pushState({step: null}, "", addressOf(next));
+  adopt(next, true);
 }
 
-addEventListener("popstate", followAddress);
-followAddress();
+export const closeKernel = () => (kernelWasOpenedHere() ? history.back() : goToTable());
+
+// Only our own steps have a state, so an address without one was typed or linked to.
+addEventListener("popstate", () => {
+  const view = viewAt(location.hash);
+  adopt(view, history.state === null && !isFirstView(view));
+});

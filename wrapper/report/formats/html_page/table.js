@@ -3,12 +3,13 @@ import {addressOf} from "./address.js";
 import {columns, sortColumn} from "./columns.js";
 import {rows} from "./data.js";
 import {$, button, html, setChildren} from "./dom.js";
-import {drawLegend} from "./legend.js";
+import {drawColumnHelp, drawLegend} from "./legend.js";
 import {isAscending, selectLines} from "./selection.js";
 import {pause} from "./slices.js";
 import {change, state, watch} from "./state.js";
 import {cellClass, tableLine, wideLine} from "./table_lines.js";
-import {countOf, numberText} from "./words.js";
+import {drawViewNotes, showAllButton} from "./view_notes.js";
+import {numberText} from "./words.js";
 
 const PAGE_LINES = 50;
 
@@ -18,7 +19,7 @@ let shownPage = 1;
 
 function headingCell(column) {
   const sort = () => change({sort: column.name, reversed: sortColumn(state.sort) === column && !state.reversed, page: 1});
-  return html("th", {scope: "col", class: cellClass(column), title: column.help ?? false},
+  return html("th", {scope: "col", class: cellClass(column)},
     button({class: "plain", click: sort}, column.label));
 }
 
@@ -30,22 +31,18 @@ function markSortedColumn() {
   });
 }
 
-function nothingLine() {
-  const clear = () => {
-    change({filter: "", arch: "", show: "", page: 1});
-    $("#filter").focus();
-  };
-  return wideLine("nothing", `No kernel matches ${state.filter.trim() ? `“${state.filter.trim()}”` : "these choices"}. `,
-    button({class: "link", click: clear}, "Show all"));
+function nothingLine({unknowns}) {
+  const wanted = state.filter.trim() ? `“${state.filter.trim()}”` : "these choices";
+  return wideLine("nothing", `No kernel ${unknowns.size > 0 ? "is known to match" : "matches"} ${wanted}. `, showAllButton());
 }
 
 /** The keyboard's focus stays on the line where it was. */
-function drawLines(lines) {
+function drawLines(lines, selection) {
   const body = $("#kernels tbody");
   const focused = [...body.rows].findIndex((line) => line.contains(document.activeElement));
   const startsInGroup = lines[0]?.group && lines[0].kind !== "heading";
   setChildren(body, startsInGroup && tableLine({kind: "heading", group: lines[0].group}),
-    lines.length > 0 ? lines.map(tableLine) : nothingLine());
+    lines.length > 0 ? lines.map(tableLine) : nothingLine(selection));
   body.rows[focused]?.querySelector("a, button").focus({preventScroll: true});
 }
 
@@ -72,17 +69,19 @@ async function drawTable() {
   tableAddress = address;
   $("#kernels").setAttribute("aria-busy", true);
   markSortedColumn();
-  const {lines, count, isGrouped} = await selectLines(state);
+  const selection = await selectLines(state);
   await pause();
   if (address !== tableAddress) return;
 
-  shownPage = Math.max(Math.min(state.page, Math.ceil(lines.length / PAGE_LINES)), 1);
+  const {lines, isGrouped} = selection;
+  const pageCount = Math.ceil(lines.length / PAGE_LINES);
+  shownPage = Math.max(Math.min(state.page, pageCount), 1);
   const first = (shownPage - 1) * PAGE_LINES;
   const shown = lines.slice(first, first + PAGE_LINES);
-  drawLines(shown);
+  drawLines(shown, selection);
   drawLegend(shown.map((line) => line.row).filter(Boolean));
   drawPager(first, lines.length);
-  $("#count").textContent = `${numberText(count)} of ${countOf(rows.length, "entry", "entries")}`;
+  drawViewNotes(selection, shownPage, pageCount);
   $("#kernels").classList.toggle("grouped", isGrouped);
   fitTable();
   $("#kernels").setAttribute("aria-busy", false);
@@ -104,6 +103,12 @@ function turnPage(by) {
   $("#all").scrollIntoView();
 }
 
+/** The keyboard goes on from there too. */
+function bringIntoView() {
+  $("#all").focus({preventScroll: true});
+  $("#all").scrollIntoView();
+}
+
 export function startTable() {
   $("#all").hidden = rows.length === 0;
   $("#kernels thead").append(html("tr", {}, columns.map(headingCell)));
@@ -111,5 +116,9 @@ export function startTable() {
   $("#previous").addEventListener("click", () => turnPage(-1));
   $("#next").addEventListener("click", () => turnPage(1));
   addEventListener("resize", fitTable);
-  watch(drawTable);
+  drawColumnHelp();
+  watch(async (leadsToTable) => {
+    await drawTable();
+    if (leadsToTable) bringIntoView();
+  });
 }

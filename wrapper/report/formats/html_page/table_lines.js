@@ -23,8 +23,9 @@ function rankText([first]) {
 
 function headingLine({group: {name, members, isOpen}}) {
   const violations = members.filter((row) => row.status === "violation").length;
-  const toggle = () => change({closed: isOpen ? [...state.closed, name] : state.closed.filter((other) => other !== name)},
-    "groups");
+  const exceptions = state.collapsed ? "opened" : "closed";
+  const others = state[exceptions].filter((other) => other !== name);
+  const toggle = () => change({[exceptions]: isOpen === state.collapsed ? others : [...others, name]}, "groups");
   return html("tr", {class: "group opens", click: toggle}, html("th", {colspan: columns.length, scope: "rowgroup"},
     button({class: "plain name", "aria-expanded": String(isOpen)}, name),
     html("small", {}, countOf(members.length, "entry", "entries"), rankText(members),
