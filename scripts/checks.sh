@@ -27,7 +27,7 @@ lint() {
   find wrapper tests -name '*.[ch]pp' -print0 | xargs -0 clang-format-14 --dry-run --Werror
   check_includes
   find scripts action -name '*.sh' -print0 | xargs -0 shellcheck --external-sources dev .ci/run cmake/wheel-nvcc.sh
-  /usr/bin/python3 -m flake8 tests examples
+  /usr/bin/python3 -m flake8 tests examples scripts
   (cd wrapper/report/formats/html_page && "$KB_TEST_TOOLS/oxlint/bin/oxlint" --deny-warnings .)
   say "clang-tidy"
   configure_with_clang build-lint -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON -DCMAKE_EXPORT_COMPILE_COMMANDS=ON
