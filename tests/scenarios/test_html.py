@@ -290,6 +290,13 @@ def test_searching_for_badges_places_and_the_text_of_a_kernels_page(page, projec
     assert "have the text in their figures or on their pages" in page.find("#warnings").text
 
 
+def test_a_slowdown_with_no_hazard_has_a_badge_too(page, project):
+    project.budget("[baseline]\n")
+    project.kb("baseline", "accept", write_report(project, [kernel("k", **with_code("cost:100"))]))
+    show(page, project, write_report(project, [kernel("k", **with_code("cost:900"))]))
+    assert page.column("Hazards") == ["+more_work"] and page.search("+more_work") == ["k"]
+
+
 def test_a_filter_says_what_it_cannot_tell(page, project):
     unread = kernel("unread", spill_stores=None, spill_loads=None, arch="")
     show(page, project, write_report(project, [unread]))

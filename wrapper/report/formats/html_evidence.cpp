@@ -38,7 +38,9 @@ ShownCauses shown_causes(const HazardTexts& texts, const BaselineRow* before) {
     shown[change.cause] = {.change = change_text(change), .is_present = change.after > 0};
   }
   for (const hazards::Change& change : changes.worse) {
-    shown[change.cause] = {.change = change_text(change), .is_worse = true, .is_present = change.after > 0};
+    // A loss such as low occupancy has no weight of its own, and shows only as a change.
+    const bool is_present = change.after > 0 || change.cause->kind != hazards::Kind::asset;
+    shown[change.cause] = {.change = change_text(change), .is_worse = true, .is_present = is_present};
   }
   return shown;
 }

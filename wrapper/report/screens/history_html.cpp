@@ -136,7 +136,8 @@ std::string drift_list(const LockHistory& history, const RowTrack& track) {
   const RowChanges drift = track.drift();
   std::string items;
   const auto add = [&](std::string_view text, std::string_view origin) {
-    items += sprint("<li><strong>{}</strong>{}</li>\n", markup_text(text), origin);
+    items += sprint("<li><strong>{}</strong>{}</li>\n", markup_text(text),
+                    origin.empty() ? "; no single commit did enough to be named" : origin);
   };
   for (const Change& change : drift.figures) {
     add(figure_change_text(change), origin_of_drift(history, track, change));

@@ -20,14 +20,17 @@ function causeMark(cause, line) {
 /** The line's registers at the peak, for each reason. One register alone is not worth a mark. */
 const heldBy = ({held = []}) => (held.length > 1 || held[0]?.registers > 1 ? held : []);
 
-/** What the margin says of a line. It leaves out assets, and hazards too light for the kernel's own list. */
+/**
+ * What the margin says of a line. It leaves out assets, and hazards too light for the kernel's own list.
+ * A minor mark has no badge.
+ */
 export function marksOf(row, line) {
   const {spills} = line;
   return [
     ...hazardsOf(row).filter((cause) => line.causes?.includes(cause.key)).map((cause) => causeMark(cause, line)),
     spills && {tone: "worse", name: "spills",
       text: `${numberText(spills.stores)} B stored, ${numberText(spills.loads)} B loaded${spills.inLoop ? ", in a loop" : ""}`},
-    ...heldBy(line).map(({registers, text}) => ({tone: "new", name: `holds ${registers}`, text})),
+    ...heldBy(line).map(({registers, text}) => ({tone: "new", name: `holds ${registers}`, text, isMinor: registers === 1})),
     line.isPeak && {tone: "new", name: "peak"},
   ].filter(Boolean);
 }
@@ -38,7 +41,7 @@ function listingLine({line, marks, followsGap}, peak) {
   const share = `--share: ${Math.min((100 * (line.live ?? 0)) / peak, 100)}%`;
   return html("li", {class: [marks.length > 0 && `marked ${marks[0].tone}`, followsGap && "gap"].filter(Boolean).join(" ")},
     html("span", {class: "line-number"}, line.line), html("span", {class: "live", style: share}, line.live),
-    html("span", {class: "marks"}, marks.map((mark) => badge(mark.tone, mark.name))),
+    html("span", {class: "marks"}, marks.map((mark) => !mark.isMinor && badge(mark.tone, mark.name))),
     html("div", {}, line.text !== undefined && html("code", {}, parts[line.text]),
       marks.map((mark) => mark.text && html("small", {class: mark.tone}, markText(mark)))));
 }

@@ -42,7 +42,7 @@ async function siftRows(conditions) {
   return {kept, unknowns};
 }
 
-async function keptRows(view) {
+async function keptRows(view, isWanted) {
   const menus = [
     architectures.includes(view.arch) && {test: (row) => row.build.arch === view.arch, unknown: UNKNOWN.architecture},
     SHOWN_ROWS.get(view.show),
@@ -52,6 +52,7 @@ async function keptRows(view) {
   // Text on a page must not stand in for a name that only the menus hide, or for what is unknown.
   const isNamed = kept.length > 0 || unknowns.size > 0 || (menus.length > 0 && (await siftRows(byName)).kept.length > 0);
   for (const reading of isNamed ? [] : onPages) {
+    if (!isWanted()) break;
     const found = await siftRows([...menus, ...reading]);
     if (found.kept.length > 0) return {...found, isFromPages: true};
   }
@@ -93,9 +94,12 @@ async function groupedLines(sorted, nameOf, view) {
   return lines;
 }
 
-/** A line is a row, the heading of a group, or the rest of a group that is cut. `count` is of the rows that match. */
-export async function selectLines(view) {
-  const {kept, unknowns, isFromPages} = await keptRows(view);
+/**
+ * A line is a row, the heading of a group, or the rest of a group that is cut. `count` is of the rows that match.
+ * Once `isWanted` fails, the search may be given up.
+ */
+export async function selectLines(view, isWanted) {
+  const {kept, unknowns, isFromPages} = await keptRows(view, isWanted);
   const sorted = await sortedRows(kept, view);
   const nameOf = GROUP_NAMES.get(view.group);
   const lines = nameOf ? await groupedLines(sorted, nameOf, view) : sorted.map((row) => ({kind: "row", row}));

@@ -15,6 +15,7 @@ const PAGE_LINES = 50;
 
 /** The address of what the table shows, or is working out. */
 let tableAddress = null;
+let drawingCount = 0;
 let shownPage = 1;
 
 function headingCell(column) {
@@ -69,9 +70,11 @@ async function drawTable() {
   tableAddress = address;
   $("#kernels").setAttribute("aria-busy", true);
   markSortedColumn();
-  const selection = await selectLines(state);
+  const drawing = ++drawingCount;
+  const isLatest = () => drawing === drawingCount;
+  const selection = await selectLines(state, isLatest);
   await pause();
-  if (address !== tableAddress) return;
+  if (!isLatest()) return;
 
   const {lines, isGrouped} = selection;
   const pageCount = Math.ceil(lines.length / PAGE_LINES);

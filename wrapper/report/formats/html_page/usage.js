@@ -7,7 +7,7 @@ const FIRST_LAUNCHES = 5;
 const LAUNCH_ORIGINS = {
   run: "It was launched as:",
   baseline: "The baseline's profile and the budget give its launch as:",
-  declared: "As far as the budget, the command line or the kernel declares it, its launch is:",
+  declared: "Its launch is declared as:",
 };
 
 export function shareSentence({usage}) {
