@@ -90,6 +90,13 @@ def test_a_kernel_that_may_be_either_of_two_rows_is_not_marked_new(page, project
     assert "No row of the baseline is known to be its own" in page.find("#changes").text
 
 
+def test_a_kernel_whose_parameters_changed_is_not_marked_new(page, project):
+    project.budget(ANY_GROWTH)
+    project.kb("baseline", "accept", write_report(project, [kernel("k(int)")]))
+    show(page, project, write_report(project, [kernel("k(int, float)")]))
+    assert page.names() == ["k"] and page.texts("#kernels .new") == []
+
+
 def test_a_finding_has_the_terminals_commands_and_they_can_be_copied(page, build):
     show(page, build, "kernels.json", command="check", status=1)
     commands = page.texts("#findings .command code")
@@ -598,7 +605,7 @@ def test_each_badge_place_and_note_on_a_kernels_page_finds_the_kernel(page, edit
     for name in page.names():
         page.search("")
         page.click(name)
-        texts = page.texts("#detail :is(.badge, .place, .finding .detail, .marked small, #launch)")
+        texts = page.texts("#detail :is(.badge, .place, .marked small, #launch, :is(.finding, #causes) .detail)")
         assert page.script("return document.querySelector('[title]')") is None, "text in a hover tip"
         page.back()
         assert len(texts) > 4

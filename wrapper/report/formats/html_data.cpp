@@ -76,8 +76,10 @@ std::string_view page_status(const Kernel& kernel, const Assessment& assessment)
   return has_lost ? "lost" : assessment.status_name();
 }
 
+/// As the summary counts them, so not one that may be a row under another name.
 bool is_marked_new(const Kernel& kernel, const Assessment& assessment) {
-  return assessment.is_new() && assessment.status >= Assessment::Status::ok && !kernel.provisional;
+  const bool is_new = assessment.is_new() && assessment.comparison && assessment.comparison->match.is_new();
+  return is_new && assessment.status >= Assessment::Status::ok && !kernel.provisional;
 }
 
 void write_page_metrics(JsonWriter& json) {

@@ -23,18 +23,19 @@ const section = (id, title, content) => content && html("section", {id}, html("h
 const tritonFacts = ({warps, stages, tiles}) =>
   `num_warps=${warps}, num_stages=${stages}${tiles.length > 0 ? `, tl.arange of ${tiles.join(", ")}` : ""}`;
 
-export function kernelFacts(row) {
+export function factsText(row) {
   const {build} = row;
-  return [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
+  const facts = [row.place, row.source && !(row.place && row.source === row.file) && `compiled from ${row.source}`,
     build.toolkit, row.triton && tritonFacts(row.triton),
     build.provisional && "provisional: no device link has settled its figures",
-    build.estimated && "an estimate from PTX: the driver will compile it itself"].filter(Boolean);
+    build.estimated && "an estimate from PTX: the driver will compile it itself"];
+  return facts.filter(Boolean).join(" · ");
 }
 
 function introduction(row) {
   return [
     row.kernel.name !== row.kernel.label && html("code", {id: "full-name"}, row.kernel.name),
-    note(kernelFacts(row).join(" · ")),
+    note(factsText(row)),
     html("nav", {"aria-label": "Builds of this kernel"}, buildsById.get(row.kernel.id).map((other) =>
       kernelLink(other, {"aria-current": other === row && "page"}, buildTitle(other)))),
     about.isJudged && STATUS_MEANINGS[row.status] && html("p", {id: "meaning"}, STATUS_MEANINGS[row.status]),
@@ -51,14 +52,14 @@ function baselineChanges(row) {
   return changes.length > 0 ? html("ul", {}, changes) : note("No change is known.");
 }
 
+export const causeText = ({key, detail}) => `${capitalised(about.causes[key].title)}${detail && `: ${detail}`}`;
+export const adviceText = ({key, cure}) => (about.causes[key].isAsset ? "worth keeping" : `the usual cure: ${cure}`);
+
 function causeList(row) {
   if (!row.code) return note("Unknown: its machine code was not read, or not understood. report --hazards says more.");
-  const items = row.code.causes.filter((cause) => cause.isPresent).map((cause) => {
-    const {title, isAsset} = about.causes[cause.key];
-    return html("li", {}, badge(causeTone(cause), cause.key), html("div", {},
-      capitalised(title), cause.detail && `: ${cause.detail}`, " ", html("small", {class: "place"}, cause.place),
-      html("small", {class: "detail"}, isAsset ? "worth keeping" : `the usual cure: ${cause.cure}`)));
-  });
+  const items = row.code.causes.filter((cause) => cause.isPresent).map((cause) =>
+    html("li", {}, badge(causeTone(cause), cause.key), html("div", {}, html("span", {}, causeText(cause)), " ",
+      html("small", {class: "place"}, cause.place), html("small", {class: "detail"}, adviceText(cause)))));
   return items.length > 0 ? html("ol", {}, items) : note("None that is significant.");
 }
 

@@ -1,7 +1,7 @@
 // What the search box can find in a row: its keywords, its badges, its places, and all the rest of its page.
 import {about, buildTitle, metrics, parts} from "./data.js";
 import {growth, growthText, headroomText, metricNumber, readingText, stepText, valueOf} from "./figures.js";
-import {kernelFacts} from "./kernel_page.js";
+import {adviceText, causeText, factsText} from "./kernel_page.js";
 import {marksOf, markText} from "./listing.js";
 import {occupancyText} from "./occupancy.js";
 import {shareSentence} from "./usage.js";
@@ -41,8 +41,8 @@ const FIELD_TEXTS = Object.entries({
     ...messagesOf(row).flatMap(({text, details}) => [text, ...details.map((line) => parts[line])]),
     ...row.findings.flatMap(({steps}) => parts[steps].flatMap(({text, command}) => [text, command])),
   ],
-  code: (row) => causesOf(row).flatMap(({key, detail, change, cure, isPresent}) =>
-    [change, isPresent && `${about.causes[key].title}: ${detail}`, isPresent && !about.causes[key].isAsset && cure]),
+  code: (row) => causesOf(row).flatMap((cause) =>
+    [cause.change, cause.isPresent && `${causeText(cause)} ${cause.place} ${adviceText(cause)}`]),
   listing: (row) => [...row.listing.remarks,
     ...linesOf(row).flatMap((line) => [linePlace(line), parts[line.text], ...marksOf(row, line).map(markText)])],
   usage: (row) => [shareSentence(row), ...row.usage.launches.flatMap(({text, weight}) => [text, weight])],
@@ -66,6 +66,6 @@ function fieldText(row, [field, textsOf]) {
 const changeTexts = (row) => metrics.map((_, m) => growth(row, m) !== 0 && `${stepText(row, m)} ${growthText(row, m)}`);
 
 export const pageTextsOf = (row) => (row.pageTexts ??= [
-  joined([buildTitle(row), ...kernelFacts(row), ...changeTexts(row)]),
+  joined([buildTitle(row), factsText(row), ...changeTexts(row)]),
   ...FIELD_TEXTS.map((entry) => fieldText(row, entry)),
 ]);
