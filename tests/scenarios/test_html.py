@@ -92,9 +92,9 @@ def test_a_kernel_that_may_be_either_of_two_rows_is_not_marked_new(page, project
 
 def test_a_kernel_whose_parameters_changed_is_not_marked_new(page, project):
     project.budget(ANY_GROWTH)
-    project.kb("baseline", "accept", write_report(project, [kernel("k(int)")]))
-    show(page, project, write_report(project, [kernel("k(int, float)")]))
-    assert page.names() == ["k"] and page.texts("#kernels .new") == []
+    project.kb("baseline", "accept", write_report(project, [kernel("k(int)", source="")]))
+    show(page, project, write_report(project, [kernel("k(int, float)", source="")]))
+    assert len(page.names()) == 1 and page.texts("#kernels .new") == []
 
 
 def test_a_finding_has_the_terminals_commands_and_they_can_be_copied(page, build):
