@@ -3,6 +3,7 @@
 #include "report/formats/page_files.hpp"
 #include "report/html_document.hpp"
 #include "report/screens/history.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
 #include <set>
