@@ -10,6 +10,9 @@ inputs:
   partial:
     description: '"true" if the inputs are only part of the build.'
     default: "false"
+  base:
+    description: A build directory, binary or JSON report of the revision to compare with. With it, the action says whose code changed.
+    default: ""
   command:
     description: A shell command that runs the kernels. With it, the action times it on the runner's GPU against `rev`, and checks no budget.
     default: ""
@@ -32,6 +35,9 @@ outputs:
   status:
     description: 0 within budget, 1 a violation or a slowdown, 2 could not tell.
     value: ${{ steps.check.outputs.status }}
+  code:
+    description: '"same" if no kernel''s machine code differs from that in `base`, else "changed" or "unknown". Host code is not compared.'
+    value: ${{ steps.check.outputs.code }}
   reports:
     description: The folder with kernels.json, kernels.html, kernels.sarif and summary.md; with `command`, compare.json, .html, .xml and .md.
     value: ${{ steps.check.outputs.reports }}
@@ -45,6 +51,7 @@ runs:
         INPUT_INPUTS: ${{ inputs.inputs }}
         INPUT_BUDGET: ${{ inputs.budget }}
         INPUT_PARTIAL: ${{ inputs.partial }}
+        INPUT_BASE: ${{ inputs.base }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_REV: ${{ inputs.rev }}
         INPUT_BUILD: ${{ inputs.build }}

@@ -56,4 +56,18 @@ cat "$reports/annotations"
 rm "$reports/annotations"
 cat "$reports/summary.md" >>"$GITHUB_STEP_SUMMARY"
 echo "reports=$reports" >>"$GITHUB_OUTPUT"
+
+# A base that cannot be read fails nothing: the answer is then unknown, and no job is skipped.
+answers=(same changed unknown)
+answer=2
+if [[ -n $INPUT_BASE ]]; then
+  answer=0
+  "$INPUT_PROGRAM" diff --code --format markdown -o "$reports/diff.md" -- "$INPUT_BASE" "$reports/kernels.json" || answer=$?
+  if [[ -f $reports/diff.md ]]; then
+    printf '\n' | cat - "$reports/diff.md" >>"$GITHUB_STEP_SUMMARY"
+  else
+    echo "::warning title=kernel-budget::The base could not be compared. This step's log says why."
+  fi
+fi
+echo "code=${answers[answer]:-unknown}" >>"$GITHUB_OUTPUT"
 finish "$status"

@@ -11,6 +11,11 @@ def kernel(name, registers=32, **fields):
                 spill_stores=0, spill_loads=0, stack_frame=0, cumulative_stack=0, shared_memory=0, barriers=1) | fields
 
 
+def code(digest):
+    """The `code` of a kernel that was decoded, and has no hazards."""
+    return {"digest": digest, "summaries": ["v2,cost:160/128/128,warps:64"]}
+
+
 def at(line, file="src/a.cu"):
     return {"file": file, "line": line}
 

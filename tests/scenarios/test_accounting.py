@@ -50,10 +50,10 @@ def test_a_database_adds_what_is_missing_and_hides_nothing(passing):
              r"""nvcc "-DA=\"it's\"" '-DB="b"' -c ../later.cu -o 'a b.o'""",
              ": && kernel-budget nvcc -dlink a.o -o link.o && :", "")
     text = passing.kb("check", "build", status=1).stdout
-    assert "error: tiled" in text and text.endswith("0 unmeasured, 1 object not built\n")
+    assert "error: tiled" in text and text.endswith("1 violation, 1 object not built\n")
     assert [gap["source"] for gap in passing.report("build")["unmeasured"]] == ["build/a b.o"]
     for options in ([], ["--hazards"]):
-        assert passing.kb("report", *options, "build").stdout.endswith("0 unmeasured, 1 object not built\n")
+        assert passing.kb("report", *options, "build").stdout.endswith(", 1 object not built\n")
 
 
 @pytest.mark.parametrize("text", ['{"a": 1}', "[1]", '[{"command": []}]', "["])
@@ -85,7 +85,7 @@ def test_archive_members_and_programs_are_accounted_for(passing):
     passing.write("k.cu", shared(floats=16))
     passing.nvcc("-Xcompiler=-fPIC", "-c", "../k.cu", cwd="build")
     passing.run("sh", "-ec", "ar rc libk.a k.o; g++ -shared -s k.o -o libk.so; ln -s libk.so l.so; rm k.o", cwd="build")
-    assert passing.kb("check", "build").stdout == "2 kernels, 1 architecture, 0 violations, 0 unmeasured\n"
+    assert passing.kb("check", "build").stdout == "No kernel is over budget.\n2 kernels, 1 architecture\n"
 
     unwrapped(passing, "big", "big.o")
     passing.run("ar", "rc", "build/libtheirs.a", "big.o")
@@ -127,7 +127,7 @@ def test_copies_in_a_package_or_among_data_are_accounted_for(passing):
     pack = "gcc -c ../data.s; gcc -shared data.o -o libdata.so; tar czf all.tgz libdata.so k.cubin; rm k.cubin"
     shutil.copy(passing / "build/good.cubin", passing / "build/k.cubin")
     passing.run("sh", "-ec", pack, cwd="build")
-    assert passing.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+    assert passing.kb("check", "build").stdout == "No kernel is over budget.\n1 kernel, 1 architecture\n"
     passing.run(NVCC, "-arch=sm_80", "-cubin", passing.write("k.cu", light("other")), "-o", "build/k.cubin")
     passing.run("sh", "-ec", pack, cwd="build")
     assert sorted(gap["source"] for gap in passing.report("build")["unmeasured"]) == [
@@ -166,7 +166,7 @@ def test_a_device_link_in_a_shortened_folder_is_judged_and_rechecked(project, ge
     project.configure("-DCMAKE_INTERMEDIATE_DIR_STRATEGY=SHORT", cmake=cmake, generator=generator)
     project.build(cmake=cmake)
     assert project.kb("check", "build").stdout.endswith(
-        "0 violations, 0 unmeasured; nothing is enforced, as the budget has no limits and no baseline\n")
+        "1 architecture; nothing is enforced, as the budget has no limits and no baseline\n")
     project.budget("[defaults]\nmax_registers = 64\n")
     assert "error: k_ext" in project.kb("check", "build", status=1).stdout
     assert "error: k_ext" in project.build(cmake=cmake, status="fail").out

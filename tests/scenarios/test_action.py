@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 import yaml
 from harness import PREFIX, ROOT, heavy, light, tool
-from reports import at, kernel, write_report
+from reports import at, code, kernel, write_report
 from repositories import import_commits
 from stand_in import cubin_of, libraries, program
 
@@ -30,18 +30,31 @@ def run_action(project, status, **given):
     return log, project.read("summary"), outputs
 
 
-@pytest.mark.parametrize("registers, status, verdict", [(64, 0, "within budget"), (65, 1, "over budget")])
-def test_the_action_annotates_summarises_and_leaves_the_reports(project, registers, status, verdict):
+@pytest.mark.parametrize("registers, status, verdict, opening", [
+    (64, 0, "within budget", "No kernel is over budget."),
+    (65, 1, "over budget", "1 of 2 kernels is over budget: `a`.")])
+def test_the_action_annotates_summarises_and_leaves_the_reports(project, registers, status, verdict, opening):
     project.write("gpu code/limits.toml", "[defaults]\nmax_registers = 64\n")
     write_report(project, [kernel("a", registers, location=at(4))], "shard $(one).json")
     write_report(project, [kernel("b")], "-two.json")
     log, summary, outputs = run_action(project, status, inputs="shard $(one).json\n\n-two.json\n",
                                        budget="gpu code/limits.toml")
     assert ("::error file=gpu code/src/a.cu,line=4," in log) == (status == 1)
-    assert summary.startswith(f"### kernel-budget: {verdict}\n\n2 kernels")
+    assert summary.startswith(f"### kernel-budget: {verdict}\n\n" + opening)
     reports = Path(outputs["reports"])
     assert {file.name for file in reports.iterdir()} == {"kernels.json", "kernels.html", "kernels.sarif", "summary.md"}
     assert len(json.loads((reports / "kernels.json").read_text())["findings"]) == status
+
+
+@pytest.mark.parametrize("base, answer, shown", [
+    ("same.json", "same", "no kernel's code changed"), ("other.json", "changed", "The code of 1 kernel changed: `a`."),
+    ("missing", "unknown", "within budget"), ("", "unknown", "within budget")])
+def test_the_action_says_whether_any_code_changed(project, base, answer, shown):
+    project.budget("[defaults]\nmax_registers = 64\n")
+    for name, digest in ("now.json", "a"), ("same.json", "a"), ("other.json", "b"):
+        write_report(project, [kernel("a", code=code(digest * 16))], name)
+    log, summary, outputs = run_action(project, 0, inputs="now.json", base=base)
+    assert outputs["code"] == answer and shown in summary and ("::warning" in log) == (base == "missing")
 
 
 def test_the_action_times_a_command_against_a_revision(project, monkeypatch):

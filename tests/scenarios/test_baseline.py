@@ -83,7 +83,7 @@ def test_cub_kernels_keep_their_rows_under_another_list_of_architectures(project
     project.nvcc(*first)
     project.kb("init", ".")
     project.nvcc(*first, "-gencode=arch=compute_90,code=compute_90")
-    assert "0 improved, 0 stale, 0 new" in project.kb("check", ".").stdout
+    assert not re.search("improved|stale|new", project.kb("check", ".").stdout)
 
 
 def test_a_moved_file_and_a_changed_parameter_neither_alarm_nor_hide(project):
@@ -96,7 +96,7 @@ def test_a_moved_file_and_a_changed_parameter_neither_alarm_nor_hide(project):
     build("a", 48, "int")
     project.kb("init", ".")
     assert build("b", 48, "unsigned") == ""
-    assert "1 excused, 0 improved, 0 stale, 0 new" in project.kb("check", ".").stdout
+    assert "baseline: 1 excused, 1 moved" in project.kb("check", ".").stdout
     assert "the baseline has" in build("a", 56, "unsigned", status=1)
     build("b", 56, "int", status=1)
     assert "in a/k.cu" in project.kb("check", ".", status=1).stdout
@@ -114,7 +114,7 @@ def test_an_inserted_lambda_passes_and_one_that_grew_fails(project):
     build(2, 40)
     project.kb("init", "--strict", ".")
     assert build(80, 2, 40) == ""
-    assert "0 stale, 1 new" in project.kb("check", ".").stdout
+    assert re.search(r"baseline: (1 excused, )?1 new", project.kb("check", ".").stdout)
     assert build(2, 60, status=1).count("error:") == 1
     build(80, 30, 40, status=1)
 
@@ -140,10 +140,10 @@ def test_rows_from_a_log_match_any_source_until_replaced(project):
     project.kb("init", "--strict", "build.log")
     project.kb("check", "build.log")
     [warning] = project.kb("--variant", "Release", NVCC, "-arch=sm_80", "-cubin", "k.cu").out.splitlines()
-    assert "from a log" in warning and "0 violations" in project.kb("check", ".", status=2).stdout
+    assert "from a log" in warning and "violation" not in project.kb("check", ".", status=2).stdout
     project.kb("baseline", "accept", ".")
     assert [row.split()[:3] for row in rows(project)] == [["sm_80", TOOLKIT, "Release"]]
-    assert "0 violations" in project.kb("check", "build.log", status=2).stdout
+    assert "violation" not in project.kb("check", "build.log", status=2).stdout
     project.write("k.cu", light())
     project.nvcc("-cubin", "k.cu")
     assert "no rows for sm_80" in project.kb("check", ".", status=2).stdout
@@ -161,7 +161,7 @@ def test_accept_tighten_and_prune_leave_other_builds_alone(project):
         return {row.split()[-1]: int(row.split()[3][10:]) for row in set(rows(project)) - untouched}
 
     new = saved_report(project, "new.json", ("a.cu", "f()", 40), ("a.cu", "g()", 60), ("a.cu", "h()", 8))
-    assert "0 excused, 1 improved, 1 stale, 1 new" in project.kb("check", new, status=1).stdout
+    assert "baseline: 1 improved, 1 stale, 1 new" in project.kb("check", new, status=1).stdout
     project.kb("baseline", "tighten", new)
     assert registers() == {"f()": 40, "g()": 50, "gone()": 9}
     project.kb("baseline", "accept", "--kernel", "h", new)
@@ -251,7 +251,7 @@ def test_the_build_that_init_saw_passes_with_a_function_that_nothing_calls(proje
     project.nvcc("-dlink", "k.o", "link_callee.o")
     project.kb("init", "--strict", ".")
     assert project.nvcc("-dc", "link_callee.cu").out == project.nvcc("-dlink", "k.o", "link_callee.o").out == ""
-    assert "0 stale" in project.kb("check", ".").stdout
+    assert "stale" not in project.kb("check", ".").stdout
 
 
 def test_missing_rows_can_be_a_warning(project):
@@ -272,10 +272,10 @@ def test_diff_puts_the_worst_first_across_toolkits(project):
     project.kb("init", "--strict", old)
     for side in (old, LOCK):
         lines = project.kb("diff", side, new, status=1).stdout.splitlines()
-        assert [line.split()[:2] for line in lines[1:-1]] == [
+        assert [line.split()[:2] for line in lines[7:]] == [
             ["worse", "spills"], ["worse", "grew"], ["better", "fell"], ["added", "came"], ["removed", "gone"],
             ["renamed", "moved(long)"]]
-        assert "registers 20 -> 60" in lines[2] and lines[-1].endswith("1 renamed, 1 unchanged")
+        assert "registers 20 -> 60" in lines[8] and lines[0] == "2 of 6 kernels got worse: spills and grew."
     assert json.loads(project.kb("diff", "--format", "json", LOCK, old).stdout)["unchanged"] == 6
 
 
@@ -327,15 +327,14 @@ def test_static_namesakes_in_a_binary_do_not_hide_each_other(project):
     project.run("ar", "rc", "old.a", "small.o", "large.o")
     project.run("ar", "rc", "new.a", "large.o", "grown.o")
     project.budget(ANY_GROWTH)
-    assert "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 1 unchanged" in project.kb(
-        "diff", "old.a", "new.a", status=1).stdout
-    assert "2 unchanged" in project.kb("diff", "old.a", "old.a").stdout
+    assert "1 of 2 kernels got worse" in project.kb("diff", "old.a", "new.a", status=1).stdout
+    assert project.kb("diff", "old.a", "old.a").stdout == "No kernel's code changed.\n"
     project.run("ar", "rc", "alone.a", "large.o")
     project.kb("baseline", "accept", "alone.a")
     assert "shares a row" in project.kb("diff", LOCK, "new.a").stdout
     assert "shares a row" in project.kb("check", "new.a", status=2).stdout
     project.kb("baseline", "accept", "new.a")
-    assert project.kb("check", "new.a").stdout.endswith("0 improved, 0 stale, 0 new, 2 not compared in full\n")
+    assert project.kb("check", "new.a").stdout.endswith("baseline: 2 not compared in full\n")
 
 
 def test_init_and_doctor_say_when_the_build_does_not_watch_the_budget(project):

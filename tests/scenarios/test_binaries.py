@@ -30,7 +30,7 @@ def test_every_kind_of_binary_gives_the_figures_of_ptxas(project):
     assert reported_figures(project.report("k.cubin")["kernels"]) == {k: v for k, v in expected.items() if "sm_80" in k}
     assert {(k["toolkit"], k["launch_bound"], k["occupancy"]["blocks_per_sm"]) for k in kernels
             if "spiller" in k["name"]} == {(TOOLKIT, 1024, 2)}
-    assert project.kb("diff", "k.so", "app").stdout.endswith(" 8 unchanged\n")
+    assert project.kb("diff", "k.so", "app").stdout == "No kernel's code changed.\n"
 
 
 def test_spill_lines_are_those_of_nvdisasm_and_a_violation_points_at_them(project):

@@ -105,7 +105,7 @@ def test_every_kind_of_target_is_rechecked_without_compiling(tmp_path, generator
     project.configure("-DMORE=", generator=generator, cmake=cmake)
     build()
     assert set(project.kernels("build")) == {"k_st", "k_sh", "k_ob", "k_rdc"}
-    assert project.kb("check", "build").stdout.endswith("0 violations, 0 unmeasured, 1 object not built\n")
+    assert project.kb("check", "build").stdout.endswith("1 architecture, 1 object not built\n")
     project.run(cmake, "--install", "build", *config, "--prefix", "installed")
     for path in filter(lambda p: p.is_file(), (project / "installed").rglob("*")):
         contents = path.read_bytes().replace(bytes(CUDA_BIN.parent), b"")  # nvlink records the toolkit's path.
@@ -225,7 +225,7 @@ def test_a_full_build_tells_a_move_from_a_copy(project, generator):
     project.write("a.cu", heavy("spilly", attributes=CAPPED))
     project.write("b.cu", heavy("mover", 16))
     project.build()
-    assert "0 new, 1 moved" in project.kb("check", "build").stdout
+    assert "baseline: 1 moved" in project.kb("check", "build").stdout
 
     copy = heavy("spilly", attributes=CAPPED).replace("int n", "long n").split("\n", 1)[1]
     for text, error in [(heavy("mover", 48), r"mover \[sm_80\] uses \d+ registers; the baseline has"),

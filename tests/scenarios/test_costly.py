@@ -65,4 +65,4 @@ def test_strict_fails_all_growth_and_a_budget_without_the_key_does_not(project):
 
 def test_a_baseline_made_from_a_log_passes_that_log(project):
     project.kb("init", LOGS / "ci_timestamp.log")
-    assert "0 violations" in project.kb("check", LOGS / "ci_timestamp.log").stdout
+    assert "violation" not in project.kb("check", LOGS / "ci_timestamp.log").stdout

@@ -37,7 +37,7 @@ def test_link_figures_replace_provisional_ones_once_and_keep_the_source(project)
     assert {name: k["shared_memory"] for name, k in kernels.items() if k["shared_memory"]} == {
         "k_ext": 4100, "k_tmpl<50>": 200}
     assert kernels["k_plain"]["barriers"] == 0
-    assert project.kb("check", ".").stdout.endswith("0 violations, 0 unmeasured\n")
+    assert project.kb("check", ".").stdout.startswith("No kernel is over budget.\n")
 
     project.budget("[defaults]\nmax_registers = 64\n")
     assert "link_kernel.cu: error: k_ext [sm_90a]" in project.nvcc(*link, "link.o", status=1).stderr

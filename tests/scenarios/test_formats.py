@@ -101,7 +101,7 @@ def test_the_exit_status_does_not_depend_on_the_format(mixed, form):
 def test_markdown_gives_the_verdict_then_the_worst_first(mixed):
     page = rendered(check(mixed, "markdown"))
     assert page[0].text == "kernel-budget: over budget"
-    assert "3 violations" in page[1].text
+    assert text_of(page[1]) == "3 of 5 kernels are over budget: spiller, far_over and a_little_over."
     rows = rows_of(page)
     assert [(row[0], row[1].split()[0]) for row in rows] == [
         ("error", "spiller"), ("error", "far_over"), ("error", "a_little_over"), ("warning", "tolerated")]
@@ -293,8 +293,10 @@ def test_a_diff_for_a_pull_request(project):
     assert [(row[0], row[2]) for row in rows_of(page)] == [
         ("worse", "registers 32 → 48"), ("better", "registers 40 → 24")]
     lines = project.kb("diff", "--format", "github", "old.json", "new.json", status=1).stdout.splitlines(True)
-    assert annotations("".join(lines[:-1])) == [
+    assert annotations(lines[0]) == [
         ("error", {"file": "src/a.cu", "title": "kernel-budget: worse"}, "grows [sm_90]: registers 32 -> 48")]
+    assert lines[1:] == ["1 of 2 kernels got worse: grows.\n", "1 of 2 kernels got better: shrinks.\n",
+                         "The code of 2 kernels changed: grows and shrinks.\n"]
     refusal = project.kb("diff", "--format", "sarif", "old.json", "new.json", status=2).stderr
     assert "a diff has no sarif form" in refusal
 

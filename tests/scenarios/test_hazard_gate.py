@@ -121,7 +121,7 @@ def test_lost_tensor_cores_fail_are_never_better_and_can_be_required(project):
     assert "lost tensor core instructions" in project.nvcc(*COMPILE, status=1).stderr
     project.nvcc(*COMPILE, env={"KERNEL_BUDGET_MODE": "record"})
     for old in (LOCK, "old.bin"):
-        assert re.match(r"worse .*lost tensor core", project.kb("diff", old, "k.cubin", status=1).stdout)
+        assert re.search(r"(?m)^worse .*lost tensor core", project.kb("diff", old, "k.cubin", status=1).stdout)
     (project / LOCK).unlink()
     project.budget('[defaults]\nrequire = ["tensor_cores"]\n')
     project.kb("check", "old.bin")

@@ -37,7 +37,7 @@ def history(project, *argv):
 def test_diff_takes_revisions_for_their_lock_files(project, past):
     project.budget(ANY_GROWTH)
     assert "registers 32 -> 48" in project.kb("diff", past[1], ":/Grow", status=1).stdout
-    assert "0 worse" in project.kb("diff", "main").stdout
+    assert "No kernel got worse" in project.kb("diff", "main").stdout
     project.write(LOCK, project.read(LOCK).replace("registers=17", "registers=19"))
     (project / "below").mkdir()
     assert "registers 17 -> 19" in project.kb("diff", "main", status=1, cwd="below").stdout

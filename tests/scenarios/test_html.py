@@ -433,7 +433,7 @@ def test_a_name_and_its_figures_show_together_at_any_width(page, project, width)
     assert page.script("return document.documentElement.scrollWidth") <= width
     for cell in ("Kernel", "Registers", "Spills", "Occupancy", "Status"):
         assert page.is_in_view(f".entry [data-label={cell}]"), cell
-    page.click(name)
+    page.click("a_kernel_with_a_long_name<Tile<128, 128, 32>, float>")
     assert page.is_in_view("#close")
     assert page.script("return arguments[0].scrollWidth <= arguments[0].clientWidth", page.find("#detail-body"))
 

@@ -189,7 +189,7 @@ def test_code_from_run_time_is_gated_beside_a_build(adopted):
     launches = USUAL + "\nfusion(1, 32, 0)"
     record(adopted, launches)
     assert "1 row added" in adopted.kb("baseline", "accept", "run").stdout
-    assert "0 stale" in adopted.kb("check", "build").stdout
+    assert "stale" not in adopted.kb("check", "build").stdout
     adopted.kb("baseline", "prune", "build")
     record(adopted, launches, fusion=AT_RUN_TIME.replace("0.9f", "0.9"))
     assert "fusion [sm_90] gained double-precision" in adopted.kb("check", "run", status=1).stdout
@@ -201,7 +201,7 @@ def test_a_profile_alone_can_start_a_baseline(project):
     record(project)
     project.kb("init", "run")
     assert learnt(project, "clear") == ["share=20 launch=block:32,grid:1"]
-    assert "0 violations" in project.kb("check", "run").stdout
+    assert "violation" not in project.kb("check", "run").stdout
 
 
 def test_a_profile_in_a_build_directory_is_not_part_of_the_build(adopted):
@@ -223,7 +223,11 @@ def test_diff_shows_kernels_launches_and_copies_that_changed(project):
     assert (found["nvjet_gemm"][1], found["host to device"][1]) == ("launches 1 -> 3", "count 1 -> 2, bytes 64 -> 96")
     for form in ("table", "markdown", "csv"):
         assert "host to device" in project.kb("diff", "--format", form, "old", "new").stdout
-    assert project.kb("diff", "old", "old").stdout.startswith("0 worse, 0 better, 0 added, 0 removed")
+    assert project.kb("diff", "old", "old").stdout.splitlines() == [
+        "No kernel got worse.",
+        "Whether any kernel's code changed is unknown: a profile lacks the code of some kernels."]
+    record(project, USUAL, "own")
+    assert project.kb("diff", "--code", "own", "own").stdout == "No kernel's code changed.\n"
 
 
 def test_what_ran_says_who_won_tritons_autotuning(project):

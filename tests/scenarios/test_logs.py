@@ -86,7 +86,7 @@ def test_callee_spills_fail_a_zero_spill_budget(project):
     project.budget("[defaults]\nmax_spill_bytes = 0\n")
     result = project.kb("check", "-", input=(LOGS / "callee_spills_entry_clean.log").read_text(), status=1)
     assert "tide_sweep [sm_90] spills 1040 bytes" in result.stdout
-    assert result.stdout.endswith("\n2 kernels, 1 architecture, 1 violation, 0 unmeasured\n")
+    assert result.stdout.endswith("\n2 kernels, 1 architecture, 1 violation\n")
     # Here nothing ties the function to the kernel.
     result = project.kb("check", LOGS / "rdc_link_overrides_compile.log", status=1)
     assert "the device function eddy_term spills 248 bytes" in result.stdout
@@ -165,10 +165,10 @@ def test_every_stored_format_version_still_opens(project):
         stored = json.loads((samples / name).read_text())["kernels"]
         read = project.report(samples / name)["kernels"]
         assert len(read) == len(stored) > 0 and all(map(holds, read, stored))
-    result = project.kb("diff", samples / "baseline-1.lock", samples / "report-1.json")
-    assert result.stdout == "0 worse, 0 better, 0 added, 0 removed, 0 renamed, 4 unchanged\n"
-    result = project.kb("diff", samples / "baseline-2.lock", samples / "report-1-with-code.json")
-    assert result.stdout == "0 worse, 0 better, 0 added, 0 removed, 0 renamed, 2 unchanged\n"
+    for lock, report, rows in [("baseline-1.lock", "report-1.json", 4),
+                               ("baseline-2.lock", "report-1-with-code.json", 2)]:
+        diff = json.loads(project.kb("diff", "--format", "json", samples / lock, samples / report).stdout)
+        assert (diff["changes"], diff["unchanged"], diff["incomparable"], diff["code"]) == ([], rows, 0, "unknown")
     project.write("kernel-budget.lock", (samples / "baseline-3.lock").read_text())
     project.budget("")
     project.kb("baseline", "accept", LOGS / "ci_timestamp.log")

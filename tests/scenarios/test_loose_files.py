@@ -169,7 +169,7 @@ def test_two_wheels_are_compared_across_versions_and_pythons(project, built):
     assert figures(project, new) == expected(built, "large")
     changes = project.kb("diff", old, new, status=1).stdout
     assert "worse   work [sm_80] in pkg/_C.so" in changes
-    assert changes.endswith("1 worse, 0 better, 0 added, 0 removed, 0 renamed, 1 unchanged\n")
+    assert changes.startswith("1 of 2 kernels got worse: work.\nThe code of 1 of 2 kernels changed: work.\n")
     project.kb("init", "--strict", old)
     project.kb("check", old)
     assert "the baseline has" in project.kb("check", new, status=1).out
@@ -390,7 +390,7 @@ def test_what_has_no_device_code_raises_no_alarm(project, place):
     (project / "d/again").symlink_to("pkg")
     (project / "d/twin.cubin").symlink_to("good.cubin")
     project.budget("[defaults]\nmax_registers = 64\n")
-    assert project.kb("check", folder).stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+    assert project.kb("check", folder).stdout == "No kernel is over budget.\n1 kernel, 1 architecture\n"
 
 
 def test_a_link_into_a_folder_that_is_not_entered_or_to_nowhere_counts(project, built):

@@ -1,10 +1,11 @@
-"""One message for each cause, names that show what differs, and commands that can be pasted."""
+"""Plain words first, one message for each kernel, names that show what differs, and commands that can be pasted."""
 import json
 import re
+import shlex
 import xml.etree.ElementTree as ElementTree
 
 import pytest
-from harness import ANY_GROWTH, LIBRARIES, NVCC, ROOT, missing
+from harness import ANY_GROWTH, CAPPED, LIBRARIES, NVCC, ROOT, heavy, missing
 from reports import at, kernel, write_report
 
 ARCHITECTURES = ("sm_80", "sm_90")
@@ -52,7 +53,7 @@ def test_one_edit_to_a_template_is_one_message_as_the_manual_shows(project, grow
     text = check(project, grown)
     assert errors(text) == ["src/a.cu:7: error: gemm<128> [sm_90] uses 96 registers; the budget is 40, "
                             "and the baseline has 33"]
-    assert text.replace("kernels.json", "build").startswith(shown)
+    assert shown in text.replace("kernels.json", "build")
     assert "8 violations" in text
 
 
@@ -86,12 +87,56 @@ def test_many_instances_are_counted_and_the_worst_are_named(project):
     assert len(text.splitlines()) < 10
 
 
-def test_other_kernels_and_other_causes_keep_their_own_messages(project):
+def test_other_kernels_keep_their_own_messages_and_another_cause_is_named(project):
     project.budget(LIMIT + "max_shared_memory = 100\n")
-    text = check(project, [kernel("gemm<1>()", 50), kernel("gemm<2>()", shared_memory=200),
+    text = check(project, [kernel("gemm<1>()", 50), kernel("gemm<2>()", shared_memory=110),
                            kernel("other::gemm<1>()", 50),
                            kernel("fill()", 50), kernel("fill()", 50, source="src/b.cu"), kernel("fill(int)", 50)])
-    assert len(set(errors(text))) == 6
+    assert len(set(errors(text))) == 5
+    assert re.search(r"note: gemm<2> \[sm_90\] uses 110 bytes of .*; the budget is 100", text)
+
+
+def test_a_check_opens_with_the_kernels_that_got_worse(project):
+    steady = [kernel(f"steady{i}") for i in range(3)]
+    adopt(project, [*steady, kernel("blur", 30), *instances(dict.fromkeys(range(8), 30))], budget=ANY_GROWTH)
+    assert check(project, steady, status=0).startswith("No kernel that could be checked got worse.\n")
+    kernels = [*steady, kernel("blur", 60), *instances(dict.fromkeys(range(8), 40))]
+    opening = "9 of 12 kernels got worse: blur and gemm (8 instances).\n"
+    text = check(project, kernels)
+    assert text.startswith(opening) and "\n12 kernels, 2 architectures, 17 violations; baseline: 3 not" in text
+    assert project.kb("diff", "kernel-budget.lock", "kernels.json", status=1).stdout.startswith(opening)
+    assert "\n9 of 12 kernels got worse: `blur` and `gemm (8" in check(project, kernels, "--format", "markdown")
+
+
+def test_a_kernel_that_spills_gets_one_short_message(project):
+    project.write("k.cu", heavy(live=16))
+    project.nvcc("-c", "k.cu")
+    project.kb("init", ".")
+    project.write("k.cu", heavy(attributes=CAPPED))
+    lines = project.nvcc("-lineinfo", "-c", "k.cu", status=1).stderr.splitlines()
+    assert "heavy [sm_80] spills " in lines[0] and all("note: " in line for line in lines[1:]) and len(lines) <= 8
+    for fact in "times as long", "__launch_bounds__", "live registers", "spills here", "--kernel 'heavy' ":
+        assert sum(fact in line for line in lines) == 1
+
+
+def test_folding_hides_no_failure_to_launch(project):
+    adopt(project, [kernel("k", 16, arch="sm_80"), kernel("k", 64), kernel("k", 64, arch="sm_86")])
+    text = check(project, [kernel("k", 100, arch="sm_80"), kernel("k", 66), kernel("k", 65, arch="sm_86")])
+    assert len(errors(text)) == 1 and "note: it no longer launches with 1024 threads" in text
+    assert "note: a launch also fails for k [sm_86]" in text and "raise max_registers to 100" in text
+
+
+def test_a_suggested_command_takes_no_overload_and_no_kernel_of_the_same_name(project):
+    names = ["blur(float*)", "ns::blur(float*)", "fill(float*)", "fill(float*, int)", long_name(16), long_name(116)]
+    places = [(name, "src/a.cu") for name in names] + [(names[2], "src/b.cu")]
+    adopt(project, [kernel(name, source=source) for name, source in places], budget=ANY_GROWTH)
+    grown = [kernel(name, 40, source=source) for name, source in places]
+    suggested = commands(check(project, [each for each in grown if each["name"] != long_name(116)], "--partial"))
+    write_report(project, grown)
+    assert len(suggested) == 12 and not any("\\" in command or len(command) > 120 for command in suggested)
+    for explain, accept in zip(suggested[::2], suggested[1::2]):
+        assert len(project.report("--kernel", *shlex.split(explain)[2:])["kernels"]) == 1
+        assert " 1 changed" in project.run("sh", "-c", accept).stdout
 
 
 def test_a_warning_never_hides_an_error(project):
@@ -137,7 +182,7 @@ def test_a_suggested_command_shortens_an_absolute_path(project, place, shown):
 def test_a_long_name_keeps_what_differs_and_finds_its_kernel_alone(project):
     adopt(project, [kernel(long_name(size)) for size in (16, 116, 32)], budget=ANY_GROWTH)
     kernels = [kernel(long_name(size), 40) for size in (16, 116, 32)]
-    label = "library::gemm<…, library::Tile<…, 16>, …>"
+    label = "gemm<…, Tile<float, 16>, …>"
     assert f"{label} [sm_90] uses 40" in check(project, kernels, "--verbose")
     for pasted in label, f"{label} [sm_90]":
         found = project.report("--kernel", pasted, "kernels.json")["kernels"]
@@ -150,7 +195,7 @@ def test_a_note_on_an_earlier_name_shows_how_it_differs(project):
     before = long_name(16)
     adopt(project, [kernel(before)], budget=ANY_GROWTH)
     kernels = [kernel(before.replace("float, 16", "float, 16, true"), 40)]
-    now, was = re.search(r"error: (.*) \[sm_90\] .* its forerunner (.*)", check(project, kernels)).groups()
+    now, was = re.search(r"error: (.*) \[sm_90\] .* its predecessor (.*)", check(project, kernels)).groups()
     assert "true" in now and "true" not in was
     difference = project.kb("diff", "kernel-budget.lock", "kernels.json", status=1).stdout
     assert f"{now} [sm_90]" in difference and f"was {was}" in difference

@@ -73,7 +73,7 @@ def test_a_stub_that_only_traps_has_no_hazard(project):
 def test_a_guess_only_warns_and_says_how_to_settle_it(project):
     said = edit_shape(project, "unit_stride_param", 0)
     assert "k.cu:7: warning: add_rows [sm_86] gained uncoalesced global memory access" in said
-    assert "but not if its strides are 1; to settle it, accept a profile, or give" in said
+    assert "but not if its strides are 1; to find out, accept a profile, or give" in said
 
 
 def test_what_memory_may_hide_is_a_warning(project):

@@ -16,7 +16,7 @@ def test_the_meson_example(project):
     assert "error: saxpy" in project.run("ninja", "-C", "build", status=1).out
     project.budget(generous)
     project.run("ninja", "-C", "build")
-    assert project.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+    assert project.kb("check", "build").stdout == "No kernel is over budget.\n1 kernel, 1 architecture\n"
 
 
 def test_clang_as_the_cuda_compiler(project):

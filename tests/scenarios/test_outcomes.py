@@ -52,7 +52,7 @@ def is_not_compared_until_accepted(project, reason):
     assert re.search(rf"error: .*{reason}", project.kb("check", ".", status=2).stdout)
     project.kb("baseline", "accept", ".")
     assert project.nvcc(*COMPILE).out == ""
-    [last_line] = project.kb("check", ".").stdout.splitlines()
+    _, last_line = project.kb("check", ".").stdout.splitlines()
     return last_line
 
 
@@ -194,7 +194,7 @@ def test_an_instance_that_replaces_another_answers_for_its_new_hazards(project):
     adopt(project, rows(256, "out[i] = in[i] * 0.3f"))
     assert build(project, rows(128, "out[i] = in[i] * 0.3f")) == ""
     failure = fails_everywhere(project, rows(128, "out[i * 64] = in[i * 64] * 0.3f"))
-    assert "uncoalesced" in failure and "forerunner rows<256>" in failure and "rows<256>" not in project.read(LOCK)
+    assert "uncoalesced" in failure and "predecessor rows<256>" in failure and "rows<256>" not in project.read(LOCK)
 
 
 def test_a_new_kernel_with_a_significant_hazard_gets_a_warning(project):
@@ -224,7 +224,7 @@ def test_diff_calls_small_growth_a_change_and_nothing_that_gained_a_hazard_bette
     old = report("old.json", 21, ",cost:100")
     for registers, summary, kind in [(23, ",cost:100", "changed"), (20, ",cost:100,fp64:8", "changed"),
                                      (20, ",cost:100", "better")]:
-        assert project.kb("diff", old, report("new.json", registers, summary)).stdout.startswith(kind)
+        assert f"\n{kind:7} light " in project.kb("diff", old, report("new.json", registers, summary)).stdout
 
 
 def test_the_suggested_command_accepts_no_namesake(project):
@@ -240,7 +240,7 @@ def test_the_suggested_command_accepts_no_namesake(project):
     commands = re.findall(r"run `(.*)`", project.kb("check", ".", status=1).stdout)
     for left, command in reversed(list(enumerate(commands))):
         assert project.run("bash", "-c", command).stdout.count("gained double-precision") == 1
-        assert f" {left} violation" in project.kb("check", ".", status=int(left > 0)).stdout
+        assert project.kb("check", ".", status=int(left > 0)).stdout.count(": error: ") == left
     assert len(commands) == 3
 
 

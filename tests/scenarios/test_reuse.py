@@ -268,7 +268,7 @@ def test_the_bare_launcher_rechecks_without_compiling(project, generator):
         project.build(status=status)
         assert len(project.compiles()) == compiles
     assert not re.search("Building|Linking", project.build().out)
-    assert project.kb("check", "build").stdout == "1 kernel, 1 architecture, 0 violations, 0 unmeasured\n"
+    assert project.kb("check", "build").stdout == "No kernel is over budget.\n1 kernel, 1 architecture\n"
 
 
 @pytest.mark.parametrize("source, arguments", [

@@ -23,14 +23,14 @@ def test_an_instance_that_grew_as_its_template_gained_an_argument_fails(project)
     gained = template("int THREADS, bool WIDE", "WIDE ? 34 : 26", "128, false", "1024, false", "1024, true")
     failure = compile_as(project, gained, status=1)
     grown = 50 if TOOLKIT == "12.0" else 40
-    expected = f"scan<1024, true> [sm_80] uses {grown} registers; the baseline has 32 for its forerunner scan<1024>"
+    expected = f"scan<1024, true> [sm_80] uses {grown} registers; the baseline has 32 for its predecessor scan<1024>"
     assert re.findall(r"error: (scan.*)", failure) == [expected]
     assert "at 1024 threads that is 1 block per SM instead of 2" in failure
     assert expected in project.kb("check", ".", status=1).stdout
     assert f"registers 32 -> {grown}; was scan<1024>" in project.kb("diff", LOCK, ".", status=1).stdout
     project.run("bash", "-c", re.search(r"run `(.*)`", failure)[1])
     assert compile_as(project, gained) == ""
-    assert "0 stale, 0 new, 2 moved" in project.kb("check", ".").stdout
+    assert "baseline: 2 moved" in project.kb("check", ".").stdout
     project.kb("baseline", "accept", ".")
     assert "moved" not in project.kb("check", ".").stdout and "scan<1024>" not in project.read(LOCK)
 
@@ -40,7 +40,7 @@ def test_a_pure_rename_keeps_its_excuse_even_after_prune(project):
     project.kb("init", ".")
     assert compile_as(project, heavy("smooth", 48, CAPPED)) == ""
     assert "0 removed" in project.kb("baseline", "prune", ".").stdout
-    assert "1 excused, 0 improved, 0 stale, 0 new, 1 moved" in project.kb("check", ".").stdout
+    assert "baseline: 1 excused, 1 moved" in project.kb("check", ".").stdout
     assert "the budget is 0" in compile_as(project, heavy("other", 44, CAPPED), status=1)
 
 
@@ -50,4 +50,4 @@ def test_an_unrelated_kernel_passes_and_a_guess_only_warns(project):
     assert compile_as(project, heavy("sort", 96) + light()) == ""
     warning = compile_as(project, heavy("blur_rows", 96) + light())
     assert re.search(r"warning: blur_rows .* the match is a guess, but it may be the baseline's blur with", warning)
-    assert "0 violations" in project.kb("check", ".").stdout
+    assert "violation" not in project.kb("check", ".").stdout

@@ -92,7 +92,7 @@ def test_a_harmless_edit_in_another_checkout_keeps_the_names_and_passes(project,
     assert not set(os.listdir(caches / "group")) & set(os.listdir(caches / "edited"))
     assert names(project, caches / "edited") == names(project, caches / "group")
     project.kb("init", caches / "group")
-    assert "0 violations" in project.kb("check", caches / "edited").out
+    assert "violation" not in project.kb("check", caches / "edited").out
 
 
 def test_another_block_size_disturbs_no_other(project, caches):
@@ -133,7 +133,7 @@ def test_accepting_a_partial_run_keeps_the_other_block_sizes(project, cache, row
         project.kb("baseline", action, "--partial", "--kernel", "scale", caches / cache)
     after = set(re.findall(r"(?m)^sm_86 .*", project.read("kernel-budget.lock")))
     assert len(before) == 2 and before < after and len(after) == rows
-    assert "0 new" in project.kb("check", "--partial", caches / cache).out
+    assert " new" not in project.kb("check", "--partial", caches / cache).out
 
 
 def test_other_launch_options_do_not_hide_a_new_hazard(project):

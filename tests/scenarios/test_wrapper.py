@@ -223,7 +223,7 @@ def test_ptx_only_code_is_unmeasured(project):
     project.budget('unmeasured = "allow"\n')
     assert project.nvcc(*command).out == project.nvcc("-c", "real.cu").out == ""
     assert project.kb("check", ".").stdout == (
-        "1 kernel, 1 architecture, 0 violations, 1 unmeasured; "
+        "The kernels were only measured.\n1 kernel, 1 architecture, 1 unmeasured; "
         "nothing is enforced, as the budget has no limits and no baseline\n")
 
 

@@ -95,12 +95,16 @@ bool is_tensor_memory_costly(const BaselineRow& before, const Demand& now) {
   return suffers(now.block_size, earlier, with_columns);
 }
 
+// It takes only one of them to stop a launch, and the other is not to blame for that.
+bool Consequence::stops_launch(MetricId culprit) const {
+  return blocks_after == 0 && blocks_alone[culprit] == 0;
+}
+
 std::string Consequence::text(MetricId culprit) const {
-  // It takes only one of them to stop a launch, and the other is not to blame for that.
-  const std::int64_t blocks = blocks_after == 0 ? blocks_alone[culprit] : blocks_after;
-  if (blocks == 0) {
+  if (stops_launch(culprit)) {
     return sprint("it no longer launches with {} threads", sizes[0]);
   }
+  const std::int64_t blocks = blocks_after == 0 ? blocks_alone[culprit] : blocks_after;
   return sprint("at {} threads that is {} per SM instead of {}", sizes[0], count_of(blocks, "block"),
                 blocks_before);
 }

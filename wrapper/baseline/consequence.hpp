@@ -18,6 +18,7 @@ struct Consequence {
 
   /// What to say of one culprit: "at 256 threads that is 2 blocks per SM instead of 8"
   std::string text(MetricId culprit) const;
+  bool stops_launch(MetricId culprit) const;
 };
 
 /// What that launch would ask with the row's figures.

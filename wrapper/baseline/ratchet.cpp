@@ -65,7 +65,7 @@ public:
       if (!is_selected(row)) {
         continue;
       }
-      const BaselineRow* before = forerunner(scope.matches[i]);
+      const BaselineRow* before = predecessor(scope.matches[i]);
       replace(before, scope);
       BaselineRow fresh = accepted_row(row, scope.matches[i].kind == Match::Kind::sure ? before : nullptr);
       if (const Match& match = scope.matches[i]; match.kind == Match::Kind::sure) {
@@ -103,7 +103,7 @@ public:
   void tighten(const ScopeMatch& scope) {
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
       const BaselineRow& row = *scope.present[i];
-      const BaselineRow* before = forerunner(scope.matches[i]);
+      const BaselineRow* before = predecessor(scope.matches[i]);
       if (!owns(before, scope)) {
         continue;
       }
@@ -124,7 +124,7 @@ public:
                         [&](const std::string& code) { return !row.advisories->contains(code); });
         }
       }
-      // Several kernels may share a forerunner or a row from a log; normalising keeps the worst of them.
+      // Several kernels may share a predecessor or a row from a log; normalising keeps the worst of them.
       m_dropped.insert(before);
       m_fresh.push_back(std::move(lowered));
     }
@@ -157,7 +157,7 @@ public:
   }
 
 private:
-  static const BaselineRow* forerunner(const Match& match) {
+  static const BaselineRow* predecessor(const Match& match) {
     return match.continues() && !match.is_borrowed ? match.row : nullptr;
   }
 
@@ -197,7 +197,7 @@ private:
   void keep_unselected(const ScopeMatch& scope, const std::set<Group>& recorded_groups) {
     for (std::size_t i = 0; i < scope.present.size(); ++i) {
       const BaselineRow& row = *scope.present[i];
-      const BaselineRow* before = forerunner(scope.matches[i]);
+      const BaselineRow* before = predecessor(scope.matches[i]);
       if (is_selected(row) || !owns(before, scope)) {
         continue;
       }

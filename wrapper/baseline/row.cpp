@@ -1,6 +1,7 @@
 #include "baseline/row.hpp"
 
 #include "baseline/hazard_changes.hpp"
+#include "model/digest.hpp"
 #include "model/measurements.hpp"
 #include "model/name.hpp"
 #include "model/toolkit.hpp"
@@ -13,6 +14,9 @@
 namespace kb {
 
 namespace {
+
+/// Enough to tell the members of one group apart.
+constexpr std::size_t k_stored_digits = 8;
 
 std::set<BlindSpot> blind_spots_of(const Kernel& kernel) {
   std::set<BlindSpot> spots;
@@ -86,7 +90,9 @@ BaselineRow row_of(const Kernel& kernel) {
   if (kernel.code) {
     row.hazards = kernel.code->hazards;
     row.parameters = kernel.code->parameters;
-    row.digest = is_numbered(row) ? kernel.code->digest : "";
+    row.digest = is_numbered(row) ? kernel.code->digest.substr(0, k_stored_digits) : "";
+    const bool is_all_seen = !kernel.provisional && !kernel.estimated && !kernel.code->hazards.empty();
+    row.whole_digest = is_all_seen && is_whole_digest(kernel.code->digest) ? kernel.code->digest : "";
   }
   return row;
 }
@@ -175,6 +181,7 @@ void take_worst(BaselineRow& kept, const BaselineRow& other) {
   }
   kept.tensor_memory = std::max(kept.tensor_memory, other.tensor_memory);
   unite(kept.hazards, other.hazards);
+  kept.whole_digest = united_digest(kept.whole_digest, other.whole_digest);
   kept.usage = kept.usage ? kept.usage : other.usage;
   if (!kept.advisories) {
     kept.advisories = other.advisories;

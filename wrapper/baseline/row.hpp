@@ -35,8 +35,9 @@ struct BaselineRow {
   std::string tiles;  ///< "32,64": the lengths of a Triton kernel's tl.arange calls.
   std::string digest; ///< Of the machine code, where a number that can shift is part of the name.
   std::optional<Usage> usage;
-  std::string parameters;  ///< As in CodeFacts; it is not stored.
-  std::string later_facts; ///< " key=value" for each fact that only a later version of this tool knows.
+  std::string whole_digest; ///< Of all that the kernel runs; empty if that is unknown. It is not stored.
+  std::string parameters;   ///< As in CodeFacts; it is not stored.
+  std::string later_facts;  ///< " key=value" for each fact that only a later version of this tool knows.
 
   /// The figure as the whole number that it is.
   Figure figure(MetricId id) const { return figures[id].value; }

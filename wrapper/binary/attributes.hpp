@@ -20,6 +20,9 @@ struct Attribute {
     registers = 0x2f,   ///< Symbol, count.
     jump_tables = 0x34, ///< For each indirect branch: its offset, a word, a count and that many targets.
     cuda_version = 0x37,
+    cluster_size = 0x3d, ///< x, y, z
+    explicit_cluster = 0x3e,
+    max_cluster_size = 0x3f,
     barriers = 0x4c,
     annotations = 0x55, ///< Pairs of a kind and an offset in the code.
   };

@@ -1,5 +1,7 @@
 #include "binary/code_reader.hpp"
 
+#include "binary/code_digest.hpp"
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -46,7 +48,7 @@ void link_external_calls(sass::Code& code) {
 } // namespace
 
 CodeReader::CodeReader(const ElfFile& cubin, const Functions& functions, const LineTable& lines, int arch)
-    : m_cubin(cubin), m_functions(functions), m_lines(lines), m_arch(arch),
+    : m_cubin(cubin), m_functions(functions), m_lines(lines), m_arch(arch), m_data(cubin, functions),
       m_callee_bytes_left(k_max_callee_bytes) {
   const std::vector<Section>& sections = cubin.sections();
   for (const Section& table : sections) {
@@ -74,7 +76,8 @@ void CodeReader::add_references(const Section& table, References& references) co
   }
 }
 
-void CodeReader::add_section(std::size_t owner, sass::Code& code) const {
+void CodeReader::add_section(std::size_t owner, sass::Code& code,
+                             std::vector<const Function*>& origins) const {
   const Function& head = m_functions.all[owner];
   sass::Section section{.arch = m_arch, .code = head.section_code, .jump_tables = head.jump_tables};
   section.addresses = m_addresses;
@@ -82,8 +85,10 @@ void CodeReader::add_section(std::size_t owner, sass::Code& code) const {
     section.external_calls = references->second;
   }
   section.symbols.push_back(symbol_of(head));
+  origins.push_back(&head);
   for (const std::size_t embedded : head.embedded) {
     section.symbols.push_back(symbol_of(m_functions.all[embedded]));
+    origins.push_back(&m_functions.all[embedded]);
   }
   const std::size_t first = code.functions.size();
   for (const sass::Section::Symbol& symbol : section.symbols) {
@@ -95,16 +100,23 @@ void CodeReader::add_section(std::size_t owner, sass::Code& code) const {
 
 sass::Code CodeReader::read(std::size_t function, const std::vector<std::size_t>& callees) {
   sass::Code code{.arch = m_arch, .parameters = m_functions.all[function].parameters};
-  add_section(function, code);
+  std::vector<const Function*> origins;
+  add_section(function, code, origins);
+  bool is_whole = true;
   for (const std::size_t index : callees) {
     const Function& callee = m_functions.all[index];
-    if (index != function && callee.kind == Function::Kind::standalone &&
-        callee.section_code.size() <= m_callee_bytes_left) {
+    if (index == function || callee.kind != Function::Kind::standalone) {
+      continue;
+    }
+    if (callee.section_code.size() <= m_callee_bytes_left) {
       m_callee_bytes_left -= callee.section_code.size();
-      add_section(index, code);
+      add_section(index, code, origins);
+    } else {
+      is_whole = false;
     }
   }
   link_external_calls(code);
+  code.digest = is_whole ? digest_of(code, origins, m_functions, m_data) : "";
   return code;
 }
 

@@ -2,6 +2,7 @@
 
 #include "binary/functions.hpp"
 #include "binary/line_table.hpp"
+#include "binary/module_data.hpp"
 #include "sass/function.hpp"
 
 #include <map>
@@ -21,7 +22,7 @@ private:
   using References = std::vector<sass::Section::Reference>;
 
   void add_references(const Section& table, References& references) const;
-  void add_section(std::size_t owner, sass::Code& code) const;
+  void add_section(std::size_t owner, sass::Code& code, std::vector<const Function*>& origins) const;
 
   const ElfFile& m_cubin;
   const Functions& m_functions;
@@ -29,6 +30,7 @@ private:
   int m_arch;
   std::map<std::size_t, References> m_references; ///< By section of code.
   References m_addresses;
+  ModuleData m_data;
   std::uint64_t m_callee_bytes_left;
 };
 

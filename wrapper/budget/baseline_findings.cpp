@@ -38,8 +38,9 @@ private:
     Finding finding = finding_about(
         m_kernel, Finding::Kind::launch,
         "now does another share of the job in each thread, so its known launch may be out of date");
-    finding.notes = {"its time was compared for the same bytes; accept a new profile, or mend grid_size and "
-                     "block_size in its rule"};
+    finding.notes = {
+        "its time was compared for the same bytes; accept a new profile, or correct grid_size and "
+        "block_size in its rule"};
     finding.is_error = false;
     finding.excusable = true;
     m_findings.push_back(std::move(finding));
@@ -97,6 +98,7 @@ private:
     if (m_policy.registers == BaselinePolicy::Registers::costly &&
         std::ranges::count(cost.culprits, metric.id) > 0) {
       finding.notes = {cost.text(metric.id) + guess_advice(cost)};
+      finding.stops_launch = cost.stops_launch(metric.id);
     } else if (!metric.is_spill || !std::exchange(m_has_explained_spills, true)) {
       finding.notes = metric_notes(m_kernel, m_assessment, metric, before);
     }
@@ -106,6 +108,7 @@ private:
   Finding finding_for(const hazards::Change& change) const {
     Finding finding = hazard_finding(m_kernel, *change.cause, change_text(change));
     if (change.slowdown) {
+      finding.slowdown = change.slowdown->ratio;
       finding.notes.insert(finding.notes.begin(), slowdown_note(*change.slowdown, change.is_doubtful));
     }
     finding.value = change.after;
@@ -132,7 +135,7 @@ private:
 
   static std::string guess_advice(const Consequence& cost) {
     if (cost.level == Level::warn) {
-      return ", but most block sizes lose little; set block_size to settle it";
+      return ", but most block sizes lose little; set block_size to find out";
     }
     return cost.is_size_known || cost.blocks_after > 0
                ? ""
@@ -151,7 +154,7 @@ private:
       return sprint("the match is ambiguous, but it may be the baseline's kernel with {}", figure);
     }
     return sprint("the baseline has {}{}{}", figure,
-                  m_match.is_successor ? " for its forerunner " + row_label() : "",
+                  m_match.is_successor ? " for its predecessor " + row_label() : "",
                   m_match.is_borrowed ? " under " + scope_of(*m_match.row).text() : "");
   }
 
@@ -167,7 +170,7 @@ private:
     }
     if (!is_worded && (m_match.is_successor || m_match.is_borrowed)) {
       return sprint("it is compared with its {}{}{}",
-                    m_match.is_successor ? "forerunner " + row_label() : "row", place,
+                    m_match.is_successor ? "predecessor " + row_label() : "row", place,
                     m_match.is_borrowed ? " under " + scope_of(row).text() : "");
     }
     if (has_moved || (!m_match.is_successor && row.name != m_assessment.row->name)) {

@@ -79,23 +79,29 @@ std::optional<Kind> kind_of(const DiffEntry& entry, const Assessment& assessment
     return Kind::better;
   }
   if (!entry.changes.empty() || !entry.hazards.worse.empty() || !entry.hazards.better.empty() ||
-      !entry.others.empty()) {
+      !entry.others.empty() || entry.code == CodeStanding::changed) {
     return Kind::changed;
   }
   return is_renamed(*entry.before, *entry.after) ? std::optional(Kind::renamed) : std::nullopt;
 }
 
-void add_kernel(const Kernel& kernel, const Assessment& assessment, std::vector<std::string> others,
-                const BaselinePolicy& policy, Diff& diff) {
+void add_kernel(const Kernel& kernel, const Assessment& assessment, const CodeMatch& code,
+                std::vector<std::string> others, const BaselinePolicy& policy, Diff& diff) {
   const Comparison& comparison = *assessment.comparison;
   const Match& match = comparison.match;
   DiffEntry entry{.before = match.row,
                   .after = assessment.row,
                   .kernel = &kernel,
+                  .code = code.standing,
                   .others = std::move(others),
                   .ambiguous = match.row != nullptr && (!match.continues() || match.rival != nullptr),
                   .is_guess = match.kind == Match::Kind::guess,
                   .place = place_of(kernel)};
+  if (code.twin != nullptr) {
+    entry.before = code.twin;
+    entry.ambiguous = false;
+    entry.is_guess = false;
+  }
   if (entry.before != nullptr) {
     describe_changes(comparison, policy, entry);
   }
@@ -119,6 +125,9 @@ void add_scopes(const BuildMatch& build, const Baseline& before, Diff& diff) {
   std::set<Scope> compared;
   std::set<const BaselineRow*> listed;
   std::ranges::transform(diff.entries, std::inserter(listed, listed.end()), &DiffEntry::before);
+  for (const auto& [row, match] : diff.code.matches) {
+    listed.insert(match.twin);
+  }
   for (const ScopeMatch& scope : build.scopes) {
     if (scope.nearest) {
       diff.notes.push_back(sprint("{} is compared with {}", scope.scope.text(), scope.nearest->text()));
@@ -127,15 +136,17 @@ void add_scopes(const BuildMatch& build, const Baseline& before, Diff& diff) {
                            [](const BaselineRow* row) { return scope_of(*row); });
     for (const BaselineRow* row : scope.vanished) {
       if (!row->is_function && listed.insert(row).second) {
-        diff.entries.push_back({Kind::removed, row});
+        diff.entries.push_back({.kind = Kind::removed, .before = row, .code = CodeStanding::changed});
       }
     }
   }
   for (const BaselineRow& row : before) {
     if (build.scopes.empty() && !row.is_function) {
-      diff.entries.push_back({Kind::removed, &row});
+      diff.entries.push_back({.kind = Kind::removed, .before = &row, .code = CodeStanding::changed});
+      diff.code.whole = CodeStanding::changed;
     } else if (compared.insert(scope_of(row)).second) {
       diff.notes.push_back(sprint("only the old side has {}", scope_of(row).text()));
+      diff.code.add_doubt(diff.notes.back());
     }
   }
 }
@@ -163,9 +174,12 @@ std::string DiffEntry::detail(const Labels& labels) const {
       }
     }
   }
+  if (parts.empty() && code == CodeStanding::changed && before != nullptr && after != nullptr) {
+    parts.emplace_back(k_other_code);
+  }
   std::string text = join(parts, ", ");
   if (ambiguous || (before != nullptr && after != nullptr && is_renamed(*before, *after))) {
-    const std::string name = before->name.size() <= 100 ? before->name : labels.of(before->name);
+    const std::string name = labels.of(before->name);
     const std::string_view doubt = is_guess ? "a guess: may have been" : "ambiguous: may have been";
     text += sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? doubt : "was", name,
                    before->source != after->source && !before->source.empty() ? " in " + before->source : "");
@@ -177,17 +191,9 @@ std::int64_t Diff::count(DiffEntry::Kind kind) const {
   return std::ranges::count(entries, kind, &DiffEntry::kind);
 }
 
-std::string Diff::summary() const {
-  return sprint("{} worse, {}{} better, {} added, {} removed, {} renamed, {} unchanged{}", count(Kind::worse),
-                count(Kind::changed) > 0 ? sprint("{} changed, ", count(Kind::changed)) : "",
-                count(Kind::better), count(Kind::added), count(Kind::removed), count(Kind::renamed),
-                unchanged,
-                incomparable > 0 ? sprint(" ({} of them not compared in full)", incomparable) : "");
-}
-
 Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Baseline& before,
              const BaselinePolicy& policy, const Measurements* earlier) {
-  Diff diff;
+  Diff diff{.code = compare_code(verdict.build)};
   const bool has_two_runs = measurements.run && earlier != nullptr && earlier->run;
   std::map<const Kernel*, std::vector<std::string>> others;
   for (const Finding& finding : verdict.findings) {
@@ -203,12 +209,22 @@ Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Bas
     add_launch_changes(*earlier, measurements, verdict, others);
     add_other_work(*earlier->run, *measurements.run, diff);
   }
+  std::set<std::pair<std::string_view, std::string_view>> kernels;
   for (std::size_t i = 0; i < measurements.kernels.size(); ++i) {
     const Kernel& kernel = measurements.kernels[i];
-    if (verdict.assessments[i].comparison) {
-      add_kernel(kernel, verdict.assessments[i], std::move(others[&kernel]), policy, diff);
+    const std::optional<std::size_t> place = verdict.present.place_of(i);
+    if (!place) {
+      diff.code.add_doubt("debug builds (-G) are skipped");
+      continue;
     }
+    const BaselineRow& row = verdict.present.rows()[*place];
+    if (!kernel.is_function) {
+      kernels.emplace(row.name, row.source);
+    }
+    const CodeMatch code = kernel.is_function ? CodeMatch() : diff.code.matches.at(&row);
+    add_kernel(kernel, verdict.assessments[i], code, std::move(others[&kernel]), policy, diff);
   }
+  diff.kernels = std::ssize(kernels);
   add_scopes(verdict.build, before, diff);
   diff.labels = labels_of(verdict.present.rows());
   for (const BaselineRow& row : before) {

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "budget/code_diff.hpp"
 #include "budget/verdict.hpp"
 
 namespace kb {
+
+/// The detail of an entry that has no other.
+constexpr std::string_view k_other_code = "other machine code, with the same figures";
 
 struct DiffEntry {
   /// In the order of the listing. Worse is what the gate fails, and changed is what is neither that nor
@@ -13,6 +17,7 @@ struct DiffEntry {
   const BaselineRow* before = nullptr; ///< Null if added.
   const BaselineRow* after = nullptr;  ///< Null if removed.
   const Kernel* kernel = nullptr;      ///< The same.
+  std::optional<CodeStanding> code;      ///< Empty for the work of a profile that has no code.
   std::vector<Change> changes;
   hazards::Changes hazards;
   std::vector<std::string> others; ///< Advisories, slight hazards and broken rules.
@@ -29,7 +34,9 @@ struct DiffEntry {
 /// It points into a verdict and its baseline.
 struct Diff {
   std::vector<DiffEntry> entries; ///< The worst change first.
-  std::int64_t unchanged = 0;
+  CodeDiff code;
+  std::int64_t kernels = 0;       ///< Of the new side, each once however many builds it has.
+  std::int64_t unchanged = 0;     ///< Rows with no change that the inputs show.
   std::int64_t incomparable = 0;  ///< Of the unchanged, those that were not compared in full.
   std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
   bool has_gaps = false;          ///< Some code on one side has no figures.
@@ -37,8 +44,6 @@ struct Diff {
   Labels labels;                      ///< Of all the rows on both sides.
 
   std::int64_t count(DiffEntry::Kind kind) const;
-  /// "1 worse, 0 better, 0 added, 0 removed, 0 renamed, 11 unchanged"
-  std::string summary() const;
 };
 
 /// The verdict on `measurements` against `before`, kernel by kernel. `earlier` is what `before` was made of,

@@ -104,6 +104,8 @@ void write_messages(Verdict& verdict) {
   for (Finding& finding : verdict.findings) {
     if (const Kernel* kernel = finding.kernel) {
       finding.label = verdict.labels.of(kernel->name);
+      finding.pattern = verdict.labels.for_command(kernel->name);
+      finding.stops_launch |= finding.kind == Finding::Kind::launch && finding.is_error;
       finding.message = sprint("{}{} {}", kernel->is_function ? "the device function " : "",
                                label_with_arch(finding.label, kernel->arch), finding.predicate);
     }

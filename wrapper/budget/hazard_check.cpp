@@ -47,7 +47,7 @@ Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::s
   Finding finding =
       finding_about(kernel, Finding::Kind::hazard, sprint("{}{} [{}]", predicate, detail, cause.key));
   finding.cause = &cause;
-  finding.notes.push_back(sprint("the usual cure: {}", cure_for(kernel, cause)));
+  finding.notes.push_back(sprint("{}{}", k_usual_cure, cure_for(kernel, cause)));
   if (cause.key == "local_memory" && kernel.launch_bound && kernel.spill_stores > 0) {
     finding.notes.back() = sprint(
         "its __launch_bounds__ hold it to {} registers, so it spills; ask for fewer threads or blocks there",
@@ -72,14 +72,14 @@ std::string slowdown_note(const hazards::Slowdown& slowdown, bool is_doubtful) {
         "its options are off",
         "its block is one thread wide",
         "its data is in the cache"};
-    return sprint("the model expects up to {}, but not if {}; to settle it, accept a profile, or give {} in "
+    return sprint("the model expects up to {}, but not if {}; to find out, accept a profile, or give {} in "
                   "a [[kernel]] rule",
                   time, k_assumptions[static_cast<std::size_t>(slowdown.guess)],
                   slowdown.guess == Guess::tall_block ? "block_size" : "block_size, grid_size and arguments");
   }
   return sprint("the model expects {}{}{}", slowdown.is_launch_known ? "" : "at least ", time,
                 slowdown.is_launch_known ? ", at the launch that is known"
-                                         : " for the same job, under each launch that it tried");
+                                         : " for the same amount of data, under each launch that it tried");
 }
 
 } // namespace kb

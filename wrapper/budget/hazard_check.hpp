@@ -4,6 +4,9 @@
 
 namespace kb {
 
+/// How the note with a hazard's cure starts.
+constexpr std::string_view k_usual_cure = "the usual cure: ";
+
 /// Holds a kernel to the rules' `forbid` and `require`. A provisional kernel's callees are not all there, so
 /// its device link answers for it.
 std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy);

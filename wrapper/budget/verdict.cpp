@@ -3,6 +3,7 @@
 #include "sys/text.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace kb {
 
@@ -45,20 +46,33 @@ std::optional<Headroom> tightest_limit(const Kernel& kernel, const Assessment& a
 }
 
 std::string Summary::text() const {
-  std::string line =
-      sprint("{}, {}, {}, {} unmeasured", count_of(kernels, "kernel"),
-             count_of(architectures, "architecture"), count_of(violations, "violation"), unmeasured);
-  line += warnings > 0 ? ", " + count_of(warnings, "warning") : "";
-  line += ignored > 0 ? sprint(", {} ignored", ignored) : "";
-  line += debug_skipped > 0 ? sprint(", {} skipped as debug builds", debug_skipped) : "";
-  line += lost_autotuning > 0 ? sprint(", {} lost the autotuning", lost_autotuning) : "";
-  line += estimated > 0 ? sprint(", {} estimated from PTX", estimated) : "";
-  line += not_built > 0 ? sprint(", {} not built", count_of(not_built, "object")) : "";
+  std::string line = sprint("{}, {}", count_of(kernels, "kernel"), count_of(architectures, "architecture"));
+  std::string_view separator = ", ";
+  const auto add = [&](std::int64_t count, const std::string& words) {
+    if (count > 0) {
+      line.append(std::exchange(separator, ", ")).append(words);
+    }
+  };
+  const auto add_count = [&](std::int64_t count, std::string_view words) {
+    add(count, sprint("{} {}", count, words));
+  };
+  add(violations, count_of(violations, "violation"));
+  add_count(unmeasured, "unmeasured");
+  add(warnings, count_of(warnings, "warning"));
+  add_count(ignored, "ignored");
+  add_count(debug_skipped, "skipped as debug builds");
+  add_count(lost_autotuning, "lost the autotuning");
+  add_count(estimated, "estimated from PTX");
+  add(not_built, count_of(not_built, "object") + " not built");
   if (has_baseline) {
-    line += sprint("; baseline: {} excused, {} improved, {} stale, {} new", excused, improved, stale, added);
-    line += drifted > 0 ? sprint(", {} drifted", drifted) : "";
-    line += moved > 0 ? sprint(", {} moved (accept them)", moved) : "";
-    line += not_compared > 0 ? sprint(", {} not compared in full", not_compared) : "";
+    separator = "; baseline: ";
+    add_count(excused, "excused");
+    add_count(improved, "improved");
+    add_count(stale, "stale");
+    add_count(added, "new");
+    add_count(drifted, "drifted");
+    add_count(moved, "moved (accept them)");
+    add_count(not_compared, "not compared in full");
   }
   if (enforces_nothing && violations == 0) {
     line += "; nothing is enforced, as the budget has no limits and no baseline";

@@ -42,14 +42,17 @@ struct Finding {
   std::optional<Doubt> doubt;            ///< For one that speaks of all the kernels with that doubt.
   Amount value;
   Amount limit;               ///< For a regression, the baseline's figure.
+  double slowdown = 0; ///< What the model expects, for the hazard that it blames most.
   std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
   std::string reason;         ///< That rule's.
   std::vector<std::string> notes;
   std::vector<Remark> remarks;
   bool excusable = false;    ///< A limit, a hazard or an advisory that a row in the baseline would let pass.
+  bool stops_launch = false; ///< The kernel cannot launch, or no longer at some block size.
   bool has_namesake = false; ///< Another source has a kernel or a template of that name.
 
   std::string label;     ///< Of its kernel, without the architecture.
+  std::string pattern;   ///< What a suggested command calls its kernel.
   std::string predicate; ///< What the message says of its kernel: "uses 96 registers; the budget is 40".
 
   /// "budget", "no_record"
@@ -126,7 +129,7 @@ struct Summary {
   std::int64_t moved = 0;
   std::int64_t not_compared = 0;
 
-  /// "12 kernels, 2 architectures, 0 violations, 0 unmeasured"
+  /// "12 kernels, 2 architectures, 3 violations; baseline: 1 new". A count of zero is left out.
   std::string text() const;
 };
 

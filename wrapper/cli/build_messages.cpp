@@ -19,7 +19,8 @@ void show_findings(const Gate& gate, const Verdict& verdict, const fs::path& inp
                         .budget = gate.budget()->path,
                         .inputs = inputs.empty() ? "" : shell_quote(short_operand(inputs, top)),
                         .partial = !gate.is_under_module(),
-                        .terminal = terminal_of(STDERR_FILENO)};
+                        .terminal = terminal_of(STDERR_FILENO),
+                        .inputs_have_more = gate.is_under_module()};
   print_error(render_diagnostics(verdict.findings, context));
 }
 

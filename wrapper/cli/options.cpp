@@ -118,6 +118,8 @@ constexpr OptionSpec k_option_specs[] = {
      set_switch<&Options::no_lines>},
     {"quick", "", "", "only estimate: no confirming compile, and no fast math", set_switch<&Options::quick>},
     {"hazards", "", "", "list what slows the kernels down, worst first", set_switch<&Options::hazards>},
+    {"code", "", "", "exit 0 if no kernel's code changed, 1 if any did, 2 if unknown",
+     set_switch<&Options::code>},
     {"embed-source", "", "", "put the kernels' source text in the HTML report",
      set_switch<&Options::embed_source>},
     {"strict", "", "", "fail all growth, not only that which has a consequence",

@@ -42,6 +42,7 @@ struct Options {
   bool no_lines = false;
   bool strict = false;
   bool hazards = false;
+  bool code = false;
   bool embed_source = false;
   bool bytes_alone = false; ///< Read a binary without its record; `diff` sets it.
   bool help = false;

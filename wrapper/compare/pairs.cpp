@@ -77,7 +77,7 @@ public:
 
 private:
   /// By the new name. A name that the gate pairs with itself is not given to another.
-  std::map<std::string, std::string> forerunners(const Verdict& verdict) const {
+  std::map<std::string, std::string> predecessors(const Verdict& verdict) const {
     std::map<std::string, std::string> work_of_row;
     for (const Kernel& kernel : m_before.kernels) {
       work_of_row[identity(kernel.name)] = work_name(kernel.symbol);
@@ -104,7 +104,7 @@ private:
   }
 
   void pair_kernels(const Verdict& verdict) {
-    std::map<std::string, std::string> old_names = forerunners(verdict);
+    std::map<std::string, std::string> old_names = predecessors(verdict);
     std::set<std::string> continued;
     for (const auto& [name, kernels] : m_new_kernels) {
       WorkPair& pair = m_present[name] = {.old_name = old_names[name], .new_name = name};
@@ -170,7 +170,7 @@ private:
         add_cause(pair, {}, text);
       }
       if (const std::string detail = entry.detail(diff.labels);
-          !detail.empty() && !pair.unexplained.empty()) {
+          !detail.empty() && detail != k_other_code && !pair.unexplained.empty()) {
         pair.unexplained += sprint(" ({})", detail);
       }
     }
@@ -209,7 +209,7 @@ private:
     }
     for (WorkPair& pair : pairs) {
       pair.label = printable(pair.is_transfer ? pair.name() : labels.of(pair.name(), 60));
-      pair.pattern = pair.is_transfer ? "" : pattern_of_label(pair.label, pair.name());
+      pair.pattern = pair.is_transfer ? "" : labels.for_command(pair.name());
       if (pair.old_name != pair.name() && !pair.old_name.empty()) {
         add_cause(pair, {}, sprint("it runs in place of {}", labels.of(pair.old_name)));
       }

@@ -48,7 +48,7 @@ void name_selected(std::vector<SelectedKernel>& kernels, const Labels& labels) {
     const std::string& name = selected.focus().kernel->name;
     selected.has_namesake = sources[name] > 1;
     selected.label = labels.of(name);
-    selected.pattern = pattern_of_label(selected.label, name);
+    selected.pattern = labels.for_command(name);
   }
 }
 

@@ -2,7 +2,6 @@
 
 #include "hazards/hazards.hpp"
 #include "hazards/held_text.hpp"
-#include "sys/hash.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
@@ -11,7 +10,6 @@ namespace kb {
 
 namespace {
 
-constexpr std::size_t k_digest_length = 8;
 constexpr std::size_t k_most_holders = 2;
 /// A further line is worth naming if the first holds no more than this many times as much.
 constexpr std::int64_t k_holder_ratio = 3;
@@ -31,18 +29,10 @@ HazardSite site_of_hazard(const Hazard& found) {
   return {found.cause, found.weight, found.detail, found.locations};
 }
 
-std::string digest_of(const sass::Code& code) {
-  std::string hashes;
-  for (const sass::Function& function : code.functions) {
-    hashes += hash_hex(function.bytes);
-  }
-  return hash_hex(hashes).substr(0, k_digest_length);
-}
-
 } // namespace
 
 CodeFacts facts_of(const Kernel& kernel, const sass::Code& code, const KernelLaunch& launch) {
-  CodeFacts facts{.digest = digest_of(code)};
+  CodeFacts facts{.digest = code.digest};
   for (const sass::Parameter& parameter : code.parameters) {
     facts.parameters += sprint("{}{}", facts.parameters.empty() ? "" : ",", parameter.size);
   }

@@ -4,6 +4,7 @@
 #include "hazards/code_facts.hpp"
 #include "hazards/hazards.hpp"
 #include "inputs/triton/entry.hpp"
+#include "model/digest.hpp"
 #include "sys/error.hpp"
 #include "sys/log.hpp"
 
@@ -23,10 +24,10 @@ CodeKey code_key(const Kernel& kernel) {
   return {kernel.symbol, kernel.arch, kernel.registers, kernel.code_size};
 }
 
-/// Weights that another version of the rules gave are of no use, and facts with no digest lack others too.
+/// Weights that another version of the rules gave are of no use, and nor is an earlier version's digest.
 bool lacks_facts(const Kernel& kernel) {
   static const std::string k_prefix = sprint("v{},", hazards::k_version);
-  return !kernel.code || kernel.code->hazards.empty() || kernel.code->digest.empty() ||
+  return !kernel.code || kernel.code->hazards.empty() || !is_whole_digest(kernel.code->digest) ||
          !kernel.code->hazards[0].starts_with(k_prefix);
 }
 

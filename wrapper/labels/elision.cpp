@@ -3,66 +3,109 @@
 #include "sys/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <unordered_map>
-#include <unordered_set>
-
-// The names are walked side by side, as trees of bracketed lists. Those that look alike so far form a group,
-// and an argument is written only if it differs within its group.
 
 namespace kb {
 
 namespace {
 
+constexpr std::string_view k_gap = "…";
 /// Deeper arguments are compared and written whole.
 constexpr int k_max_elision_depth = 16;
+/// An argument that is no longer reads better whole: "Shape<128, 64, 32>".
+constexpr std::size_t k_short_argument = 28;
+constexpr std::ptrdiff_t k_least_counted = 3;
 
-/// A part of one name, and that name's short form so far.
-struct Piece {
-  std::string_view text;
-  std::string* out = nullptr;
-};
+int nesting_step(char c) {
+  return c == '<' || c == '(' ? 1 : c == '>' || c == ')' ? -1 : 0;
+}
 
-/// "ns::Tile<4, 8>::type" has the head "ns::Tile<", two arguments, and the rest ">::type".
+/// "Tile<4, 8>*" has the head "Tile<", two arguments, and the rest ">*".
 struct Bracketed {
   std::string_view head;
   std::vector<std::string_view> arguments;
   std::string_view rest;
-  std::string* out = nullptr;
-  bool is_eliding = false; ///< Its last argument was left out.
 };
 
-using Alike = std::vector<Bracketed*>;
-
 /// Text with no list, or with one that is never closed, is all head.
-Bracketed split_at_first_list(const Piece& piece) {
-  std::string_view text = piece.text;
-  // Patterns ignore these casts, so a part of one would match nothing.
-  for (const std::string_view cast : {"(int)", "(unsigned int)", "(long)", "(unsigned long)"}) {
-    consume(text, cast);
-  }
+Bracketed split_at_first_list(std::string_view text) {
   const std::size_t open = text.find_first_of("<(");
   std::vector<std::string_view> arguments;
   std::size_t start = open + 1;
   int depth = 0;
   for (std::size_t i = open; i < text.size(); ++i) {
-    depth += text[i] == '<' || text[i] == '(' ? 1 : text[i] == '>' || text[i] == ')' ? -1 : 0;
+    depth += nesting_step(text[i]);
     if ((depth == 0 && i > start) || (depth == 1 && text[i] == ',')) {
       arguments.push_back(trim(text.substr(start, i - start)));
       start = i + 1;
     }
     if (depth == 0) {
-      return {text.substr(0, open + 1), std::move(arguments), text.substr(i), piece.out};
+      return {text.substr(0, open + 1), std::move(arguments), text.substr(i)};
     }
   }
-  return {.head = text, .out = piece.out};
+  return {.head = text};
 }
+
+/// Drops the parentheses that `text` starts with, and what is in them.
+void skip_parentheses(std::string_view& text) {
+  int depth = 0;
+  do {
+    depth += text[0] == '(' ? 1 : text[0] == ')' ? -1 : 0;
+    text.remove_prefix(1);
+  } while (depth > 0 && !text.empty());
+}
+
+std::string without_qualifiers(std::string_view text) {
+  std::string plain;
+  std::vector<std::size_t> name_starts{0}; // In `plain`, for each open bracket.
+  while (!text.empty()) {
+    const bool is_in_name = plain.size() > name_starts.back();
+    // A lambda has no name but that of the function around it.
+    if (!text.starts_with("::{") && consume(text, "::")) {
+      plain.resize(name_starts.back());
+    } else if (text[0] == '(' && is_in_name && !plain.ends_with(')')) {
+      skip_parentheses(text);
+    } else if (is_in_name || !(consume(text, "&") || consume(text, "(int)"))) {
+      const char c = text[0];
+      text.remove_prefix(1);
+      plain += c;
+      if (nesting_step(c) > 0) {
+        name_starts.push_back(plain.size());
+      } else if (nesting_step(c) < 0 && name_starts.size() > 1) {
+        name_starts.pop_back();
+      } else if (c == ' ') {
+        name_starts.back() = plain.size();
+      }
+    }
+  }
+  return plain;
+}
+
+/// One part of a list, and the arguments that have been kept of that list so far.
+struct Piece {
+  std::string_view text;
+  std::string* kept = nullptr;
+};
+
+void keep_argument(std::string& kept, std::string_view argument) {
+  if (argument != k_gap || !kept.ends_with(k_gap)) {
+    const bool is_first = kept.empty() || nesting_step(kept.back()) > 0;
+    kept.append(is_first ? "" : ", ").append(argument);
+  }
+}
+
+struct SplitPiece : Bracketed {
+  Piece whole;
+};
+
+/// Pieces that nothing kept so far tells apart.
+using Alike = std::vector<const SplitPiece*>;
 
 template <class Key>
 std::vector<Alike> split_by(const Alike& items, const Key& key_of) {
   std::vector<Alike> groups;
   std::unordered_map<std::string_view, std::size_t> places;
-  for (Bracketed* item : items) {
+  for (const SplitPiece* item : items) {
     const std::size_t place = places.try_emplace(key_of(*item), groups.size()).first->second;
     groups.resize(std::max(groups.size(), place + 1));
     groups[place].push_back(item);
@@ -70,140 +113,123 @@ std::vector<Alike> split_by(const Alike& items, const Key& key_of) {
   return groups;
 }
 
-std::string_view without_scopes(std::string_view head) {
-  const std::size_t scope = head.rfind("::");
-  return scope == std::string_view::npos ? head : head.substr(scope + 2);
+void keep_differences(const std::vector<Piece>& pieces, int level);
+
+/// Returns the groups in which to compare the next argument.
+std::vector<Alike> keep_if_different(Alike items, std::size_t position, int level) {
+  const auto has_ended = [&](const SplitPiece* item) { return item->arguments.size() <= position; };
+  const bool some_ended = std::erase_if(items, has_ended) > 0;
+  std::vector<Alike> groups =
+      split_by(items, [&](const SplitPiece& item) { return item.arguments[position]; });
+  std::vector<Piece> differing;
+  for (const SplitPiece* item : items) {
+    if (groups.size() > 1 || some_ended) {
+      differing.push_back({item->arguments[position], item->whole.kept});
+    } else {
+      keep_argument(*item->whole.kept, k_gap);
+    }
+  }
+  keep_differences(differing, level + 1);
+  return groups;
 }
 
-bool differ_without_scopes(const std::vector<Alike>& groups) {
-  std::unordered_set<std::string_view> seen;
-  return std::ranges::all_of(
-      groups, [&](const Alike& group) { return seen.insert(without_scopes(group[0]->head)).second; });
+void keep_differing_arguments(const Alike& group, int level) {
+  std::vector<Alike> open{group};
+  for (std::size_t position = 0; !open.empty(); ++position) {
+    std::vector<Alike> next;
+    for (Alike& alike : open) {
+      std::ranges::move(keep_if_different(std::move(alike), position, level), std::back_inserter(next));
+    }
+    open = std::move(next);
+  }
 }
 
-class Elider {
-public:
-  explicit Elider(Elision elision) : m_elision(elision) {}
-
-  /// `level` is zero for whole names.
-  void write(const std::vector<Piece>& pieces, int level) const {
-    if (level > k_max_elision_depth) {
-      std::ranges::for_each(pieces, [](const Piece& piece) { *piece.out += piece.text; });
-      return;
-    }
-    std::vector<Bracketed> parts;
-    parts.reserve(pieces.size());
-    Alike all;
-    all.reserve(pieces.size());
-    for (const Piece& piece : pieces) {
-      all.push_back(&parts.emplace_back(split_at_first_list(piece)));
-    }
-    const std::vector<Alike> groups = split_by(all, [](const Bracketed& item) { return item.head; });
-    const bool drops_scopes = m_elision >= Elision::qualifiers && differ_without_scopes(groups);
-    for (const Alike& group : groups) {
-      const std::string head =
-          drops_scopes ? short_head(*group[0], level, groups.size() == 1) : std::string(group[0]->head);
-      write_group(group, head, level);
-    }
+/// The pieces are walked side by side, as trees. `level` is zero for whole lists.
+void keep_differences(const std::vector<Piece>& pieces, int level) {
+  std::vector<SplitPiece> parts;
+  parts.reserve(pieces.size());
+  Alike all;
+  all.reserve(pieces.size());
+  for (const Piece& piece : pieces) {
+    all.push_back(&parts.emplace_back(SplitPiece{split_at_first_list(piece.text), piece}));
   }
-
-private:
-  /// A pattern may start at any scope, so the name's own namespaces need no ellipsis.
-  static std::string short_head(const Bracketed& item, int level, bool is_shared) {
-    const std::string_view head = item.head;
-    const bool starts_with_name = !head.empty() && is_word(head[0]);
-    if (!starts_with_name || level == 0) {
-      return std::string(starts_with_name ? without_scopes(head) : head);
-    }
-    if (is_shared && !item.rest.empty()) {
-      return sprint("…{}", head.back());
-    }
-    return sprint("{}{}", contains(head, "::") ? "…" : "", without_scopes(head));
-  }
-
-  void write_group(const Alike& group, std::string_view head, int level) const {
-    std::vector<Piece> rests;
-    for (const Bracketed* item : group) {
-      *item->out += head;
-      if (!item->rest.empty()) {
-        rests.push_back({item->rest, item->out});
+  const auto is_kept_whole = [&](const SplitPiece* item) {
+    const bool is_short = level > 0 && item->whole.text.size() <= k_short_argument;
+    return is_short || item->rest.empty() || level > k_max_elision_depth;
+  };
+  const std::vector<Alike> groups = split_by(all, [](const SplitPiece& item) { return item.head; });
+  for (const Alike& group : groups) {
+    if (std::ranges::all_of(group, is_kept_whole)) {
+      for (const SplitPiece* item : group) {
+        keep_argument(*item->whole.kept, item->whole.text);
       }
+      continue;
     }
-    std::vector<Alike> open{group};
-    for (std::size_t position = 0; !open.empty(); ++position) {
-      std::vector<Alike> next;
-      for (Alike& alike : open) {
-        std::ranges::move(write_argument(std::move(alike), position, level), std::back_inserter(next));
-      }
-      open = std::move(next);
+    // A template that all have says nothing, so its arguments join those around it.
+    const Alike none;
+    const Alike& named = level == 0 || groups.size() > 1 ? group : none;
+    for (const SplitPiece* item : named) {
+      keep_argument(*item->whole.kept, item->head);
     }
-    if (!rests.empty()) {
-      write(rests, level + 1);
+    keep_differing_arguments(group, level);
+    for (const SplitPiece* item : named) {
+      *item->whole.kept += item->rest;
     }
   }
-
-  /// Returns the groups in which to compare the next argument.
-  std::vector<Alike> write_argument(Alike items, std::size_t position, int level) const {
-    const auto has_ended = [&](const Bracketed* item) { return item->arguments.size() <= position; };
-    const bool some_ended = std::erase_if(items, has_ended) > 0;
-    if (items.empty()) {
-      return {};
-    }
-    const auto argument = [&](const Bracketed& item) { return item.arguments[position]; };
-    const auto is_as_first = [&](const Bracketed* item) { return argument(*item) == argument(*items[0]); };
-    const bool is_shared = !some_ended && std::ranges::all_of(items, is_as_first);
-    const std::string_view comma = position == 0 ? "" : m_elision == Elision::implied ? "," : ", ";
-    std::vector<Piece> differing;
-    for (Bracketed* item : items) {
-      if (!is_shared) {
-        *item->out += comma;
-        differing.push_back({argument(*item), item->out});
-      } else if (!item->is_eliding) {
-        item->out->append(comma).append("…");
-      }
-      item->is_eliding = is_shared;
-    }
-    if (!is_shared) {
-      write(differing, level + 1);
-    }
-    return m_elision == Elision::implied && !is_shared ? split_by(items, argument)
-                                                       : std::vector<Alike>{std::move(items)};
-  }
-
-  Elision m_elision;
-};
+}
 
 } // namespace
 
-std::vector<std::string> elide(std::span<const std::string_view> names, Elision elision) {
-  std::vector<std::string> results(names.size());
-  std::vector<Piece> pieces;
-  pieces.reserve(names.size());
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    pieces.push_back({names[i], &results[i]});
+std::size_t count_columns(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; }));
+}
+
+std::string plain_list(std::string_view list) {
+  const std::string plain = without_qualifiers(list);
+  const auto [head, arguments, rest] = split_at_first_list(plain);
+  std::string text(head);
+  for (auto first = arguments.begin(); first != arguments.end();) {
+    const auto end =
+        std::find_if(first, arguments.end(), [&](std::string_view each) { return each != *first; });
+    const bool is_counted = end - first >= k_least_counted && !first->empty() && !is_digit(first->front());
+    for (; first != end; first = is_counted ? end : first + 1) {
+      keep_argument(text, is_counted ? sprint("{} ×{}", *first, end - first) : std::string(*first));
+    }
   }
-  Elider(elision).write(pieces, 0);
+  return text.append(rest);
+}
+
+std::vector<std::string> differing_arguments(std::span<const std::string> lists) {
+  std::vector<std::string> results(lists.size());
+  std::vector<Piece> pieces;
+  pieces.reserve(lists.size());
+  for (std::size_t i = 0; i < lists.size(); ++i) {
+    pieces.push_back({lists[i], &results[i]});
+  }
+  keep_differences(pieces, 0);
   return results;
 }
 
-std::string without_inner_brackets(std::string_view list) {
-  if (list.size() < 2) {
+std::string first_arguments(std::string_view list, std::size_t width) {
+  if (count_columns(list) <= width) {
     return std::string(list);
   }
-  std::string flat(1, list.front());
-  for (std::string_view rest = list.substr(1, list.size() - 2); !rest.empty();) {
-    const auto is_next = [&](std::string_view mark) { return consume(rest, mark); };
-    if (std::ranges::any_of(std::array{"…", "<", ">", "(", ")"}, is_next)) {
-      if (flat.ends_with(',')) {
-        flat.pop_back();
-      }
-      flat += flat.ends_with("…") ? "" : "…";
-    } else {
-      flat += rest[0] == ',' && flat.ends_with("…") ? "" : rest.substr(0, 1);
-      rest.remove_prefix(1);
+  std::string longest;
+  std::string closers;
+  for (std::size_t i = 0; i < list.size() && count_columns(list.substr(0, i)) < width; ++i) {
+    const std::string_view start = list.substr(0, i + 1);
+    if (nesting_step(list[i]) > 0) {
+      closers.insert(0, list[i] == '<' ? ">" : ")");
+    } else if (nesting_step(list[i]) < 0) {
+      closers.erase(0, 1);
+    }
+    const bool starts_argument =
+        i == 0 || list[i] == '<' || (start.ends_with(", ") && !start.ends_with("…, "));
+    if (starts_argument && count_columns(start) + 1 + closers.size() <= width) {
+      longest = sprint("{}{}{}", start, k_gap, closers);
     }
   }
-  return flat + list.back();
+  return longest;
 }
 
 } // namespace kb

@@ -1,24 +1,26 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+// The ways to shorten a bracketed list of template arguments or parameters.
+
 namespace kb {
 
-/// How much of a name may go. Each step drops what the one before it does, and more.
-enum class Elision : std::uint8_t {
-  shared,     ///< The arguments that all the names have in common.
-  qualifiers, ///< The namespaces, and the name of a nested template that they have in common.
-  implied,    ///< The arguments that no longer tell it apart, given those before them; and blanks.
-};
+/// The list as a person would say it: with no namespaces, no parameters after a function's name, and a count
+/// for what is repeated. "<&ns::add(int), int, int, int>" becomes "<add, int ×3>".
+std::string plain_list(std::string_view list);
 
-/// Each of `names` with "…" in place of what does not tell it from the others. It takes linear time.
-std::vector<std::string> elide(std::span<const std::string_view> names, Elision elision);
+/// Each of `lists` with only the arguments that tell it from the others, however deep they lie, and "…" for
+/// the gaps. It takes linear time.
+std::vector<std::string> differing_arguments(std::span<const std::string> lists);
 
-/// A bracketed list with one "…" for each gap and inner bracket: "<…,Tile<4,…>,8>" becomes "<…Tile…4…8>".
-std::string without_inner_brackets(std::string_view list);
+/// As many of the first arguments as fit in `width` columns: "<float, Tile<…>>". Empty if not even "<…>"
+/// does.
+std::string first_arguments(std::string_view list, std::size_t width);
+
+std::size_t count_columns(std::string_view text);
 
 } // namespace kb

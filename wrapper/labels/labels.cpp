@@ -1,6 +1,7 @@
 #include "labels/labels.hpp"
 
 #include "labels/elision.hpp"
+#include "model/pattern.hpp"
 #include "sys/hash.hpp"
 #include "sys/text.hpp"
 
@@ -15,35 +16,18 @@ namespace kb {
 namespace {
 
 constexpr std::size_t k_least_tag_digits = 4;
-constexpr std::size_t k_least_base_width = 12;
+/// A command may be run among more kernels than its label had to differ from.
+constexpr std::size_t k_command_tag_digits = 6;
+constexpr std::size_t k_least_name_columns = 12;
 /// Bounds the search for the family that a cut name stands for.
 constexpr std::size_t k_most_lookalikes = 64;
 
-bool starts_column(char c) {
-  return (c & 0xC0) != 0x80;
-}
-
-std::size_t count_columns(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, starts_column));
-}
-
-bool fits_in(std::string_view text, std::size_t width) {
-  return text.size() <= width || count_columns(text) <= width;
-}
-
-std::string_view first_columns(std::string_view text, std::size_t width) {
-  std::size_t end = 0;
-  for (std::size_t columns = 0; end < text.size(); ++end) {
-    columns += starts_column(text[end]) ? 1 : 0;
-    if (columns > width) {
-      break;
-    }
-  }
-  return text.substr(0, end);
-}
-
 std::string_view stem_of(std::string_view name) {
   return name.substr(0, split_name(name).arguments_end);
+}
+
+std::string_view lists_of(std::string_view name) {
+  return name.substr(split_name(name).base_end);
 }
 
 /// "gemm" for "ns::gemm<float>(float*)". A label may drop the namespaces, so they do not part families.
@@ -53,39 +37,23 @@ std::string_view family_name(std::string_view name) {
   return scope == std::string_view::npos ? base : base.substr(scope + 2);
 }
 
-std::string_view before_brackets(std::string_view text) {
-  return text.substr(0, text.find_first_of("<("));
+/// Both ends of `name`, since generated names tend to differ in their last words.
+std::string without_middle(std::string_view name, std::size_t width) {
+  if (count_columns(name) <= width) {
+    return std::string(name);
+  }
+  const auto boundary = [&](std::size_t at) {
+    while (at < name.size() && (name[at] & 0xC0) == 0x80) {
+      ++at;
+    }
+    return at;
+  };
+  return sprint("{}…{}", name.substr(0, boundary(width / 2)),
+                name.substr(boundary(name.size() - (width - 1) / 2)));
 }
 
-/// An elided name without its namespaces and the structure of its arguments.
-std::string flattened(std::string_view name) {
-  const NameParts parts = split_name(name);
-  const std::string_view base = name.substr(0, parts.base_end);
-  const std::size_t scope = before_brackets(base).rfind("::");
-  return sprint("{}{}{}", scope == std::string_view::npos ? base : base.substr(scope + 2),
-                without_inner_brackets(name.substr(parts.base_end, parts.arguments_end - parts.base_end)),
-                without_inner_brackets(name.substr(parts.arguments_end)));
-}
-
-/// Both ends of `base`, since generated names tend to differ in their last words.
-std::string without_middle(std::string_view base, std::size_t width) {
-  std::string_view tail = base.substr(base.size() - std::min(base.size(), (width - 1) / 2));
-  while (!tail.empty() && !starts_column(tail[0])) {
-    tail.remove_prefix(1);
-  }
-  return sprint("{}…{}", first_columns(base, width - 1 - tail.size()), tail);
-}
-
-/// `text` in `width` columns, with an ellipsis for what is cut.
-std::string cut_to(std::string_view text, std::size_t width) {
-  if (fits_in(text, width)) {
-    return std::string(text);
-  }
-  if (!fits_in(before_brackets(text), width - 1)) {
-    return without_middle(before_brackets(text), width);
-  }
-  const std::string_view kept = first_columns(text, width - 1);
-  return sprint("{}{}", kept, kept.ends_with("…") ? "" : "…");
+std::string with_literal_stars(std::string_view text) {
+  return replace_all(text, "*", "\\*");
 }
 
 /// `text` up to the " [sm_80]", " in a.cu", " (function)" or " (copy 2)" after a label.
@@ -95,9 +63,6 @@ std::string_view without_circumstances(std::string_view text) {
     depth += text[i] == '<' || text[i] == '(' ? 1 : text[i] == '>' || text[i] == ')' ? -1 : 0;
     const std::string_view rest = text.substr(i);
     const auto is_next = [&](std::string_view start) { return rest.starts_with(start); };
-    if (is_next(" #") && !text.substr(0, i).ends_with(',')) {
-      depth = 0; // The label before a tag is cut, and so leaves its brackets open.
-    }
     if (depth == 0 && std::ranges::any_of(std::array{" [", " in ", " (function)", " (copy "}, is_next)) {
       return text.substr(0, i);
     }
@@ -112,8 +77,10 @@ class Labels::Family {
 public:
   struct Member {
     std::string_view whole;           ///< With its parameters only if it is overloaded.
+    std::string plain;                ///< The same with plain lists. Another member may have it too.
+    std::string differing;            ///< The same with only the arguments that differ.
     std::vector<std::string> shorter; ///< Longest first, and none that another member has too.
-    std::string shortest;             ///< Whether or not another has it.
+    bool matches_others = false;      ///< `whole` does, as a pattern.
   };
 
   explicit Family(const std::vector<std::string_view>& names) {
@@ -125,6 +92,7 @@ public:
     }
     for (auto& [name, member] : m_members) {
       member.whole = m_overloads.at(stem_of(name)).size() > 1 ? name : stem_of(name);
+      m_widest = std::max(m_widest, count_columns(member.whole));
     }
   }
 
@@ -132,40 +100,69 @@ public:
   Family& operator=(const Family&) = delete;
 
   const std::unordered_map<std::string, Member>& members() const { return m_members; }
+  std::size_t widest() const { return m_widest; }
 
-  /// Gives each member its shorter forms.
+  /// Gives each member its plain and shorter forms.
   void shorten() {
     if (std::exchange(m_is_shortened, true)) {
       return;
     }
-    for (const Elision elision : {Elision::shared, Elision::qualifiers, Elision::implied}) {
-      add_forms(elision);
+    std::map<std::string_view, std::vector<std::string_view>> stems_by_base;
+    for (const auto& [stem, overloads] : m_overloads) {
+      stems_by_base[stem.substr(0, split_name(stem).base_end)].push_back(stem);
     }
-    for (auto& [name, member] : m_members) {
-      member.shortest = member.shorter.emplace_back(flattened(member.shorter.back()));
+    for (const auto& [base, stems] : stems_by_base) {
+      const std::vector<std::string> plain = plain_lists(stems, base.size());
+      const std::vector<std::string> differing = differing_arguments(plain);
+      const std::string_view name = stems_by_base.size() > 1 ? base : family_name(base);
+      for (std::size_t i = 0; i < stems.size(); ++i) {
+        add_forms(stems[i], sprint("{}{}", name, plain[i]), sprint("{}{}", name, differing[i]));
+      }
     }
     drop_shared_forms();
   }
 
-private:
-  void add_forms(Elision elision) {
-    std::vector<std::string_view> stems;
-    stems.reserve(m_overloads.size());
-    for (const auto& [stem, overloads] : m_overloads) {
-      stems.push_back(stem);
+  /// Sets Member::matches_others. A pattern may leave out namespaces, template arguments and parameters.
+  void try_as_patterns() {
+    if (m_members.size() == 1 || std::exchange(m_is_tried, true)) {
+      return;
     }
-    const std::vector<std::string> short_stems = elide(stems, elision);
-    for (std::size_t i = 0; i < stems.size(); ++i) {
-      const std::vector<std::string_view>& overloads = m_overloads.at(stems[i]);
-      std::vector<std::string_view> parameters;
-      parameters.reserve(overloads.size());
-      for (const std::string_view name : overloads) {
-        parameters.push_back(overloads.size() > 1 ? name.substr(stems[i].size()) : "");
+    std::vector<Member*> owners;
+    std::vector<Pattern> patterns;
+    patterns.reserve(m_members.size());
+    PatternSet set;
+    for (auto& [name, member] : m_members) {
+      owners.push_back(&member);
+      set.add(patterns.emplace_back(with_literal_stars(member.whole)));
+    }
+    for (const auto& [name, member] : m_members) {
+      for (const std::size_t number : set.matching(MatchableName(name))) {
+        owners[number]->matches_others |= owners[number] != &member;
       }
-      const std::vector<std::string> short_parameters = elide(parameters, elision);
-      for (std::size_t k = 0; k < overloads.size(); ++k) {
-        m_members.at(std::string(overloads[k])).shorter.push_back(short_stems[i] + short_parameters[k]);
-      }
+    }
+  }
+
+private:
+  /// Of what follows the first `start` characters of each name.
+  static std::vector<std::string> plain_lists(const std::vector<std::string_view>& names, std::size_t start) {
+    std::vector<std::string> lists;
+    lists.reserve(names.size());
+    for (const std::string_view name : names) {
+      lists.push_back(plain_list(name.substr(start)));
+    }
+    return lists;
+  }
+
+  void add_forms(std::string_view stem, const std::string& plain_stem, const std::string& short_stem) {
+    const std::vector<std::string_view>& overloads = m_overloads.at(stem);
+    const std::vector<std::string> plain =
+        overloads.size() > 1 ? plain_lists(overloads, stem.size()) : std::vector<std::string>(1);
+    const std::vector<std::string> differing = differing_arguments(plain);
+    for (std::size_t i = 0; i < overloads.size(); ++i) {
+      Member& member = m_members.at(std::string(overloads[i]));
+      member.plain = plain_stem + plain[i];
+      member.differing = short_stem + differing[i];
+      member.shorter = {member.plain, member.differing};
     }
   }
 
@@ -188,7 +185,9 @@ private:
 
   std::unordered_map<std::string, Member> m_members;                               ///< By identity.
   std::unordered_map<std::string_view, std::vector<std::string_view>> m_overloads; ///< By stem.
+  std::size_t m_widest = 0;
   bool m_is_shortened = false;
+  bool m_is_tried = false;
 };
 
 class Labels::Index {
@@ -231,20 +230,20 @@ public:
     return found;
   }
 
-  /// `form` with all its arguments, but without the middle of its name. Empty if that does not fit, or could
-  /// be another family's. `width` is at least k_least_base_width.
+  /// `form` with all its lists, but without the middle of its name. Empty if that does not fit, or could be
+  /// another family's.
   std::string with_cut_name(std::string_view form, std::size_t width) const {
-    const std::string_view base = before_brackets(form);
-    const std::string_view lists = form.substr(base.size());
-    if (base != family_name(form) || !fits_in(lists, width - k_least_base_width)) {
+    const std::string_view lists = lists_of(form);
+    const std::string_view name = form.substr(0, form.size() - lists.size());
+    if (count_columns(lists) + k_least_name_columns > width) {
       return "";
     }
-    const std::string cut = without_middle(base, width - count_columns(lists));
-    return family_cut_to(cut) == base ? sprint("{}{}", cut, lists) : "";
+    const std::string cut = without_middle(name, width - count_columns(lists));
+    return family_cut_to(cut) == name ? sprint("{}{}", cut, lists) : "";
   }
 
-  /// As much of the identity's hash as no other name shares.
-  std::string tag_of(const std::string& name) const {
+  /// " #3fa2": as much of the identity's hash as no other name shares.
+  std::string tag_of(const std::string& name, std::size_t least_digits) const {
     if (m_hashes.empty()) {
       hash_all();
     }
@@ -255,7 +254,7 @@ public:
     };
     const std::size_t below = first == m_hashes.begin() ? 0 : digits_against(*std::prev(first));
     const std::size_t above = last == m_hashes.end() ? 0 : digits_against(*last);
-    return hash.substr(0, std::max({k_least_tag_digits, below, above}));
+    return sprint(" #{}", hash.substr(0, std::max({least_digits, below, above})));
   }
 
 private:
@@ -299,51 +298,94 @@ std::string Labels::of(std::string_view name, std::size_t width) const {
     return printable(short_name(name, width));
   }
   const Family::Member& member = family->members().at(key);
-  if (fits_in(member.whole, width)) {
+  // A template's instances are easier to compare if all are written in the same way.
+  if (family->widest() <= width) {
     return printable(member.whole);
   }
-  // With no sibling to differ from, the outer arguments say the most.
-  if (family->members().size() == 1 && split_name(key).base_end + 8 <= width) {
-    return printable(short_name(name, width));
-  }
   family->shorten();
+  const std::string_view own_name = family_name(key);
+  const std::size_t name_width = count_columns(own_name);
+  // With no other instance to differ from, the first arguments say the most.
+  if (family->members().size() == 1 && name_width + count_columns("<…>") <= width) {
+    return printable(sprint("{}{}", own_name, first_arguments(lists_of(member.plain), width - name_width)));
+  }
   for (const std::string& form : member.shorter) {
-    if (fits_in(form, width)) {
+    if (count_columns(form) <= width) {
       return printable(form);
     }
   }
-  if (width >= k_least_base_width && std::ranges::count(member.shorter, member.shortest) > 0) {
-    if (const std::string form = index().with_cut_name(member.shortest, width); !form.empty()) {
+  if (count_columns(member.whole) <= width) {
+    return printable(member.whole);
+  }
+  if (std::ranges::count(member.shorter, member.differing) > 0) {
+    if (const std::string form = index().with_cut_name(member.differing, width); !form.empty()) {
       return printable(form);
     }
   }
-  const std::string tag = " #" + index().tag_of(key);
-  return printable(cut_to(member.shortest, std::max(width, tag.size() + 2) - tag.size())) + tag;
+  const std::string tag = index().tag_of(key, k_least_tag_digits);
+  const std::size_t room = std::max(width, tag.size() + 2) - tag.size();
+  return printable(sprint("{}{}{}", without_middle(own_name, room),
+                          first_arguments(lists_of(member.differing), room - std::min(room, name_width)),
+                          tag));
 }
 
 std::string Labels::with_arch(std::string_view name, std::string_view arch) const {
   return label_with_arch(of(name), arch);
 }
 
+std::string Labels::for_command(std::string_view name) const {
+  const std::string key = identity(name);
+  if (Family* family = index().family_of(name); family != nullptr && family->members().contains(key)) {
+    const Family::Member& member = family->members().at(key);
+    if (of(name) == member.whole) {
+      family->try_as_patterns();
+      if (!member.matches_others) {
+        return std::string(member.whole);
+      }
+    }
+  }
+  const std::string_view own_name = family_name(key);
+  // A control character cannot be pasted, but the tag alone is enough.
+  return sprint("{}{}", printable(own_name) == own_name ? own_name : "…",
+                index().tag_of(key, k_command_tag_digits));
+}
+
 std::string Labels::pattern(std::string_view text) const {
   std::string label(without_circumstances(trim(text)));
-  if (!contains(label, "…") && !contains(label, "*")) {
-    return label;
+  const bool has_gaps = contains(label, "…");
+  const std::size_t name_end = split_name(label).base_end;
+  if (const std::string_view uncut = index().family_cut_to(label.substr(0, name_end)); !uncut.empty()) {
+    label.replace(0, name_end, uncut);
   }
-  const std::string_view base = before_brackets(label);
-  const std::string_view whole_base = index().family_cut_to(base);
-  const std::string form = whole_base.empty() ? label : sprint("{}{}", whole_base, label.substr(base.size()));
-  Family* family = index().family_of(form);
+  Family* family = index().family_of(label);
   if (family == nullptr) {
     return label;
   }
+  const auto& members = family->members();
+  const auto is_spelt_out = [&](const auto& entry) {
+    return entry.first == label || stem_of(entry.first) == label;
+  };
+  if (!has_gaps && std::ranges::any_of(members, is_spelt_out)) {
+    return with_literal_stars(label);
+  }
+  // A bare name is a pattern for all that have it.
+  if (!has_gaps && label.find_first_of("<(") == std::string::npos) {
+    return label;
+  }
   family->shorten();
-  for (const auto& [name, member] : family->members()) {
-    if (member.whole == form || std::ranges::count(member.shorter, form) > 0) {
-      return sprint("{} #{}", label, hash_hex(name));
+  const Pattern plain_pattern(with_literal_stars(label));
+  std::vector<std::string_view> fitting;
+  for (const auto& [name, member] : members) {
+    if (std::ranges::count(member.shorter, label) > 0) {
+      fitting = {name};
+      break;
+    }
+    // It may be a label from among fewer kernels, as those of a compile are.
+    if (has_gaps && plain_pattern.matches(MatchableName(member.plain))) {
+      fitting.emplace_back(name);
     }
   }
-  return label;
+  return fitting.size() == 1 ? sprint("{} #{}", label, hash_hex(fitting[0])) : label;
 }
 
 std::optional<std::string> source_in_label(std::string_view text) {
@@ -362,14 +404,6 @@ std::optional<std::string> source_in_label(std::string_view text) {
 
 std::string label_with_arch(std::string_view label, std::string_view arch) {
   return arch.empty() ? std::string(label) : sprint("{} [{}]", label, printable(arch));
-}
-
-std::string pattern_of_label(std::string_view label, std::string_view name) {
-  return contains(label, "…") ? tagged_label(label, name) : replace_all(label, "*", "\\*");
-}
-
-std::string tagged_label(std::string_view label, std::string_view name) {
-  return sprint("{} #{}", label.substr(0, label.rfind(" #")), hash_hex(identity(name)).substr(0, 8));
 }
 
 std::string label_beside(std::string_view name, std::string_view other) {

@@ -7,13 +7,12 @@
 
 namespace kb {
 
-/// The short names of the kernels of one output. Different names never share a label, at any width, and each
-/// label is a pattern that matches its kernel.
+/// The short names of the kernels of one output. Different names never share a label, at any width.
 ///
-/// A name that fits is shown whole, with its parameters only if it is overloaded. A longer one keeps what
-/// tells it from the other instances of its template: "gemm<…, 128, …>". If even that is too long, it loses
-/// the middle of its name, or is cut and ends in a tag, the start of a hash of the name: "gemm<float,12…
-/// #3fa2".
+/// A name that fits is shown whole, with its parameters only if it is overloaded. A longer one has its
+/// arguments in plain form, or else only those that tell it from the other instances of its template:
+/// "gemm<…, 128, …>". If even that is too long, it loses the middle of its name, or has its first arguments
+/// and a tag, the start of a hash of the name: "gemm<float, …> #3fa2".
 ///
 /// Nothing is done until a label is asked for, and then a template at a time, so it is for one thread.
 class Labels {
@@ -29,12 +28,17 @@ public:
   void add(std::string_view name);
 
   /// The label of a name that was added, in at most `width` columns unless that leaves no room for a tag.
-  std::string of(std::string_view name, std::size_t width = 100) const;
+  std::string of(std::string_view name, std::size_t width = 64) const;
   /// "attention::fwd<float, 128> [sm_90]"
   std::string with_arch(std::string_view name, std::string_view arch) const;
 
+  /// What a suggested command calls the kernel: its label if that is whole and matches no other, else its
+  /// name and tag, "gemm #3fa29c". Either means the same among more kernels. A star in it is a pointer's.
+  std::string for_command(std::string_view name) const;
+
   /// The pattern for text from a command line, which may be a label. It drops the architecture and the source
-  /// that follow a label in messages. A label with "…" or a pointer's star then matches its own kernel alone.
+  /// that follow a label in messages. A shortened label, or one with a pointer's star, then matches no
+  /// others.
   std::string pattern(std::string_view text) const;
 
 private:
@@ -52,11 +56,6 @@ std::string label_with_arch(std::string_view label, std::string_view arch);
 
 /// The "a.cu" of "work in a.cu" or "work [sm_80] in a.cu".
 std::optional<std::string> source_in_label(std::string_view text);
-
-/// A label as a pattern that fits no other kernel by a wildcard, among whichever names it is used.
-std::string pattern_of_label(std::string_view label, std::string_view name);
-/// The same, always with a tag, so that it fits no overload either.
-std::string tagged_label(std::string_view label, std::string_view name);
 
 /// The label of `name` in a text whose only other name is `other`.
 std::string label_beside(std::string_view name, std::string_view other);

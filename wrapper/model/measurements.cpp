@@ -1,5 +1,6 @@
 #include "model/measurements.hpp"
 
+#include "model/digest.hpp"
 #include "model/metric.hpp"
 #include "model/name.hpp"
 #include "model/run.hpp"
@@ -85,7 +86,7 @@ void merge_code(std::optional<CodeFacts>& kept, std::optional<CodeFacts> other) 
       }
     }
   }
-  kept->digest = std::max(kept->digest, other->digest);
+  kept->digest = united_digest(kept->digest, other->digest);
   kept->calls_pointer = kept->calls_pointer || other->calls_pointer;
 }
 

@@ -15,8 +15,6 @@ namespace {
 
 using Ink = Terminal::Ink;
 
-constexpr std::size_t k_max_spill_sites = 3;
-
 class Writer {
 public:
   explicit Writer(const Context& context) : m_context(context) {}
@@ -26,7 +24,7 @@ public:
     for (const auto& [finding, rest] : group.messages) {
       add_message(finding);
       if (is_about_spills(finding) && std::exchange(spills_shown, finding.kernel) != finding.kernel) {
-        add_spill_sites(*finding.kernel);
+        add_largest_spill_site(*finding.kernel);
       }
       for (const std::string& text : rest) {
         note({}, text);
@@ -84,9 +82,10 @@ private:
                      paint(Ink::cyan, "note:"), printable(text));
   }
 
-  void add_spill_sites(const Kernel& kernel) {
-    for (const SpillSite& site :
-         std::span(kernel.spill_sites).first(std::min(kernel.spill_sites.size(), k_max_spill_sites))) {
+  /// `explain` lists the others.
+  void add_largest_spill_site(const Kernel& kernel) {
+    if (!kernel.spill_sites.empty()) {
+      const SpillSite& site = kernel.spill_sites[0];
       note({site.file, site.line}, sprint("spills here: {} bytes of stores, {} of loads{}", site.stores,
                                           site.loads, site.in_loop == true ? ", in a loop" : ""));
     }

@@ -60,7 +60,8 @@ std::vector<std::string> finding_details(const Finding& finding, const Context& 
   }
   lines.insert(lines.end(), finding.notes.begin(), finding.notes.end());
   for (const Remark& remark : finding.remarks) {
-    lines.push_back(sprint("{}: {}", place_text(remark.place), remark.text));
+    lines.push_back(remark.place.file.empty() ? remark.text
+                                              : sprint("{}: {}", place_text(remark.place), remark.text));
   }
   if (is_about_spills(finding)) {
     const std::span sites = finding.kernel->spill_sites;
@@ -75,6 +76,12 @@ std::vector<std::string> finding_details(const Finding& finding, const Context& 
 
 std::string drift_message(const Drift& drift, const Labels& labels) {
   return sprint("{} drifted: {}", labels.with_arch(drift.kernel->name, drift.kernel->arch), drift.text);
+}
+
+std::string short_list(std::vector<std::string> items, std::size_t most) {
+  std::string last = items.size() > most ? sprint("{} more", items.size() - most) : items.back();
+  items.resize(items.size() > most ? most : items.size() - 1);
+  return items.empty() ? last : sprint("{} and {}", join(items, ", "), last);
 }
 
 std::string place_text(const Location& place) {

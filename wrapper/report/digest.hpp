@@ -23,6 +23,9 @@ std::vector<std::string> finding_details(const Finding& finding, const Context& 
 /// "blur [sm_86] drifted: registers 21 -> 23"
 std::string drift_message(const Drift& drift, const Labels& labels);
 
+/// "a, b and c", or "a, b, c and 4 more". There must be at least one.
+std::string short_list(std::vector<std::string> items, std::size_t most);
+
 /// "src/a.cu:41", or only the file if the line is unknown.
 std::string place_text(const Location& place);
 

@@ -1,6 +1,7 @@
 #include "report/folding.hpp"
 
 #include "budget/finding_text.hpp"
+#include "budget/hazard_check.hpp"
 #include "model/measurements.hpp"
 #include "report/digest.hpp"
 #include "sys/text.hpp"
@@ -48,50 +49,79 @@ bool compares_a_figure(const Finding& finding) {
   return finding.metric != nullptr && finding.kind != Finding::Kind::unmeasured;
 }
 
-/// "spills" for all their figures, else the metric's name.
-std::string_view figure_of(const Finding& finding) {
-  return finding.metric->is_spill ? "spills" : finding.metric->name;
+/// A hazard that neither a rule nor the baseline objects to is only in the list of all hazards.
+bool is_only_listed(const Finding& finding) {
+  return finding.kind == Finding::Kind::hazard && !finding.excusable && finding.rule_line == 0;
 }
 
-/// Each kernel with each figure of it that has a finding.
-using FiguresAtFault = std::set<std::pair<const Kernel*, std::string_view>>;
-
-/// Spills make the stack grow, and registers or shared memory cost resident blocks.
-std::string_view figure_behind(const Finding& finding, const FiguresAtFault& at_fault) {
-  const auto is_at_fault = [&](std::string_view figure) {
-    return at_fault.contains({finding.kernel, figure});
-  };
-  if (finding.metric->id == MetricId::stack && is_at_fault("spills")) {
-    return "spills";
-  }
-  for (const MetricId resource : {MetricId::registers, MetricId::shared_memory}) {
-    if (finding.metric->is_minimum() && is_at_fault(metric(resource).name)) {
-      return metric(resource).name;
-    }
-  }
-  return figure_of(finding);
-}
-
-std::string cause_key(const Finding& finding, const FiguresAtFault& at_fault) {
+/// All that the gate has against a subject is one message, as it mostly comes of one edit.
+std::string message_key(const Finding& finding) {
   if (finding.kernel == nullptr) {
     const std::string& arch = finding.arch;
     return sprint("{}\n{}", finding.place.file,
                   arch.empty() ? finding.message : replace_all(finding.message, arch, ""));
   }
-  if (finding.cause != nullptr) {
-    return sprint("{}\n{}", finding.cause->key, finding.place.line > 0 ? place_text(finding.place) : "");
+  if (is_only_listed(finding)) {
+    return sprint("{}\n{}", finding.topic(), finding.place.line > 0 ? place_text(finding.place) : "");
   }
-  if (compares_a_figure(finding)) {
-    return sprint("{}\n{}", figure_behind(finding, at_fault),
-                  finding.place.line > 0 ? finding.place.file : "");
-  }
-  return finding.kind == Finding::Kind::launch ? "launch" : finding.predicate;
+  return finding.kind == Finding::Kind::unmeasured || finding.doubt ? finding.predicate : "";
 }
 
-/// A broken rule comes before growth, since accepting may not cure it.
-void sort_worst_first(FindingList& findings) {
-  std::ranges::stable_sort(findings, [](const Finding* a, const Finding* b) {
-    const auto rank = [](const Finding* each) { return std::pair(each->is_error, each->rule_line != 0); };
+/// "spills" for all their figures, else the metric or the cause, else what the finding says.
+std::string_view theme_of(const Finding& finding) {
+  if (is_about_spills(finding)) {
+    return "spills";
+  }
+  if (finding.kind == Finding::Kind::launch) {
+    return finding.stops_launch ? "cannot launch" : "launch";
+  }
+  return finding.topic().empty() ? finding.predicate : finding.topic();
+}
+
+/// Tells which findings only follow from another about the same kernel and build.
+class Symptoms {
+public:
+  explicit Symptoms(const FindingList& findings) {
+    for (const Finding* finding : findings) {
+      m_themes.emplace(finding->kernel, theme_of(*finding));
+      if (!finding->topic().empty() && !is_loss(*finding)) {
+        m_explained.insert(finding->kernel);
+      }
+    }
+  }
+
+  bool has(const Finding& finding) const {
+    const auto is_at_fault = [&](std::string_view theme) {
+      return m_themes.contains({finding.kernel, theme});
+    };
+    if (is_loss(finding)) {
+      return m_explained.contains(finding.kernel);
+    }
+    if (finding.topic() == "local_memory") {
+      return is_at_fault("spills");
+    }
+    if (finding.topic() == "stack") {
+      return is_at_fault("spills") || is_at_fault("local_memory");
+    }
+    return finding.metric != nullptr && finding.metric->is_minimum() &&
+           (is_at_fault("registers") || is_at_fault("shared_memory"));
+  }
+
+private:
+  static bool is_loss(const Finding& finding) {
+    return finding.cause != nullptr && finding.cause->kind == hazards::Kind::loss;
+  }
+
+  std::set<std::pair<const Kernel*, std::string_view>> m_themes;
+  std::set<const Kernel*> m_explained; ///< Those with a figure, a hazard or an asset at fault.
+};
+
+/// A cause comes before its symptoms. A broken rule comes before growth, since accepting may not cure it.
+void sort_worst_first(FindingList& findings, const Symptoms& symptoms) {
+  const auto rank = [&](const Finding* each) {
+    return std::tuple(each->is_error, each->stops_launch, !symptoms.has(*each), each->rule_line != 0, each->slowdown);
+  };
+  std::ranges::stable_sort(findings, [&](const Finding* a, const Finding* b) {
     if (rank(a) != rank(b)) {
       return rank(a) > rank(b);
     }
@@ -99,35 +129,74 @@ void sort_worst_first(FindingList& findings) {
   });
 }
 
-/// Adds what `other` says of the same kernel in the same build.
-void absorb(Finding& shown, const Finding& other) {
-  const std::size_t comparison = other.predicate.find("; ");
-  const bool is_same_figure =
-      compares_a_figure(other) && other.metric == shown.metric && comparison != std::string::npos;
-  if (is_same_figure) {
-    const std::string clause = ", and " + other.predicate.substr(comparison + 2);
-    shown.predicate += clause;
-    shown.message += clause;
-  } else {
-    const bool has_own_reason = !other.reason.empty() && other.reason != shown.reason;
-    shown.notes.push_back(
-        sprint("it also {}{}", other.predicate, has_own_reason ? sprint(" ({})", other.reason) : ""));
-  }
-  // Two notes on the cost of one figure would differ only in what they compare it with.
-  if (!is_same_figure || shown.notes.empty()) {
-    std::ranges::copy_if(other.notes, std::back_inserter(shown.notes),
-                         [&](const std::string& note) { return std::ranges::count(shown.notes, note) == 0; });
-  }
-  if (shown.remarks.empty()) {
-    shown.remarks = other.remarks;
+void add_note(Finding& shown, const std::string& note) {
+  if (std::ranges::count(shown.notes, note) == 0) {
+    shown.notes.push_back(note);
   }
 }
 
-/// "a, b and c", or "a, b, c and 4 more"
-std::string short_list(std::vector<std::string> items, std::size_t most) {
-  std::string last = items.size() > most ? sprint("{} more", items.size() - most) : items.back();
-  items.resize(items.size() > most ? most : items.size() - 1);
-  return items.empty() ? last : sprint("{} and {}", join(items, ", "), last);
+/// Adds the budget's side of a figure to the baseline's, or the reverse.
+void add_comparison(Finding& shown, const Finding& other, std::string_view comparison) {
+  const std::string clause = sprint(", and {}", comparison);
+  shown.predicate += clause;
+  shown.message += clause;
+  if (shown.rule_line == 0) {
+    shown.rule_line = other.rule_line;
+    shown.reason = other.reason;
+  }
+  // Two notes on the cost of one figure would differ only in what they compare it with.
+  if (shown.notes.empty()) {
+    shown.notes = other.notes;
+  }
+}
+
+/// Adds a finding that says something else of the same kernel and build.
+void add_other_cause(Finding& shown, const Finding& other) {
+  const bool has_own_reason = !other.reason.empty() && other.reason != shown.reason;
+  const std::string text =
+      sprint("it also {}{}", other.predicate, has_own_reason ? sprint(" ({})", other.reason) : "");
+  if (other.cause != nullptr) {
+    shown.remarks.push_back({other.place.line > 0 ? other.place : Location(), text});
+  } else {
+    shown.notes.push_back(text);
+  }
+  // Beside spills, the blocks that the registers cost are the least of it.
+  if (is_about_spills(shown) && other.metric != nullptr && !other.stops_launch) {
+    return;
+  }
+  for (const std::string& note : other.notes) {
+    if (other.cause != nullptr && note.starts_with(k_usual_cure)) {
+      shown.remarks.push_back({.text = note});
+    } else {
+      add_note(shown, note);
+    }
+  }
+}
+
+/// One finding for all those of one kernel and build, which are given worst first.
+Finding told_as_one(const FindingList& findings, const Symptoms& symptoms) {
+  Finding shown = *findings[0];
+  std::set<std::string_view> told{theme_of(shown)};
+  for (const Finding* other : std::span(findings).subspan(1)) {
+    if (shown.remarks.empty() && other->metric != nullptr) {
+      shown.remarks = other->remarks;
+    }
+    const std::size_t comparison = other->predicate.find("; ");
+    const bool is_implied = !told.insert(theme_of(*other)).second || symptoms.has(*other);
+    if (compares_a_figure(*other) && other->metric == shown.metric && comparison != std::string::npos) {
+      add_comparison(shown, *other, other->predicate.substr(comparison + 2));
+    } else if (!is_implied || other->rule_line != 0 || other->kind == Finding::Kind::launch) {
+      add_other_cause(shown, *other);
+    } else {
+      // A symptom has no cure of its own, but it may say what the whole costs.
+      for (const std::string& note : other->notes) {
+        if (!note.starts_with(k_usual_cure)) {
+          add_note(shown, note);
+        }
+      }
+    }
+  }
+  return shown;
 }
 
 std::string architectures_phrase(const FindingList& findings) {
@@ -152,13 +221,11 @@ std::string other_instances_note(const std::vector<FindingList>& instances) {
                            is_elsewhere ? " in " + printable(worst.kernel->source) : "",
                            has_figure ? sprint(" ({})", worst.metric->show(*worst.value)) : ""));
   }
-  // A hazard that neither a rule nor the baseline objects to is only in the list of all hazards.
-  const bool is_only_listed = shown.kind == Finding::Kind::hazard && !shown.excusable && shown.rule_line == 0;
   return sprint("{} {}{}", names.size() == 1 ? "the other is" : "the others are",
                 short_list(names, k_most_named),
-                names.size() > k_most_named
-                    ? sprint(", which `{} --verbose` lists", is_only_listed ? "report --hazards" : "check")
-                    : "");
+                names.size() > k_most_named ? sprint(", which `{} --verbose` lists",
+                                                     is_only_listed(shown) ? "report --hazards" : "check")
+                                            : "");
 }
 
 std::vector<std::string> notes_on_the_rest(const FindingList& findings) {
@@ -176,38 +243,43 @@ std::vector<std::string> notes_on_the_rest(const FindingList& findings) {
   return notes;
 }
 
-FoldedFinding fold_cause(FindingList findings) {
-  sort_worst_first(findings);
-  FoldedFinding folded{*findings[0]};
-  bool has_rest = false;
-  for (const Finding* other : std::span(findings).subspan(1)) {
-    if (other->kernel != nullptr && other->kernel == folded.shown.kernel) {
-      absorb(folded.shown, *other);
-    } else {
-      has_rest = true;
+/// What other instances or builds have, and the one that is shown has not.
+std::vector<std::string> notes_on_other_causes(const FindingList& findings, const Symptoms& symptoms) {
+  const Kernel* shown = findings[0]->kernel;
+  std::set<std::string_view> told;
+  std::vector<std::string> stopped;
+  for (const Finding* finding : findings) {
+    if (finding->kernel == shown) {
+      told.insert(theme_of(*finding));
+    } else if (finding->stops_launch) {
+      stopped.push_back(label_with_arch(finding->label, finding->arch));
     }
   }
-  if (has_rest) {
-    folded.rest = notes_on_the_rest(findings);
+  std::vector<std::string> notes;
+  for (const Finding* finding : findings) {
+    if (!symptoms.has(*finding) && told.insert(theme_of(*finding)).second) {
+      notes.push_back(finding->message);
+    }
   }
-  return folded;
+  if (!stopped.empty()) {
+    notes.push_back(sprint("a launch {}fails for {}", findings[0]->stops_launch ? "also " : "",
+                           short_list(stopped, k_most_named)));
+  }
+  return notes;
 }
 
-std::vector<FoldedFinding> fold_subject(const FindingList& findings) {
-  FiguresAtFault at_fault;
-  for (const Finding* finding : findings) {
-    if (compares_a_figure(*finding)) {
-      at_fault.emplace(finding->kernel, figure_of(*finding));
-    }
+FoldedFinding fold_message(FindingList findings, const Symptoms& symptoms) {
+  sort_worst_first(findings, symptoms);
+  const Kernel* kernel = findings[0]->kernel;
+  FindingList own{findings[0]};
+  std::ranges::copy_if(std::span(findings).subspan(1), std::back_inserter(own),
+                       [&](const Finding* other) { return kernel != nullptr && other->kernel == kernel; });
+  FoldedFinding folded{told_as_one(own, symptoms)};
+  if (own.size() < findings.size()) {
+    folded.rest = notes_on_the_rest(findings);
+    std::ranges::move(notes_on_other_causes(findings, symptoms), std::back_inserter(folded.rest));
   }
-  std::vector<FoldedFinding> messages;
-  for (FindingList& cause :
-       findings_by(findings, [&](const Finding& each) { return cause_key(each, at_fault); })) {
-    messages.push_back(fold_cause(std::move(cause)));
-  }
-  std::ranges::stable_partition(
-      messages, [](const FoldedFinding& message) { return message.shown.kind == Finding::Kind::launch; });
-  return messages;
+  return folded;
 }
 
 } // namespace
@@ -231,13 +303,16 @@ std::vector<FindingGroup> fold_findings(const FindingList& findings, bool verbos
   std::vector<FindingGroup> groups;
   for (FindingList& subject : findings_by(findings, subject_key)) {
     FindingGroup& group = groups.emplace_back();
+    const Symptoms symptoms(subject);
     if (verbose) {
       std::ranges::transform(subject, std::back_inserter(group.messages),
                              [](const Finding* finding) { return FoldedFinding{*finding}; });
     } else {
-      group.messages = fold_subject(subject);
+      for (FindingList& message : findings_by(subject, message_key)) {
+        group.messages.push_back(fold_message(std::move(message), symptoms));
+      }
     }
-    sort_worst_first(subject);
+    sort_worst_first(subject, symptoms);
     group.findings = std::move(subject);
   }
   return groups;

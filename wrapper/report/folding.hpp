@@ -2,12 +2,13 @@
 
 #include "budget/verdict.hpp"
 
-// One message for each cause, for the formats that people read. Those for programs keep every finding.
+// One message for each kernel or template, for the formats that people read. Those for programs keep every
+// finding.
 
 namespace kb {
 
-/// The findings of one cause: one figure or hazard, in all instances and architectures, against both the
-/// budget and the baseline.
+/// What the gate has against a kernel or a template: in all instances and architectures, against both the
+/// budget and the baseline. What could not be measured or compared has a message of its own.
 struct FoldedFinding {
   Finding shown;                 ///< The worst, with what the others say of the same kernel and build.
   std::vector<std::string> rest; ///< Notes that count and name the others.

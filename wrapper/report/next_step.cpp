@@ -35,8 +35,7 @@ bool is_inexcusable(const Finding* finding) {
 
 /// The options that pick the kernels of `findings`. For one kernel they must not pick an overload or another
 /// instance too; for several instances they pick their template.
-std::string kernel_options(FindingSpan findings) {
-  constexpr std::size_t k_longest_pattern = 160;
+std::string kernel_options(FindingSpan findings, const Context& context) {
   const Kernel* first = findings[0]->kernel;
   if (first == nullptr) {
     return "";
@@ -45,14 +44,19 @@ std::string kernel_options(FindingSpan findings) {
     return std::ranges::all_of(findings,
                                [&](const Finding* each) { return each->kernel->*text == first->*text; });
   };
-  const bool needs_source = findings[0]->has_namesake && !first->source.empty() && has_its(&Kernel::source);
-  std::string pattern = pattern_for(first->name, true);
-  if (!has_its(&Kernel::name)) {
-    pattern = pattern_for(first->name.substr(0, split_name(first->name).base_end), true) + "<*>";
-  } else if (pattern.size() > k_longest_pattern) {
-    pattern = tagged_label(findings[0]->label, first->name);
-  }
+  const bool may_have_namesake = findings[0]->has_namesake || context.inputs_have_more;
+  const bool needs_source = may_have_namesake && !first->source.empty() && has_its(&Kernel::source);
+  const std::string pattern =
+      has_its(&Kernel::name)
+          ? findings[0]->pattern
+          : pattern_for(first->name.substr(0, split_name(first->name).base_end), true) + "<*>";
   return sprint("{}--kernel {} ", needs_source ? source_option(*first) : "", quoted_pattern(pattern));
+}
+
+std::string command_that_explains(const Finding& finding, const Context& context) {
+  const std::string& source = finding.kernel->source;
+  const std::string place = finding.has_namesake && !source.empty() ? " in " + source : "";
+  return sprint("kernel-budget explain {} {}", quoted_pattern(finding.pattern + place), context.inputs);
 }
 
 std::string command_that_accepts(FindingSpan findings, const Context& context) {
@@ -62,7 +66,7 @@ std::string command_that_accepts(FindingSpan findings, const Context& context) {
     return "";
   }
   return sprint("kernel-budget baseline accept {}{}{}", context.partial ? "--partial " : "",
-                kernel_options(acceptable), context.inputs);
+                kernel_options(acceptable, context), context.inputs);
 }
 
 std::string edit_for(const Finding& finding, const Context& context) {
@@ -101,9 +105,7 @@ std::vector<NextStep> next_steps(FindingSpan findings, const Context& context) {
   std::vector<NextStep> steps;
   if (const auto worst = std::ranges::find_if(findings, is_explainable);
       worst != findings.end() && !context.inputs.empty()) {
-    const std::string pattern = pattern_of_label((*worst)->label, (*worst)->kernel->name);
-    steps.push_back({NextStep::Purpose::understand, "see",
-                     sprint("kernel-budget explain {} {}", quoted_pattern(pattern), context.inputs)});
+    steps.push_back({NextStep::Purpose::understand, "see", command_that_explains(**worst, context)});
   }
   if (std::ranges::any_of(findings, is_inexcusable)) {
     return steps;

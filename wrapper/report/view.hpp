@@ -17,6 +17,7 @@ struct Context {
   Terminal terminal;
   fs::path repository;   ///< The root of the checkout, which annotations and SARIF count their paths from.
   bool narrowed = false; ///< --arch has left some builds out.
+  bool inputs_have_more = false; ///< They are a whole build, of which one command was judged.
 };
 
 /// What `check` and `report` show.

@@ -8,8 +8,6 @@ namespace kb::sass {
 
 namespace {
 
-constexpr int k_address_bank = 4;
-
 template <class Range>
 std::string_view name_at(const Range& sorted, std::uint64_t offset) {
   const auto found =
@@ -45,19 +43,6 @@ void settle_call(const Section& section, Function& function, Index index) {
              target - function.offset < function.bytes.size()) {
     call.operation = Operation::branch;
   }
-}
-
-/// The last instruction to write a register, shortly before `index` and in its block; or k_none.
-Index nearby_writer(const Function& function, Index index, const Operand& operand) {
-  constexpr Index reach = 256;
-  const Index first = function.flow.blocks[function.flow.block_of[index]].first;
-  for (Index writer = index; writer > first && index - writer < reach;) {
-    const Operand& result = function.instructions[--writer].results[0];
-    if (result.kind == operand.kind && operand.value - result.value < result.count) {
-      return writer;
-    }
-  }
-  return k_none;
 }
 
 /// printf, assert and malloc are called through a pointer that is loaded from a fixed place.
@@ -125,6 +110,18 @@ Function read_function(const Section& section, const Section::Symbol& symbol) {
     }
   }
   return function;
+}
+
+Index nearby_writer(const Function& function, Index index, const Operand& operand) {
+  constexpr Index reach = 256;
+  const Index first = function.flow.blocks[function.flow.block_of[index]].first;
+  for (Index writer = index; writer > first && index - writer < reach;) {
+    const Operand& result = function.instructions[--writer].results[0];
+    if (result.kind == operand.kind && operand.value - result.value < result.count) {
+      return writer;
+    }
+  }
+  return k_none;
 }
 
 // That is the line of the last jump back to the header.

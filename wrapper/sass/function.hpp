@@ -59,6 +59,10 @@ struct Parameter {
   std::uint32_t size = 0;
 };
 
+/// The constant banks of a module's __constant__ variables, and of the addresses of its other symbols.
+constexpr int k_variables_bank = 3;
+constexpr int k_address_bank = 4;
+
 /// Where blockDim and then gridDim are in constant bank 0.
 constexpr std::uint32_t offset_of_extents(int arch) {
   return arch >= 100 ? 0x360 : 0;
@@ -69,10 +73,14 @@ struct Code {
   int arch = 0;
   std::vector<Function> functions;   ///< Itself first.
   std::vector<Parameter> parameters; ///< A kernel's, in order.
+  std::string digest; ///< See binary/code_digest.hpp. Empty if some callee's code was left out.
 };
 
 /// Decodes one of the section's symbols. It has no lines yet, and its calls have only their names.
 Function read_function(const Section& section, const Section::Symbol& symbol);
+
+/// The last instruction to write a register, shortly before `index` and in its block; or k_none.
+Index nearby_writer(const Function& function, Index index, const Operand& operand);
 
 /// The user's line of the statement that repeats the loop, such as its `for`.
 std::optional<Location> line_of_loop(const Function& function, Index loop);

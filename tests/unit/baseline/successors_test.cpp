@@ -39,9 +39,9 @@ Measurements measured_build(const Build& build) {
   return measurements;
 }
 
-/// For each kernel, in the order of their names: "new", or its forerunner; after "maybe" if that is a guess,
+/// For each kernel, in the order of their names: "new", or its predecessor; after "maybe" if that is a guess,
 /// and "for" if it is replaced.
-Said forerunners(const Build& before, const Build& after) {
+Said predecessors(const Build& before, const Build& after) {
   const Baseline earlier = lock_of(before);
   const Baseline present = lock_of(after);
   const BuildMatch build = match_build(earlier, present, {{.registers = BaselinePolicy::Registers::any}});
@@ -57,10 +57,18 @@ Said forerunners(const Build& before, const Build& after) {
 
 constexpr std::string_view k_any_growth = "[baseline]\nregisters = 'any'\n";
 
-std::string diff_summary(const Baseline& rows, const Build& build) {
+/// The kind of each entry.
+std::string diff_kinds(const Baseline& rows, const Build& build) {
   const Measurements measurements = measured_build(build);
   const Budget budget = budget_from(k_any_growth);
-  return diff_of(measurements, judge(measurements, budget, &rows, {}), rows, budget.baseline).summary();
+  const Verdict verdict = judge(measurements, budget, &rows, {});
+  const Diff diff = diff_of(measurements, verdict, rows, budget.baseline);
+  std::vector<std::string> kinds;
+  kinds.reserve(diff.entries.size());
+  for (const DiffEntry& entry : diff.entries) {
+    kinds.emplace_back(entry.kind_name());
+  }
+  return join(kinds, " ");
 }
 
 Said findings_on(const Baseline& rows, const Build& build, std::string_view budget = k_any_growth,
@@ -88,25 +96,25 @@ Said registers_in(const Baseline& rows) {
 
 } // namespace
 
-TEST_CASE("an instance is compared with its forerunner when its template gains an argument") {
+TEST_CASE("an instance is compared with its predecessor when its template gains an argument") {
   const Baseline rows = lock_of({sized("k<256>()", 48), sized("k<1024>()", 32)});
   const Build now{sized("k<256, true>()", 48), sized("k<1024, false>()", 32), sized("k<1024, true>()", 40)};
   const Said expected{
-      "error: k<1024, true> [sm_90] uses 40 registers; the baseline has 32 for its forerunner k<1024>"};
+      "error: k<1024, true> [sm_90] uses 40 registers; the baseline has 32 for its predecessor k<1024>"};
   CHECK(findings_on(rows, now) == expected);
   CHECK(findings_on(rows, now, k_any_growth, Completeness::one_command) == expected);
-  CHECK(diff_summary(rows, now) == "1 worse, 0 better, 0 added, 0 removed, 2 renamed, 0 unchanged");
+  CHECK(diff_kinds(rows, now) == "worse renamed renamed");
 }
 
 TEST_CASE("arguments are followed when they are added, removed or reordered") {
   const Build before{sized("k<float, 1>()", 10), sized("k<float, 2>()", 20)};
   const Said both{"k<float, 1>", "k<float, 2>"};
-  CHECK(forerunners(before, {sized("k<float, 2, 1>()"), sized("k<float, 2, 2>()")}) == both);
-  CHECK(forerunners(before, {sized("k<1>()"), sized("k<2>()")}) == both);
-  CHECK(forerunners(before, {sized("k<float, 1u, true>(int)"), sized("k<float, 2u, true>(int)")}) == both);
-  CHECK(forerunners(before, {sized("k<1, float>()"), sized("k<2, float>()")}) ==
+  CHECK(predecessors(before, {sized("k<float, 2, 1>()"), sized("k<float, 2, 2>()")}) == both);
+  CHECK(predecessors(before, {sized("k<1>()"), sized("k<2>()")}) == both);
+  CHECK(predecessors(before, {sized("k<float, 1u, true>(int)"), sized("k<float, 2u, true>(int)")}) == both);
+  CHECK(predecessors(before, {sized("k<1, float>()"), sized("k<2, float>()")}) ==
         Said{"for k<float, 1>", "for k<float, 2>"});
-  CHECK(forerunners({sized("k<Tile<1, 8>>()", 10), sized("k<Tile<2, 8>>()", 20)},
+  CHECK(predecessors({sized("k<Tile<1, 8>>()", 10), sized("k<Tile<2, 8>>()", 20)},
                     {sized("k<Tile<1, 8, true>>()"), sized("k<Tile<2, 8, true>>()")}) ==
         Said{"k<Tile<1, 8>>", "k<Tile<2, 8>>"});
 }
@@ -114,31 +122,31 @@ TEST_CASE("arguments are followed when they are added, removed or reordered") {
 TEST_CASE("where a new argument could be either of two, the figures decide") {
   const Build now{sized("k<1, 1>()", 10), sized("k<1, 2>()", 20), sized("k<2, 1>()", 10),
                   sized("k<2, 2>()", 21)};
-  CHECK(forerunners({sized("k<1>()", 10), sized("k<2>()", 20)}, now) == Said{"k<1>", "k<2>", "k<1>", "k<2>"});
+  CHECK(predecessors({sized("k<1>()", 10), sized("k<2>()", 20)}, now) == Said{"k<1>", "k<2>", "k<1>", "k<2>"});
 }
 
 TEST_CASE("instances that merge are held to the largest of them") {
-  CHECK(forerunners({sized("k<1, false>()", 20), sized("k<1, true>()", 40)}, {sized("k<1>()", 30)}) ==
+  CHECK(predecessors({sized("k<1, false>()", 20), sized("k<1, true>()", 40)}, {sized("k<1>()", 30)}) ==
         Said{"k<1, true>"});
 }
 
 TEST_CASE("a kernel made a template is only surely the instance with its parameters") {
-  CHECK(forerunners({sized("k(float*)", 20)}, {sized("k<double>(double*)"), sized("k<float>(float*)")}) ==
+  CHECK(predecessors({sized("k(float*)", 20)}, {sized("k<double>(double*)"), sized("k<float>(float*)")}) ==
         Said{"maybe k", "k"});
 }
 
 TEST_CASE("a kernel is followed into another namespace") {
-  CHECK(forerunners({sized("k<Op>(Op)", 20)}, {sized("ns::k<ns::Op>(ns::Op)")}) == Said{"k<Op>"});
-  CHECK(forerunners({sized("a::run(int)", 20)}, {sized("b::run(float*)")}) == Said{"maybe a::run"});
+  CHECK(predecessors({sized("k<Op>(Op)", 20)}, {sized("ns::k<ns::Op>(ns::Op)")}) == Said{"k<Op>"});
+  CHECK(predecessors({sized("a::run(int)", 20)}, {sized("b::run(float*)")}) == Said{"maybe a::run"});
 }
 
 TEST_CASE("other values of the same arguments replace the nearest instance that is gone") {
-  CHECK(forerunners({sized("k<32>()", 20)}, {sized("k<256>()")}) == Said{"for k<32>"});
-  CHECK(forerunners({sized("k<float>()", 20)}, {sized("k<complex<float>>()")}) == Said{"for k<float>"});
-  CHECK(forerunners({sized("k<64, 128>()", 20)}, {sized("k<128, 64>()")}) == Said{"for k<64, 128>"});
-  CHECK(forerunners({sized("k<double, 256>()"), sized("k<float, 256>()")}, {sized("k<float, 128>()")}) ==
+  CHECK(predecessors({sized("k<32>()", 20)}, {sized("k<256>()")}) == Said{"for k<32>"});
+  CHECK(predecessors({sized("k<float>()", 20)}, {sized("k<complex<float>>()")}) == Said{"for k<float>"});
+  CHECK(predecessors({sized("k<64, 128>()", 20)}, {sized("k<128, 64>()")}) == Said{"for k<64, 128>"});
+  CHECK(predecessors({sized("k<double, 256>()"), sized("k<float, 256>()")}, {sized("k<float, 128>()")}) ==
         Said{"for k<float, 256>"});
-  CHECK(forerunners({sized("k<char>()", 9)}, {sized("k<char>()", 9), sized("k<int>()")}) ==
+  CHECK(predecessors({sized("k<char>()", 9)}, {sized("k<char>()", 9), sized("k<int>()")}) ==
         Said{"k<char>", "new"});
 }
 
@@ -159,7 +167,7 @@ TEST_CASE("a new kernel with a significant hazard gets a warning, unless its rel
         Said{"warning: j [sm_90] is new, and has double-precision arithmetic [fp64]"});
 }
 
-TEST_CASE("thousands of instances all find their forerunners") {
+TEST_CASE("thousands of instances all find their predecessors") {
   Build before;
   Build after;
   for (int i = 0; i < 2000; ++i) {
@@ -175,9 +183,9 @@ TEST_CASE("thousands of instances all find their forerunners") {
 }
 
 TEST_CASE("an unrelated kernel does not succeed a deleted one") {
-  CHECK(forerunners({with_code("blur_kernel(float*, int)", 20, "cost:100")},
+  CHECK(predecessors({with_code("blur_kernel(float*, int)", 20, "cost:100")},
                     {with_code("sort_kernel(float*, int)", 90, "cost:900")}) == Said{"new"});
-  CHECK(forerunners({with_code("blur(float*)", 20, "cost:100")},
+  CHECK(predecessors({with_code("blur(float*)", 20, "cost:100")},
                     {with_code("sort(float*)", 20, "cost:900")}) == Said{"new"});
 }
 
@@ -198,12 +206,12 @@ TEST_CASE("a rename that also grew is a guess, which only warns") {
   CHECK(findings_on(rows, now) ==
         Said{"warning: blurRows [sm_90] uses 40 registers; the match is a guess, but "
              "it may be the baseline's blur with 20"});
-  CHECK(diff_summary(rows, now) == "0 worse, 0 better, 0 added, 0 removed, 1 renamed, 0 unchanged");
+  CHECK(diff_kinds(rows, now) == "renamed");
   CHECK(updated(rows, Ratchet::prune, now).empty());
 }
 
 TEST_CASE("the unchanged instances of a renamed template vouch for the others") {
-  CHECK(forerunners({with_code("f<1>(int)", 10, "cost:100"), with_code("f<2>(int)", 20, "cost:200")},
+  CHECK(predecessors({with_code("f<1>(int)", 10, "cost:100"), with_code("f<2>(int)", 20, "cost:200")},
                     {with_code("g<1>(int)", 10, "cost:100"), with_code("g<2>(int)", 90, "cost:900")}) ==
         Said{"f<1>", "f<2>"});
 }

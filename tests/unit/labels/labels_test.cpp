@@ -81,12 +81,31 @@ TEST_CASE("a label that fits is the whole name, with parameters only for an over
         NameList{"fill(float*)", "fill(int*)", "copy"});
 }
 
-TEST_CASE("a long label keeps the arguments that differ, however deep") {
-  const NameList names{"ns::gemm<unsigned long, ns::Tile<float, ns::Shape<64, 32>>, ns::RowMajor>(float*)",
-                       "ns::gemm<unsigned long, ns::Tile<float, ns::Shape<64, 16>>, ns::RowMajor>(float*)"};
-  CHECK(labels_at(50, names)[0] == "ns::gemm<…, ns::Tile<…, ns::Shape<…, 32>>, …>");
-  CHECK(labels_at(30, names)[1] == "gemm<…, …<…, …<…, 16>>, …>");
-  CHECK(labels_at(12, names) == NameList{"gemm<…32…>", "gemm<…16…>"});
+TEST_CASE("a long label has its arguments in plain form") {
+  const std::string pack = "float const*, float const*, float const*";
+  const NameList names{"ns::k<&ns::add(float, float), ns::Shape<8, 8, 8>, " + pack + ">()",
+                       "ns::k<&ns::mul(float, float), (int)4, ns::run(int)::{lambda(int)#2}>()"};
+  CHECK(labels_at(60, names) ==
+        NameList{"k<add, Shape<8, 8, 8>, float const* ×3>", "k<mul, 4, run::{lambda#2}>"});
+}
+
+TEST_CASE("a label that is still too long keeps the arguments that differ, however deep") {
+  const auto gemm = [](std::string_view kind, int size) {
+    return sprint("ns::gemm<unsigned long, ns::{}<ns::Mainloop<float, ns::Shape<64, {}>, ns::RowMajor>, "
+                  "ns::Epilogue<ns::Shape<64, {}>, float>>>(float*)",
+                  kind, size, size);
+  };
+  CHECK(labels_at(50, {gemm("Plain", 16), gemm("Plain", 32)})[1] == "gemm<…, Shape<64, 32>, …>");
+  CHECK(labels_at(50, {gemm("Plain", 16), gemm("Plain", 32), gemm("Grouped", 16)}) ==
+        NameList{"gemm<…, Plain<…, Shape<64, 16>, …>>", "gemm<…, Plain<…, Shape<64, 32>, …>>",
+                 "gemm<…, Grouped<…>>"});
+  CHECK(labels_at(45, {gemm("Plain", 16)})[0] == "gemm<unsigned long, Plain<Mainloop<…>>>");
+}
+
+TEST_CASE("a label with no room for what differs is cut between arguments, and has a tag") {
+  const std::string label = labels_at(
+      24, {"gemm<float, AVeryLongPolicyName>()", "gemm<float, AnotherLongPolicyName>()", "gemm<int>()"})[0];
+  CHECK(label.substr(0, label.size() - 4) == "gemm<float, …> #");
 }
 
 TEST_CASE("a long name loses its middle before its arguments, unless that makes it another's") {
@@ -94,6 +113,27 @@ TEST_CASE("a long name loses its middle before its arguments, unless that makes 
   for (const std::string& label : labels_at(12, {"solve_lower_fast()", "solve_upper_fast()"})) {
     CHECK(contains(label, " #"));
   }
+}
+
+TEST_CASE("a command has a kernel's whole label, or a tag if that is long or matches another") {
+  const NameList names{"blur(float*)",    "ns::blur(float*)", "fill(int*)",
+                       "fill<int>(int*)", "k<float*>(int)",   "wide<" + std::string(70, 'a') + ">()"};
+  const Labels labels = labels_among(names);
+  NameList texts;
+  for (const std::string& name : names) {
+    const std::string text = labels.for_command(name);
+    texts.push_back(contains(text, " #") ? text.substr(0, text.size() - 6) : text);
+  }
+  CHECK(texts == NameList{"blur #", "ns::blur", "fill #", "fill<int>", "k<float*>", "wide #"});
+}
+
+TEST_CASE("a label from among fewer kernels still finds its own") {
+  const std::string start = "ns::k<ns::Tile<" + std::string(70, 'a') + ">, ns::Layout";
+  const NameList names{start + "A>()", start + "B>()", "ns::k<int, ns::LayoutC>()",
+                       "ns::k<int, ns::LayoutD>()"};
+  const std::string label = labels_at(64, {names[0], names[1]})[0];
+  CHECK(label == "k<…, LayoutA>");
+  CHECK(names_matching(labels_among(names).pattern(label), names) == NameList{names[0]});
 }
 
 TEST_CASE("a label beside one other name differs from that one's") {
@@ -134,14 +174,10 @@ TEST_CASE("labels are unique, fit their width, and find their kernels") {
         INFO(name, " as ", label);
         CHECK(owners.try_emplace(label, name).first->second == name);
         CHECK(std::ranges::count_if(label, [](char c) { return (c & 0xC0) != 0x80; }) <= width);
-        // With no siblings at hand, as in a budget or a larger build, it must still match.
-        for (const std::string& text :
-             {label, labels.pattern(label + " [sm_80]"), pattern_of_label(label, name)}) {
-          CHECK(Pattern(text).matches(MatchableName(name)));
-        }
-        if (contains(label, "…")) {
-          CHECK(names_matching(labels.pattern(label), names) == NameList{name});
-        }
+        const NameList found = names_matching(labels.pattern(label + " [sm_80]"), names);
+        CHECK(std::ranges::count(found, name) == 1);
+        CHECK((found.size() == 1 || !contains(label, "…")));
+        CHECK(names_matching(labels.pattern(labels.for_command(name)), names) == NameList{name});
       }
     }
   }

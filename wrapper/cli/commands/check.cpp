@@ -4,6 +4,7 @@
 #include "cli/session.hpp"
 #include "report/diagnostics.hpp"
 #include "report/formats.hpp"
+#include "report/opening.hpp"
 
 #include <cstdlib>
 
@@ -30,7 +31,8 @@ int run_check(const Options& options) {
   emit(options, format.render(view));
   // Whoever reads a CI log should see the verdict there, wherever the result went.
   if (options.output || format.name != "table") {
-    print_error((format.name == "table" ? "" : left_out_notes(view)) + verdict.summary.text() + "\n");
+    print_error(sentence_lines(opening(view)) + (format.name == "table" ? "" : left_out_notes(view)) +
+                verdict.summary.text() + "\n");
   }
   // Freeing a large build piece by piece would take a sixth of the time, and nothing is buffered.
   std::_Exit(exit_status(verdict.outcome()));

@@ -1,9 +1,11 @@
 #include "baseline/learning.hpp"
 #include "baseline/lock_file.hpp"
+#include "budget/budget_file.hpp"
 #include "cli/architectures.hpp"
 #include "cli/commands.hpp"
 #include "cli/session.hpp"
 #include "cli/settings.hpp"
+#include "history/exported_build.hpp"
 #include "history/repository.hpp"
 #include "report/formats.hpp"
 #include "store/signatures.hpp"
@@ -53,18 +55,9 @@ std::string why_nothing_to_compare(const Measurements& measurements, const Optio
                         "of a build with -Xptxas -v";
 }
 
-Side read_side(const Options& options, const std::string& name) {
-  if (!names_input(name)) {
-    return read_revision(options, name);
-  }
-  const std::string head = is_file(name) ? read_head(name, 256) : "";
-  if (!head.empty() && (looks_like_baseline(head) || name.ends_with(".lock"))) {
-    return {read_baseline(name)};
-  }
-  // Each side has its own budget, so that two checkouts have the same relative paths.
-  Options alike = options;
-  alike.bytes_alone = true; // Two binaries are compared on equal terms, whichever of them has a record.
-  Side side{.session = open_session(alike, {name}, Decoding::always)};
+/// `name` is for messages.
+Side side_of(Session opened, const Options& options, const std::string& name) {
+  Side side{.session = std::move(opened)};
   Session& session = *side.session;
   session.narrow(std::nullopt, options);
   const Measurements& measurements = session.inputs.measurements;
@@ -85,6 +78,39 @@ Side read_side(const Options& options, const std::string& name) {
         printable(sprint("{} has PTX, whose figures are an estimate of what the driver will make", name)));
   }
   return side;
+}
+
+Side read_side(const Options& options, const std::string& name) {
+  if (!names_input(name)) {
+    return read_revision(options, name);
+  }
+  const std::string head = is_file(name) ? read_head(name, 256) : "";
+  if (!head.empty() && (looks_like_baseline(head) || name.ends_with(".lock"))) {
+    return {read_baseline(name)};
+  }
+  // Each side has its own budget, so that two checkouts have the same relative paths.
+  return side_of(open_session(options, {name}, Decoding::always), options, name);
+}
+
+/// Builds the revision in a copy of the repository, and reads there what `after` was read from here.
+Side build_revision(const Options& options, const Side& after) {
+  if (!after.session) {
+    throw Error(
+        "--build needs a revision and what the command builds, as in `diff --build make origin/main build`");
+  }
+  const fs::path& project = after.session->context.roots.project;
+  const Repository repository(project);
+  const Commit commit = repository.commit_named(options.operands[0]);
+  const ExportedTree tree(repository);
+  const std::vector<std::string> names{exported_path(fs::absolute(options.operands[1]), tree)};
+  try {
+    build_exported(options.build.value_or(""), exported_path(fs::current_path(), tree), tree, commit);
+    return side_of(make_session(options, names, read_named_inputs(options, names),
+                                exported_path(project, tree) / k_budget_name, Decoding::always),
+                   options, options.operands[1]);
+  } catch (const Error& error) {
+    throw Error("at {} {}", commit.short_id(), exported_complaint(error, tree));
+  }
 }
 
 bool names_no_sources(const Side& side) {
@@ -117,7 +143,28 @@ bool has_gaps(const Side& side) {
   return side.session && !side.session->inputs.measurements.unmeasured.empty();
 }
 
-int run_diff(const Options& options) {
+/// Why a side may run code that it does not show; empty if it shows all.
+std::string_view hidden_code(const Side& side) {
+  if (!side.session) {
+    return "a baseline has figures but no code; compare two builds or their JSON reports, or give a revision "
+           "with --build";
+  }
+  const std::optional<Run>& run = side.session->inputs.measurements.run;
+  if (run && (!run->is_whole() || !run->kernels.empty())) {
+    return "a profile lacks the code of some kernels";
+  }
+  return has_gaps(side) ? "some code is unmeasured" : "";
+}
+
+int status_of(CodeStanding change) {
+  return change == CodeStanding::same      ? k_within_budget
+         : change == CodeStanding::changed ? k_violation
+                                           : k_could_not_tell;
+}
+
+int run_diff(const Options& given) {
+  Options options = given;
+  options.bytes_alone = true; // Two binaries are compared on equal terms, whichever of them has a record.
   const Format& format = find_format(options.format.value_or("table"));
   if (format.render_diff == nullptr) {
     throw Error("a diff has no {} form; try markdown or json", format.name);
@@ -128,8 +175,11 @@ int run_diff(const Options& options) {
                 "compared with; a branch of that name is heads/{0}",
                 printable(options.operands[0]));
   }
-  Side before = read_side(options, options.operands[0]);
+  Side before = options.build ? Side() : read_side(options, options.operands[0]);
   Side after = has_new ? read_side(options, options.operands[1]) : Side{read_baseline(nearest_lock(options))};
+  if (options.build) {
+    before = build_revision(options, after);
+  }
   if (options.arch) {
     const ArchitectureChoice wanted(*options.arch);
     for (Side* side : {&before, &after}) {
@@ -152,6 +202,7 @@ int run_diff(const Options& options) {
     learn_launches(before.rows, *earlier, {}, true);
   }
   const bool has_any_gaps = has_gaps(before) || has_gaps(after);
+  const std::string_view hidden = hidden_code(before).empty() ? hidden_code(after) : hidden_code(before);
   const Session session = after.session ? std::move(*after.session) : session_of_rows(options, after.rows);
   const Measurements& measurements = session.inputs.measurements;
   Budget budget = session.budget.value_or(Budget());
@@ -161,10 +212,17 @@ int run_diff(const Options& options) {
   const Verdict verdict = judge(measurements, budget, &*rows, session.judge_options(options, rows));
   Diff diff = diff_of(measurements, verdict, *rows, budget.baseline, earlier);
   diff.has_gaps = has_any_gaps;
+  if (!hidden.empty()) {
+    diff.code.doubt.clear();
+    diff.code.add_doubt(hidden);
+  }
   for (const Side* side : {&before, &after}) {
     diff.notes.insert(diff.notes.end(), side->notes.begin(), side->notes.end());
   }
   emit(options, format.render_diff(diff, session.context));
+  if (options.code) {
+    return status_of(diff.code.whole);
+  }
   return diff.count(DiffEntry::Kind::worse) > 0 ? k_violation : k_within_budget;
 }
 
@@ -175,11 +233,13 @@ extern const Command k_diff_command{
     .operands = "OLD NEW | REV [REV]",
     .least_operands = 1,
     .most_operands = 2,
-    .options = "budget variant format output arch",
+    .options = "budget variant format output arch code build",
     .summary = "compare two inputs, baselines or git revisions, worst change first",
     .examples = "  kernel-budget diff kernel-budget.lock build\n"
                 "  kernel-budget diff old/libfoo.so new/libfoo.so\n"
                 "  kernel-budget diff old.whl new.whl\n"
+                "  kernel-budget diff --code base.json build || ./run-gpu-tests\n"
+                "  kernel-budget diff --build make origin/main build\n"
                 "  kernel-budget diff origin/main\n",
     .run = run_diff,
     .formats = diff_format_names,

@@ -3,6 +3,7 @@
 #include "report/folding.hpp"
 #include "report/formats.hpp"
 #include "report/next_step.hpp"
+#include "report/opening.hpp"
 #include "sys/text.hpp"
 
 // GitHub's workflow commands. It shows only the first few annotations of a step, so the worst come first.
@@ -84,7 +85,7 @@ std::string render_github_diff(const Diff& diff, const Context& context) {
   for (const std::string& note : diff.notes) {
     text += annotation("notice", {}, "note", note);
   }
-  return text + diff.summary() + "\n";
+  return text + sentence_lines(opening(diff));
 }
 
 } // namespace kb

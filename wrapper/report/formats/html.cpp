@@ -8,18 +8,6 @@
 
 namespace kb {
 
-namespace {
-
-/// Where nothing was enforced, "0 violations" would read as a pass.
-std::string page_summary(const View& view) {
-  const std::string counts = view.verdict.summary.text();
-  const bool is_judged =
-      !view.context.budget.empty() && !view.verdict.summary.enforces_nothing && !view.lists_hazards;
-  return is_judged ? counts : replace_all(counts, ", 0 violations", "");
-}
-
-} // namespace
-
 // The page is ASCII, which Chromium decodes several times faster; a large page would otherwise stall.
 std::string render_html(const View& view) {
   const std::string_view verdict = headline(view);
@@ -28,7 +16,7 @@ std::string render_html(const View& view) {
                   fmt::arg("script", with_unicode_escapes(std::string(k_report_js))));
   return render_document({.heading = verdict,
                           .tone = replace_all(lowercase(verdict), " ", "-"),
-                          .summary = page_summary(view),
+                          .summary = view.verdict.summary.text(),
                           .style = k_report_css,
                           .body = body});
 }

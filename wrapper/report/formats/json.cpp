@@ -155,6 +155,7 @@ std::string render_json_diff(const Diff& diff, const Context&) {
         .text(entry.kind_name())
         .key("ambiguous")
         .boolean(entry.ambiguous);
+    json.key("code").text(name_of(entry.code.value_or(CodeStanding::unknown)));
     json.key("message").text(entry.detail(diff.labels));
     json.key("hazards").begin_array();
     for (const hazards::Change& change : entry.hazards.worse) {
@@ -171,6 +172,7 @@ std::string render_json_diff(const Diff& diff, const Context&) {
       .number(diff.unchanged)
       .key("incomparable")
       .number(diff.incomparable);
+  json.key("code").text(name_of(diff.code.whole)).key("code_unknown").text_or_null(diff.code.doubt);
   json.key("notes").begin_array();
   for (const std::string& note : diff.notes) {
     json.text(note);

@@ -5,6 +5,7 @@
 #include "report/formats.hpp"
 #include "report/formats/markdown_text.hpp"
 #include "report/next_step.hpp"
+#include "report/opening.hpp"
 #include "report/screens/profile.hpp"
 #include "sys/text.hpp"
 
@@ -58,6 +59,16 @@ std::string prose_lines(const std::vector<std::string>& lines) {
   }
   return join(shown, "<br>") +
          (lines.size() > k_most_lines ? sprint("<br>and {} more", lines.size() - k_most_lines) : "");
+}
+
+/// A paragraph for each.
+std::string sentence_paragraphs(std::vector<Sentence> sentences) {
+  std::string text;
+  for (Sentence& sentence : sentences) {
+    sentence.words = markdown_prose(sentence.words);
+    text += sprint("\n{}\n", sentence.text(markdown_code));
+  }
+  return text;
 }
 
 std::string kernel_cell(std::string_view label, std::string_view place) {
@@ -178,8 +189,9 @@ std::string render_markdown(const View& view) {
   const std::vector<FindingGroup> groups = fold_findings(worst_first(view.verdict), view.verbose);
   const std::vector<const FoldedFinding*> findings = messages_worst_first(groups);
   const std::string steps = steps_block(groups, view.context);
-  std::string page =
-      sprint("### kernel-budget: {}\n\n{}\n", lowercase(headline(view)), view.verdict.summary.text());
+  const bool is_judged = !view.lists_hazards && !view.context.budget.empty();
+  std::string page = sprint("### kernel-budget: {}\n{}\n<sub>{}</sub>\n", lowercase(headline(view)),
+                            is_judged ? sentence_paragraphs(opening(view)) : "", view.verdict.summary.text());
   add_table(page,
             {"finding", "| | Where | Finding |\n|---|---|---|\n", findings.size(),
              [&](std::size_t row) { return finding_cells(*findings[row], view); }},
@@ -193,12 +205,12 @@ std::string render_markdown(const View& view) {
 }
 
 std::string render_markdown_diff(const Diff& diff, const Context&) {
-  const std::int64_t worse = diff.count(DiffEntry::Kind::worse);
-  std::string page = sprint("### kernel-budget: {} got worse\n\n{}\n",
-                            worse > 0       ? count_of(worse, "kernel")
-                            : diff.has_gaps ? "nothing that was measured"
-                                            : "nothing",
-                            diff.summary());
+  std::vector<Sentence> sentences = opening(diff);
+  std::string page = sprint("### kernel-budget: {}\n", lowercase(sentences[0].words));
+  if (sentences[0].names.empty()) {
+    sentences.erase(sentences.begin());
+  }
+  page += sentence_paragraphs(std::move(sentences));
   page += diff.notes.empty() ? "" : sprint("\nNote: {}\n", prose_lines(diff.notes));
   const auto cells = [&](std::size_t row) {
     const DiffEntry& entry = diff.entries[row];

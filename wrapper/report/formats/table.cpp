@@ -3,6 +3,7 @@
 #include "report/diagnostics.hpp"
 #include "report/digest.hpp"
 #include "report/formats.hpp"
+#include "report/opening.hpp"
 #include "report/screens/profile.hpp"
 #include "sys/text.hpp"
 
@@ -20,6 +21,7 @@ using Status = Assessment::Status;
 using CellOf = std::function<std::string(const Kernel&, const Assessment&)>;
 
 constexpr std::size_t k_least_name_width = 24;
+constexpr std::size_t k_readable_name_width = 44;
 constexpr std::size_t k_ample_name_width = 72;
 
 struct Column {
@@ -151,7 +153,8 @@ std::vector<Column> choose_columns(const View& view) {
 /// The room that the names may claim before `column` does.
 std::size_t name_width_before(const Column& column, std::size_t longest_name) {
   const std::size_t most = column.priority >= 7   ? k_least_name_width / 2
-                           : column.priority >= 3 ? k_least_name_width
+                           : column.priority >= 5 ? k_least_name_width
+                           : column.priority >= 3 ? k_readable_name_width
                                                   : k_ample_name_width;
   return std::clamp(longest_name, k_least_name_width / 2, most);
 }
@@ -301,7 +304,8 @@ std::string render_table(const View& view) {
     const Ink ink = view.verdict.outcome() != Outcome::passes ? Ink::red
                     : view.verdict.summary.enforces_nothing   ? Ink::yellow
                                                               : Ink::green;
-    return render_diagnostics(view.verdict.findings, context, view.verbose) + drift_notes(view) +
+    const std::string start = view.lists_hazards ? "" : sentence_lines(opening(view));
+    return start + render_diagnostics(view.verdict.findings, context, view.verbose) + drift_notes(view) +
            left_out_notes(view) + context.terminal.paint(ink, summary) + "\n";
   }
   std::string text = kernel_table(view);
@@ -335,7 +339,7 @@ std::string render_table_diff(const Diff& diff, const Context& context) {
                    diff.labels.with_arch(row.name, row.arch),
                    row.source.empty() ? "" : " in " + printable(row.source), entry.detail(diff.labels));
   }
-  return inert_lines(text) + diff.summary() + "\n";
+  return sentence_lines(opening(diff)) + inert_lines(text);
 }
 
 } // namespace kb

@@ -225,7 +225,7 @@ std::string tune_rule(const TuneView& view) {
   const Kernel& kernel = *view.selected.focus().kernel;
   return sprint("[[kernel]]\nname = {}\n{}arch = {}\n{}max_registers = {}\nmax_spill_bytes = {}\n"
                 "reason = \"{} of {} threads per SM\"\n",
-                toml_string(view.selected.pattern),
+                toml_string(replace_all(view.selected.pattern, "*", "\\*")),
                 view.selected.has_namesake ? sprint("source = {}\n", toml_string(kernel.source)) : "",
                 toml_string(kernel.arch), sweep.launch.guessed ? "" : sprint("block_size = {}\n", threads),
                 cap, sweep.least_spills,
