@@ -53,7 +53,8 @@ void print_hazards(const KernelCode& kernel) {
     for (const Location& location : hazard.locations) {
       fmt::print(" {}:{}", location.file, location.line);
     }
-    fmt::print("\n");
+    const auto& [saving, unless, cure] = hazard.advice;
+    fmt::print("{}\n", saving == 0 ? "" : fmt::format(" | saves {}% | {} | {}", saving, unless, cure));
   }
 }
 
@@ -110,7 +111,7 @@ void print_sites(const char* path, Launches launches) {
                  site.at * sass::k_instruction_size, site.instruction->mnemonic, site.runs,
                  site.busy_lanes * timing::k_lanes, site.is_optional ? " optional" : "", parts_of(site.cost));
     }
-    fmt::print("{} total{}\n", kernel.symbol, parts_of(forecast.totals.cost));
+    fmt::print("{} total{}\n", kernel.symbol, parts_of(forecast.profile.value().totals.cost));
   }
 }
 

@@ -51,6 +51,9 @@ struct Finding {
   bool stops_launch = false; ///< The kernel cannot launch, or no longer at some block size.
   bool has_namesake = false; ///< Another source has a kernel or a template of that name.
 
+  /// In the list of all hazards: the place in that list of the construct that it is about, from 1.
+  std::size_t construct = 0;
+
   std::string label;     ///< Of its kernel, without the architecture.
   std::string pattern;   ///< What a suggested command calls its kernel.
   std::string predicate; ///< What the message says of its kernel: "uses 96 registers; the budget is 40".

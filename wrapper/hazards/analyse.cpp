@@ -1,8 +1,8 @@
-#include "hazards/rule.hpp"
+#include "hazards/advice.hpp"
+#include "hazards/subject.hpp"
 #include "hazards/weights.hpp"
 #include "sys/hash.hpp"
 #include "sys/text.hpp"
-#include "timing/estimate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -52,8 +52,8 @@ Hazard describe(const sass::Code& code, const Cause& cause, int weight, const Ta
 }
 
 /// The busiest unit, with the places that load it.
-Hazard describe_bound(const Profile& profile, const Cost& total) {
-  const timing::Unit& unit = timing::busiest_unit(total);
+Hazard describe_bound(const Profile& profile) {
+  const timing::Unit& unit = timing::busiest_unit(profile.totals.cost);
   const bool is_launch = unit.part == &Cost::launch;
   Tally tally;
   for (const Site& site : profile.sites) {
@@ -63,13 +63,13 @@ Hazard describe_bound(const Profile& profile, const Cost& total) {
   return describe(profile.outline->code, *find_cause(k_more_work), 0, tally);
 }
 
-void explain_time(const Profile& profile, const Cost& total, Hazards& hazards) {
+void explain_time(const timing::Forecast& forecast, const Profile& profile, Hazards& hazards) {
   const sass::Code& code = profile.outline->code;
   std::vector<Tally> tallies(rules().size());
   for (std::size_t rule = 0; rule < rules().size(); ++rule) {
     rules()[rule]->find(profile, tallies[rule]);
   }
-  const std::vector<int> weights = weigh(total, tallies);
+  const std::vector<int> weights = weigh(profile.totals.cost, tallies);
   std::vector<std::size_t> present;
   for (std::size_t rule = 0; rule < weights.size(); ++rule) {
     if (weights[rule] > 0) {
@@ -80,12 +80,14 @@ void explain_time(const Profile& profile, const Cost& total, Hazards& hazards) {
   }
   std::ranges::sort(present, {},
                     [&](std::size_t rule) { return std::tuple(causes()[rule].kind, -weights[rule], rule); });
+  Adviser adviser(forecast, profile);
   for (const std::size_t rule : present) {
     hazards.found.push_back(describe(code, causes()[rule], weights[rule], tallies[rule]));
+    hazards.found.back().advice = adviser.advise(*rules()[rule], tallies[rule]);
     hazards.summary.entries.push_back({hazards.found.back().cause, weights[rule]});
   }
   std::ranges::sort(hazards.summary.entries, {}, &HazardSummary::Entry::cause);
-  hazards.bound = describe_bound(profile, total);
+  hazards.bound = describe_bound(profile);
   hazards.calls_pointer = std::ranges::any_of(profile.sites, [&](const Site& site) {
     const sass::Call* call = profile.call_of(site);
     return call != nullptr && timing::kind_of(call->name) == Callee::pointer;
@@ -111,28 +113,20 @@ std::string digest_of(const KernelLaunch& launch) {
 }
 
 std::optional<Hazards> analyse(const Kernel& kernel, const sass::Code& code, const KernelLaunch& launch) {
-  const auto is_readable = [](const sass::Function& function) {
-    return function.understood && !function.instructions.empty();
-  };
-  if (code.functions.empty() || !std::ranges::all_of(code.functions, is_readable)) {
+  if (!is_understood(code)) {
     return std::nullopt;
   }
-  const timing::Outline outline(code);
-  Demand demand = demand_of(kernel, {}, {}).value_or(Demand{.registers = 32});
-  KernelLaunch own;
-  if (demand.is_compiled_in) {
-    own = {.block = {demand.block_size, 1, 1}, .dynamic_shared = demand.dynamic_shared};
-  }
+  const Subject subject(kernel, code);
   Hazards hazards = {.summary = {.version = k_version, .launch = digest_of(launch)}};
   const bool is_known = !hazards.summary.launch.empty();
-  timing::Forecast forecast = timing::forecast(outline, demand, own, !is_known);
+  timing::Forecast forecast = subject.forecast({}, !is_known);
   hazards.summary.guessed = forecast.estimates;
-  hazards.summary.warps = std::llround(forecast.resident_warps);
+  hazards.summary.warps = std::llround(forecast.setting.resident_warps);
   if (is_known) {
-    forecast = timing::forecast(outline, demand, launch, true);
+    forecast = subject.forecast(launch, true);
     hazards.summary.known = forecast.estimates;
   }
-  explain_time(*forecast.profile, forecast.totals.cost, hazards);
+  explain_time(forecast, forecast.profile.value(), hazards);
   return hazards;
 }
 

@@ -26,7 +26,7 @@ std::vector<Holder> largest_holders(const sass::Code& code, const sass::Liveness
 }
 
 HazardSite site_of_hazard(const Hazard& found) {
-  return {found.cause, found.weight, found.detail, found.locations};
+  return {found.cause, found.weight, found.detail, found.locations, found.advice};
 }
 
 } // namespace

@@ -5,8 +5,8 @@
 
 #include <span>
 
-// What in a kernel's machine code makes it slow or fast, and what changed between two builds. This is the
-// folder's only public header, and all of it is pure. docs/hazards.md explains the causes and the weighing.
+// What in a kernel's machine code makes it slow or fast, and what changed between two builds. All of it is
+// pure. docs/hazards.md explains the causes and the weighing.
 
 namespace kb::sass {
 struct Code;

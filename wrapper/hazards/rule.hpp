@@ -2,7 +2,7 @@
 
 #include "hazards/hazards.hpp"
 #include "timing/assumptions.hpp"
-#include "timing/profile.hpp"
+#include "timing/estimate.hpp"
 
 // To add a cause: write a file in causes/ that defines its rule, name it in rules.cpp, describe it in
 // docs/hazards.md, and raise k_version.
@@ -36,7 +36,7 @@ inline Cost avoidable_wait(const Site& site) {
 
 /// What one more wait for memory would cost.
 inline Cost wait_for_memory(const Profile& profile) {
-  return {.waiting = measured::k_dram_latency / profile.resident_warps};
+  return {.waiting = measured::k_dram_latency / profile.setting.resident_warps};
 }
 
 /// One line about a place. A "{}" in the text stands for the name if there is one, and else for the number.
@@ -69,9 +69,17 @@ struct Tally {
   }
 };
 
+/// A cure that was worked out for one kernel, with the model's time once it is made.
+struct WorkedCure {
+  std::string text;
+  double time = 0;
+};
+
 struct Rule {
   Cause cause;
   void (*find)(const Profile&, Tally&);
+  /// Of a hazard: the best of the cures that can be computed and tried, if any applies.
+  std::optional<WorkedCure> (*work_out)(const Profile&, const Demand&) = nullptr;
   /// Of an asset: its loss explains the hazards that come with it, and so is named first.
   bool is_decisive = false;
   /// Of a hazard: it is in the instructions themselves, so that every version of the model finds it.

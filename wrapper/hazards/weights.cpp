@@ -22,6 +22,14 @@ int asset_weight(const Cost& total, const Tally& tally) {
 
 } // namespace
 
+Cost without(const Cost& total, const Cost& savings) {
+  Cost cured = excess(total, savings);
+  cured.issue = std::max(cured.issue, total.issue * k_least_remaining_issue);
+  // Instructions that go take their share of the integer units with them.
+  cured.integer = std::min(cured.integer, cured.issue * measured::k_integer / measured::k_issue);
+  return cured;
+}
+
 std::vector<int> weigh(const Cost& total, std::span<const Tally> tallies) {
   const std::span<const Cause> table = causes();
   const auto is_hazard = [&](std::size_t rule) { return table[rule].kind == Kind::hazard; };
@@ -31,10 +39,7 @@ std::vector<int> weigh(const Cost& total, std::span<const Tally> tallies) {
       all_savings += tallies[rule].total;
     }
   }
-  Cost cured = excess(total, all_savings);
-  cured.issue = std::max(cured.issue, total.issue * k_least_remaining_issue);
-  // Instructions that go take their share of the integer units with them.
-  cured.integer = std::min(cured.integer, cured.issue * measured::k_integer / measured::k_issue);
+  const Cost cured = without(total, all_savings);
 
   // Two hazards can each hide the other, so that to cure one alone saves nothing. So what curing all would
   // save is shared out by what each would add to the cured kernel.

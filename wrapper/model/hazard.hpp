@@ -6,7 +6,7 @@
 #include <string_view>
 
 // A hazard is something slow that a kernel does. An asset is something fast that it has and can lose.
-// Both are named by the key of their cause; hazards/causes.hpp has the table.
+// Both are named by the key of their cause; hazards/rules.cpp has the table.
 
 namespace kb {
 
@@ -20,6 +20,7 @@ struct Hazard {
   std::string function;            ///< The symbol that holds that place: the kernel's or a callee's.
   std::uint64_t offset = 0;        ///< Of that place, in bytes from the start of its section.
   std::vector<Location> locations; ///< Up to three, heaviest first; none if the code has no lines.
+  Advice advice;
 
   bool operator==(const Hazard&) const = default;
 };

@@ -66,12 +66,22 @@ struct Holder {
   bool operator==(const Holder&) const = default;
 };
 
+/// What the model expects of curing a hazard.
+struct Advice {
+  std::int64_t saving = 0; ///< In per cent of the kernel's time; zero if it is not worth advising.
+  std::string unless;      ///< What would undo the saving, if it rests on a guess: "its strides are 1".
+  std::string cure;        ///< One that was worked out for this code and tried in the model; often empty.
+
+  bool operator==(const Advice&) const = default;
+};
+
 /// Where a kernel has a hazard or an asset.
 struct HazardSite {
   std::string cause;
   std::int64_t weight = 0;
   std::string detail;
   std::vector<Location> locations; ///< Heaviest first; none if the code has no lines.
+  Advice advice;
 
   bool operator==(const HazardSite&) const = default;
 };

@@ -247,6 +247,9 @@ struct Instruction {
 
   bool known() const { return operation != Operation::unknown; }
   bool guarded() const { return guard.kind != Operand::Kind::none; }
+  bool is_atomic() const { return operation == Operation::atomic || operation == Operation::reduction; }
+  /// The cycles before its warp can issue the next one.
+  int issue_cycles() const { return schedule.stall > 1 ? schedule.stall : 1; }
 };
 
 /// The 16x8x16 products in a multiplication from tensor memory, whose shape is a run-time word.

@@ -23,7 +23,8 @@ void write_hazard_site(JsonWriter& json, const HazardSite& site) {
   for (const Location& place : site.locations) {
     write_place(json.begin_object(), place).end_object();
   }
-  json.end_array().end_object();
+  json.end_array().key("saving").number(site.advice.saving).key("unless").text_or_null(site.advice.unless);
+  json.key("cure").text_or_null(site.advice.cure).end_object();
 }
 
 HazardSite read_hazard_site(JsonValue value) {
@@ -31,6 +32,10 @@ HazardSite read_hazard_site(JsonValue value) {
                   .weight = value["weight"].count(k_max_figure).value_or(0),
                   .detail = std::string(value["detail"].text())};
   value["locations"].for_each([&](JsonValue place) { site.locations.push_back(read_place(place)); });
+  // In a report that has no savings, the weight is the nearest thing to one.
+  site.advice = {.saving = value["saving"].count(k_max_figure).value_or(site.weight),
+                 .unless = std::string(value["unless"].text()),
+                 .cure = std::string(value["cure"].text())};
   return site;
 }
 

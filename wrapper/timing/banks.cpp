@@ -7,7 +7,6 @@ namespace kb::timing {
 namespace {
 
 constexpr unsigned k_banks = 32;
-constexpr unsigned k_row_bytes = 128;
 
 struct Conflict {
   unsigned ways = 0;
@@ -24,7 +23,7 @@ Conflict conflict_among(const Addresses& addresses, Mask lanes, unsigned width) 
   for (Mask rest = lanes; rest != 0; rest &= rest - 1) {
     const int lane = std::countr_zero(rest);
     const std::uint64_t element = addresses[lane] >> shift;
-    const std::size_t group = element & ((k_row_bytes >> shift) - 1);
+    const std::size_t group = element & ((k_bank_row >> shift) - 1);
     // Addresses mostly rise from lane to lane, and then there is no need to search.
     Mask earlier = element > highest ? 0 : served[group];
     highest = std::max(highest, element);
@@ -65,7 +64,7 @@ BankUse use_of_banks(const Addresses& addresses, Mask lanes, unsigned bytes) {
   const Conflict whole = conflict_among(addresses, lanes & k_all_lanes, width);
   // Wide accesses are served a half or a quarter of the warp at a time, but two such parts go together if
   // they want the same few elements.
-  const unsigned together = k_row_bytes / width;
+  const unsigned together = k_bank_row / width;
   const double least_parts = std::max(width / 8, 1U);
   if (width == 4 || whole.elements <= k_lanes / 2) {
     const unsigned rows = (whole.elements + together - 1) / together;
@@ -78,6 +77,11 @@ BankUse use_of_banks(const Addresses& addresses, Mask lanes, unsigned bytes) {
     use.least += std::min(ways, 1U);
   }
   return use;
+}
+
+BankUse use_of_banks(const Addresses& addresses, Mask lanes, const sass::Memory& memory) {
+  return memory.is_matrix ? use_of_banks(addresses, (Mask{1} << 2 * memory.bytes) - 1, 16)
+                          : use_of_banks(addresses, lanes, memory.bytes);
 }
 
 double most_in_one_bank(const Addresses& addresses, Mask lanes) {

@@ -6,8 +6,6 @@
 
 namespace kb::timing {
 
-using Addresses = std::array<std::uint64_t, k_width>;
-
 struct BankUse {
   double cycles = 0;
   double least = 0; ///< If no two different words were in one bank.
@@ -15,6 +13,8 @@ struct BankUse {
 
 /// Of loads or stores of `bytes` for each of those lanes.
 BankUse use_of_banks(const Addresses& addresses, Mask lanes, unsigned bytes);
+/// The same for an access to shared memory, which may move a matrix.
+BankUse use_of_banks(const Addresses& addresses, Mask lanes, const sass::Memory& memory);
 
 /// The most lanes whose addresses are in one bank, as atomics serve them one after another.
 double most_in_one_bank(const Addresses& addresses, Mask lanes);

@@ -27,17 +27,68 @@ Extent guess_block(const Outline& outline, std::int64_t threads) {
 
 Setting usual_setting(const Outline& outline, const Demand& demand, const KernelLaunch& launch) {
   Setting setting = {.grid = launch.grid,
+                     .is_shape_known = is_shape_known(launch),
                      .is_grid_known = launch.grid[0] != 0,
                      .arguments = launch.arguments,
                      .size = assumed::k_usual_size};
   const std::int64_t threads =
       launch.block[0] != 0 ? volume(launch.block) : demand.launch_bound.value_or(assumed::k_block_threads);
-  setting.block = is_shape_known(launch) ? launch.block
+  setting.block = setting.is_shape_known ? launch.block
                                          : guess_block(outline, std::clamp<std::int64_t>(threads, 1, 1024));
   for (std::size_t axis = 0; axis < 3 && !setting.is_grid_known; ++axis) {
     setting.grid[axis] = outline.reads_block[axis] ? assumed::k_grid_extent : 1;
   }
   return setting;
+}
+
+/// On the multiprocessor that gets the most.
+double blocks_of_busiest(const Outline& outline, const Setting& setting) {
+  return std::ceil(setting.blocks() / machine_for(outline.code.arch).board.multiprocessors);
+}
+
+double resident_warps(const Outline& outline, Demand demand, const Setting& setting) {
+  demand.arch = machine_for(outline.code.arch).arch;
+  demand.block_size = volume(setting.block);
+  demand.launch_bound.reset();
+  auto blocks = static_cast<double>(std::max<std::int64_t>(occupancy(demand).blocks_per_sm, 1));
+  blocks = setting.is_grid_known ? std::min(blocks, blocks_of_busiest(outline, setting)) : blocks;
+  return blocks * static_cast<double>(setting.warps());
+}
+
+/// Runs the block's first warp, and two more if others go another way.
+std::vector<Sample> sample_warps(const Outline& outline, const Demand& demand, Setting& setting,
+                                 bool sees_all) {
+  setting.resident_warps = resident_warps(outline, demand, setting);
+  std::vector<Sample> samples;
+  samples.push_back({run_warp(outline, setting, 0, sees_all)});
+  const std::int64_t warps = setting.warps();
+  if (samples[0].trace.differs_by_warp && warps > 1) {
+    const auto count = static_cast<double>(warps);
+    const std::int64_t upper_half = warps - warps / 2;
+    samples[0].share = 1 / count;
+    samples.push_back(
+        {run_warp(outline, setting, warps - 1 - warps / 4, false), static_cast<double>(upper_half) / count});
+    if (const std::int64_t rest = warps - upper_half - 1; rest > 0) {
+      samples.push_back({run_warp(outline, setting, warps / 4, false), static_cast<double>(rest) / count});
+    }
+  }
+  const bool has_worked =
+      std::ranges::any_of(samples, [](const Sample& each) { return each.trace.has_written; });
+  if (!has_worked && !setting.is_eager) {
+    setting.is_eager = true;
+    return sample_warps(outline, demand, setting, sees_all);
+  }
+  return samples;
+}
+
+Estimate estimate_of(Guess guess, const Outline& outline, const Setting& setting, Totals totals) {
+  const double warps = setting.is_grid_known ? setting.blocks() * static_cast<double>(setting.warps()) : 1;
+  // The few sums of a reduction say nothing of how much it has summed.
+  if (totals.bytes_out < assumed::k_least_telling_bytes && totals.bytes_in > totals.bytes_out) {
+    totals.bytes_out = 0;
+  }
+  return Estimate::rounded(guess, time_of(outline, setting, totals.cost), totals.bytes_in * warps,
+                           totals.bytes_out * warps);
 }
 
 class Forecaster {
@@ -50,79 +101,35 @@ public:
 
   Forecast run(bool wants_profile) {
     Setting usual = usual_setting(m_outline, m_demand, m_launch);
-    std::vector<Sample> samples = sample(usual, wants_profile);
+    std::vector<Sample> samples = sample_warps(m_outline, m_demand, usual, wants_profile);
     if (learn_from(samples, usual)) {
-      samples = sample(usual, wants_profile);
+      samples = sample_warps(m_outline, m_demand, usual, wants_profile);
     }
-    Forecast result = {.totals = totals_of(m_outline, usual, samples),
-                       .resident_warps = usual.resident_warps};
-    result.estimates.push_back(estimate_of(Guess::usual, usual, result.totals));
-    if (wants_profile) {
-      result.profile = profile_of(m_outline, usual, samples);
-    }
-    const auto add = [&](const Estimate& estimate) {
-      if (!estimate.is_like(result.estimates[0])) {
+    Forecast result = {.demand = m_demand, .setting = usual};
+    Totals totals = wants_profile ? result.profile.emplace(profile_of(m_outline, usual, samples)).totals
+                                  : totals_of(m_outline, usual, samples);
+    result.estimates.push_back(estimate_of(Guess::usual, m_outline, usual, totals));
+    const auto add_if_it_differs = [&](const Estimate& estimate) {
+      const bool differs = !estimate.is_like(result.estimates[0]);
+      if (differs) {
         result.estimates.push_back(estimate);
       }
+      return differs;
     };
     for (auto& [guess, setting] : other_guesses(usual, samples[0].trace.roles)) {
-      const std::vector<Sample> others = sample(setting, false);
-      add(estimate_of(guess, setting, totals_of(m_outline, setting, others)));
+      const std::vector<Sample> others = sample_warps(m_outline, m_demand, setting, false);
+      if (add_if_it_differs(estimate_of(guess, m_outline, setting, totals_of(m_outline, setting, others)))) {
+        result.other_settings.emplace_back(guess, setting);
+      }
     }
     if (!usual.is_grid_known) {
-      Totals cached = result.totals;
-      cached.cost.dram = 0;
-      add(estimate_of(Guess::cached, usual, cached));
+      totals.cost.dram = 0;
+      add_if_it_differs(estimate_of(Guess::cached, m_outline, usual, totals));
     }
     return result;
   }
 
 private:
-  /// On the multiprocessor that gets the most.
-  double blocks_of_busiest(const Setting& setting) const {
-    return std::ceil(grid_blocks(setting) / m_board.multiprocessors);
-  }
-
-  static double grid_blocks(const Setting& setting) {
-    return static_cast<double>(setting.grid[0]) * static_cast<double>(setting.grid[1] * setting.grid[2]);
-  }
-
-  double resident_warps(const Setting& setting) const {
-    Demand demand = m_demand;
-    demand.arch = machine_for(m_outline.code.arch).arch;
-    demand.block_size = volume(setting.block);
-    demand.launch_bound.reset();
-    auto blocks = static_cast<double>(std::max<std::int64_t>(occupancy(demand).blocks_per_sm, 1));
-    blocks = setting.is_grid_known ? std::min(blocks, blocks_of_busiest(setting)) : blocks;
-    return blocks * static_cast<double>(setting.warps());
-  }
-
-  /// Runs the block's first warp, and two more if others go another way.
-  std::vector<Sample> sample(Setting& setting, bool sees_all) const {
-    setting.resident_warps = resident_warps(setting);
-    std::vector<Sample> samples;
-    samples.push_back({run_warp(m_outline, setting, 0, sees_all)});
-    const std::int64_t warps = setting.warps();
-    if (samples[0].trace.differs_by_warp && warps > 1) {
-      const auto count = static_cast<double>(warps);
-      const std::int64_t upper_half = warps - warps / 2;
-      samples[0].share = 1 / count;
-      samples.push_back({run_warp(m_outline, setting, warps - 1 - warps / 4, false),
-                         static_cast<double>(upper_half) / count});
-      if (const std::int64_t rest = warps - upper_half - 1; rest > 0) {
-        samples.push_back(
-            {run_warp(m_outline, setting, warps / 4, false), static_cast<double>(rest) / count});
-      }
-    }
-    const bool has_worked =
-        std::ranges::any_of(samples, [](const Sample& each) { return each.trace.has_written; });
-    if (!has_worked && !setting.is_eager) {
-      setting.is_eager = true;
-      return sample(setting, sees_all);
-    }
-    return samples;
-  }
-
   /// Mends the setting by what a first run has shown. Returns whether it changed.
   bool learn_from(const std::vector<Sample>& samples, Setting& setting) {
     const Trace& trace = samples[0].trace;
@@ -142,11 +149,11 @@ private:
     if (setting.is_grid_known) {
       const Totals totals = totals_of(m_outline, setting, samples);
       const double bytes =
-          (totals.bytes_in + totals.bytes_out) * grid_blocks(setting) * static_cast<double>(setting.warps());
+          (totals.bytes_in + totals.bytes_out) * setting.blocks() * static_cast<double>(setting.warps());
       setting.is_warm = bytes < m_board.l2_bytes() * assumed::k_l2_share;
     }
-    const bool has_changed =
-        setting.zeros != 0 || setting.is_warm || resident_warps(setting) != setting.resident_warps;
+    const bool has_changed = setting.zeros != 0 || setting.is_warm ||
+                             resident_warps(m_outline, m_demand, setting) != setting.resident_warps;
     setting.is_eager &= !has_changed;
     return has_changed;
   }
@@ -167,30 +174,10 @@ private:
       plain.zeros |= options;
       plain.has_modes = false;
     }
-    if (!is_shape_known(m_launch) && m_outline.reads_thread[1]) {
+    if (!usual.is_shape_known && m_outline.reads_thread[1]) {
       add(Guess::tall_block).block = {1, volume(usual.block), 1};
     }
     return guesses;
-  }
-
-  Estimate estimate_of(Guess guess, const Setting& setting, Totals totals) const {
-    double warps = 1;
-    double cycles = totals.cost.cycles();
-    if (setting.is_grid_known) {
-      const double busiest = blocks_of_busiest(setting);
-      // The idle multiprocessors leave their part of the second cache and of memory to the others.
-      const double load = grid_blocks(setting) / m_board.multiprocessors / busiest;
-      for (double Cost::*shared : {&Cost::l2, &Cost::dram, &Cost::stall}) {
-        totals.cost.*shared *= load;
-      }
-      warps = grid_blocks(setting) * static_cast<double>(setting.warps());
-      cycles = totals.cost.cycles() * busiest * static_cast<double>(setting.warps()) + measured::k_launch;
-    }
-    // The few sums of a reduction say nothing of how much it has summed.
-    if (totals.bytes_out < assumed::k_least_telling_bytes && totals.bytes_in > totals.bytes_out) {
-      totals.bytes_out = 0;
-    }
-    return Estimate::rounded(guess, cycles, totals.bytes_in * warps, totals.bytes_out * warps);
   }
 
   const Outline& m_outline;
@@ -204,6 +191,24 @@ private:
 Forecast forecast(const Outline& outline, const Demand& demand, const KernelLaunch& launch,
                   bool wants_profile) {
   return Forecaster(outline, demand, launch).run(wants_profile);
+}
+
+Profile profile_under(const Outline& outline, const Demand& demand, Setting setting) {
+  const std::vector<Sample> samples = sample_warps(outline, demand, setting, true);
+  return profile_of(outline, setting, samples);
+}
+
+double time_of(const Outline& outline, const Setting& setting, Cost cost) {
+  if (!setting.is_grid_known) {
+    return cost.cycles();
+  }
+  const double busiest = blocks_of_busiest(outline, setting);
+  // The idle multiprocessors leave their part of the L2 cache and of memory to the others.
+  const double load = setting.blocks() / machine_for(outline.code.arch).board.multiprocessors / busiest;
+  for (double Cost::*shared : {&Cost::l2, &Cost::dram, &Cost::stall}) {
+    cost.*shared *= load;
+  }
+  return cost.cycles() * busiest * static_cast<double>(setting.warps()) + measured::k_launch;
 }
 
 } // namespace kb::timing

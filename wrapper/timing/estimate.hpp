@@ -10,14 +10,21 @@ namespace kb::timing {
 
 struct Forecast {
   std::vector<Estimate> estimates; ///< Guess::usual, then each other guess that makes a difference.
-  Totals totals;                   ///< These are under the first.
-  double resident_warps = 0;
+  Demand demand;                   ///< With the dynamic shared memory that was given, or seen in use.
+  Setting setting;                 ///< This and the profile are of the first guess.
   std::optional<Profile> profile;
+  std::vector<std::pair<Guess, Setting>> other_settings; ///< Of the estimates that took a run of their own.
 };
 
 /// `demand` has the kernel's resources; its block size and dynamic shared memory are not read. What `launch`
 /// leaves out is guessed.
 Forecast forecast(const Outline& outline, const Demand& demand, const KernelLaunch& launch,
                   bool wants_profile);
+
+/// Runs the kernel once more, under a setting that comes from a forecast with that demand.
+Profile profile_under(const Outline& outline, const Demand& demand, Setting setting);
+
+/// The cycles of the whole launch if its grid is known, else those of one warp, when a warp costs that much.
+double time_of(const Outline& outline, const Setting& setting, Cost cost);
 
 } // namespace kb::timing

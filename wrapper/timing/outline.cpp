@@ -8,12 +8,21 @@ namespace kb::timing {
 
 namespace {
 
+void note_constant(unsigned bank, std::uint32_t offset, std::uint32_t words, Outline& outline) {
+  const std::uint32_t first = (offset - sass::offset_of_extents(outline.code.arch)) / 4;
+  for (std::uint32_t axis = first; bank == 0 && axis < std::min(first + words, 3U); ++axis) {
+    outline.reads_block_size[axis] = true;
+  }
+}
+
 void note_operand(const Operand& operand, Outline& outline) {
   const std::size_t end = operand.value + operand.count;
   if (operand.kind == Operand::Kind::reg) {
     outline.registers = std::max(outline.registers, end);
   } else if (operand.kind == Operand::Kind::uniform_reg) {
     outline.uniform_registers = std::max(outline.uniform_registers, end);
+  } else if (operand.kind == Operand::Kind::constant) {
+    note_constant(operand.bank, operand.value, operand.count, outline);
   } else if (operand.kind == Operand::Kind::special) {
     for (std::uint32_t axis = 0; axis < 3; ++axis) {
       outline.reads_thread[axis] |=
@@ -75,6 +84,9 @@ void add_function(const sass::Function& function, Outline& outline) {
     const auto note = [&](const Operand& operand) { note_operand(operand, outline); };
     std::ranges::for_each(instruction.results, note);
     sass::for_each_input(instruction, note);
+    if (const sass::Memory& memory = instruction.memory; memory.space == Space::constant) {
+      note_constant(memory.bank, static_cast<std::uint32_t>(memory.offset), memory.bytes / 4U, outline);
+    }
   }
   const sass::Flow& flow = function.flow;
   outline.loops.resize(own.first_loop + flow.loops.size());

@@ -52,6 +52,7 @@ struct Outline {
   std::size_t uniform_registers = 0;
   std::array<bool, 3> reads_thread{}; ///< x, y and z.
   std::array<bool, 3> reads_block{};
+  std::array<bool, 3> reads_block_size{};
 };
 
 } // namespace kb::timing

@@ -23,10 +23,6 @@ struct Counts {
   double mean_life = 0;
 };
 
-double stall_of(const Instruction& instruction) {
-  return std::max<int>(instruction.schedule.stall, 1);
-}
-
 Counts count_steps(const Outline& outline, std::span<const Sample> samples) {
   Counts counts = {std::vector<Count>(outline.instructions.size())};
   for (const auto& [trace, share] : samples) {
@@ -39,7 +35,7 @@ Counts count_steps(const Outline& outline, std::span<const Sample> samples) {
       count.sizes += issued * step.effect * step.size;
       count.lanes += issued * step.lanes;
       counts.sites[step.awaited == k_none ? step.site : step.awaited].waited_for += issued * step.wait;
-      life += step.runs * (step.wait + stall_of(*outline.instructions[step.site]));
+      life += step.runs * (step.wait + outline.instructions[step.site]->issue_cycles());
     }
     counts.longest_life = std::max(counts.longest_life, life);
     counts.mean_life += life * share;
@@ -81,7 +77,7 @@ void for_each_cost(const Outline& outline, const Setting& setting, std::span<con
       // A false guard saves all but the slot.
       cost.issue =
           std::max(cost.issue, count.issued * (is_fetched ? measured::k_fetched_issue : measured::k_issue));
-      cost.waiting = (count.waited_for + count.issued * stall_of(instruction)) * waiting_share;
+      cost.waiting = (count.waited_for + count.issued * instruction.issue_cycles()) * waiting_share;
       cost.stall = instruction.spans_blocks ? assumed::k_fence_stall * count.runs : 0;
       if (instruction.operation == Operation::call) {
         cost += cost_behind(call_at(function, at)) * count.runs;
@@ -91,10 +87,25 @@ void for_each_cost(const Outline& outline, const Setting& setting, std::span<con
   }
 }
 
+Totals totals_besides_instructions(const Setting& setting, std::span<const Sample> samples) {
+  // How many blocks there are to start is part of the launch, and a bound on their size does not say.
+  const std::int64_t warps = setting.is_grid_known ? setting.warps() : assumed::k_block_threads / 32;
+  Totals totals = {.cost = {.launch = measured::k_block_start / static_cast<double>(warps)}};
+  for (const auto& [trace, share] : samples) {
+    for (const Touch& touch : trace.touches) {
+      totals.cost += touch.outcome.cost * (touch.runs * share);
+      totals.bytes_in += touch.outcome.bytes_in * touch.runs * share;
+      totals.bytes_out += touch.outcome.bytes_out * touch.runs * share;
+    }
+  }
+  return totals;
+}
+
 void add_accesses(std::span<const Sample> samples, Profile& profile) {
   std::vector<Access*> access_of(profile.sites.size());
   std::vector<double> most_runs(profile.sites.size());
   for (const auto& [trace, share] : samples) {
+    std::ranges::copy(trace.shared_uses, std::back_inserter(profile.shared_uses));
     for (const auto& [number, runs, outcome] : trace.touches) {
       const Index place = profile.site_of[number];
       Site& site = profile.sites[place];
@@ -139,18 +150,9 @@ const sass::Call* Profile::call_of(const Site& site) const {
 }
 
 Totals totals_of(const Outline& outline, const Setting& setting, std::span<const Sample> samples) {
-  // How many blocks there are to start is part of the launch, and a bound on their size does not say.
-  const std::int64_t warps = setting.is_grid_known ? setting.warps() : assumed::k_block_threads / 32;
-  Totals totals = {.cost = {.launch = measured::k_block_start / static_cast<double>(warps)}};
+  Totals totals = totals_besides_instructions(setting, samples);
   for_each_cost(outline, setting, samples,
                 [&](Index, Index, Index, const Count&, const Cost& cost) { totals.cost += cost; });
-  for (const auto& [trace, share] : samples) {
-    for (const Touch& touch : trace.touches) {
-      totals.cost += touch.outcome.cost * (touch.runs * share);
-      totals.bytes_in += touch.outcome.bytes_in * touch.runs * share;
-      totals.bytes_out += touch.outcome.bytes_out * touch.runs * share;
-    }
-  }
   return totals;
 }
 
@@ -159,8 +161,8 @@ Profile profile_of(const Outline& outline, const Setting& setting, std::span<con
   Profile profile;
   profile.outline = &outline;
   profile.rates = &machine_for(outline.code.arch).rates;
-  profile.warps_a_block = static_cast<double>(setting.warps());
-  profile.resident_warps = setting.resident_warps;
+  profile.setting = setting;
+  profile.totals = totals_besides_instructions(setting, samples);
   profile.is_recursive = first.is_recursive;
   profile.site_of.assign(outline.instructions.size(), k_none);
   profile.sites.reserve(outline.instructions.size());
@@ -176,6 +178,7 @@ Profile profile_of(const Outline& outline, const Setting& setting, std::span<con
           return std::pair(sample.trace.notes[number].is_cold, sample.trace.notes[number].is_optional);
         };
         const Index loop = outline.code.functions[function].flow.loop_of(at);
+        profile.totals.cost += cost;
         profile.site_of[number] = static_cast<Index>(profile.sites.size());
         profile.sites.push_back({std::ranges::min_element(samples, {}, rarity)->trace.notes[number],
                                  outline.instructions[number], function, at,

@@ -29,7 +29,7 @@ struct Site : Notes {
   bool is(Category category) const { return instruction->category == category; }
   bool is_in(Space space) const { return instruction->memory.space == space; }
   bool loads_or_stores() const { return is(Operation::load) || is(Operation::store); }
-  bool is_atomic() const { return is(Operation::atomic) || is(Operation::reduction); }
+  bool is_atomic() const { return instruction->is_atomic(); }
   bool converts_doubles() const {
     return instruction->from == sass::Type::f64 || instruction->to == sass::Type::f64;
   }
@@ -54,16 +54,23 @@ struct Totals {
 struct Profile {
   const Outline* outline = nullptr;
   const Rates* rates = nullptr;
-  double warps_a_block = 0;
-  double resident_warps = 0;
+  Setting setting;
+  Totals totals;
   std::vector<Site> sites;    ///< Those that were seen, in the order of the code.
   std::vector<Index> site_of; ///< By the outline's numbers; k_none for the others.
   std::vector<Loop> loops;
   std::vector<bool> is_recursive; ///< For each function.
   std::deque<Access> accesses;
   std::vector<std::reference_wrapper<const Site>> memory_sites; ///< Those that have an access.
+  std::vector<SharedUse> shared_uses;
 
   const sass::Function& function_of(const Site& site) const { return outline->code.functions[site.function]; }
+  /// The outline's number for it.
+  Index number_of(const Site& site) const { return outline->functions[site.function].first_site + site.at; }
+  /// By the outline's number; null if it was not seen.
+  const Site* find(Index number) const {
+    return number == k_none || site_of[number] == k_none ? nullptr : &sites[site_of[number]];
+  }
   const Site* site_at(Index function, Index at) const {
     return find(outline->functions[function].first_site + at);
   }
@@ -76,11 +83,6 @@ struct Profile {
   const sass::Call* call_of(const Site& site) const;
   /// Null outside loops.
   const Loop* loop_of(const Site& site) const { return site.loop == k_none ? nullptr : &loops[site.loop]; }
-
-private:
-  const Site* find(Index number) const {
-    return number == k_none || site_of[number] == k_none ? nullptr : &sites[site_of[number]];
-  }
 };
 
 /// One warp's run, and the share of the block's warps that it stands for.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/launch.hpp"
-#include "timing/value.hpp"
+#include "timing/rewrite.hpp"
 
 namespace kb::timing {
 
@@ -9,6 +9,7 @@ namespace kb::timing {
 struct Setting {
   Extent block{};
   Extent grid{};
+  bool is_shape_known = false; ///< Of the block.
   bool is_grid_known = false;
   ArgumentValues arguments; ///< Those that are known.
   double resident_warps = 0;
@@ -22,7 +23,10 @@ struct Setting {
   /// Takes both ways at each branch on a guess, for a kernel that would otherwise do nothing.
   bool is_eager = false;
 
+  Rewrite rewrite;
+
   std::int64_t warps() const { return (volume(block) + 31) / 32; }
+  double blocks() const { return static_cast<double>(grid[0]) * static_cast<double>(grid[1] * grid[2]); }
 };
 
 /// What a run has seen the kernel do with the words that were guessed.

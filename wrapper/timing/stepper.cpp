@@ -132,15 +132,41 @@ double Stepper::access(const Instruction& instruction, Step& step, Mask lanes) {
          Traffic(warp.setting(), machine_for(m_outline.code.arch), m_outline.reads_block).serve(request)});
     return 0;
   }
-  note_access(request, notes);
-  const Outcome& outcome = trace.touches.emplace_back(Touch{step.site, runs, traffic.serve(request)}).outcome;
+  note_access(request, step.site);
+  const Outcome& outcome =
+      trace.touches.emplace_back(Touch{step.site, runs, serve(request, step.site)}).outcome;
   if (outcome.latency > measured::k_l2_latency && instruction.operation == Operation::load) {
     m_bytes_in_flight += static_cast<float>(memory.bytes);
   }
   return outcome.latency;
 }
 
-void Stepper::note_access(const Request& request, Notes& notes) {
+/// As the setting's rewrite would have it.
+Outcome Stepper::serve(const Request& request, Index site) {
+  const auto& [layout, widths, swaps_axes] = warp.setting().rewrite;
+  if (layout && request.instruction.memory.space == Space::shared && layout->holds(request.addresses[0])) {
+    Request moved = request;
+    moved.addresses = layout->applied_to(request.addresses);
+    Outcome outcome = traffic.serve(moved);
+    outcome.cost += integer_slots(layout->piece == 0 ? 0 : 1);
+    return outcome;
+  }
+  const auto width = widths.find(site);
+  if (width == widths.end()) {
+    return traffic.serve(request);
+  }
+  if (width->second == 0) {
+    return {.cost = slots(-1), .latency = std::max(m_widened_ready - m_clock, 0.0)};
+  }
+  Instruction wide = request.instruction;
+  wide.memory.bytes = width->second;
+  const Outcome outcome = traffic.serve({wide, request.addresses, request.lanes, request.base, request.pass});
+  m_widened_ready = m_clock + outcome.latency;
+  return outcome;
+}
+
+void Stepper::note_access(const Request& request, Index site) {
+  Notes& notes = trace.notes[site];
   const Operation operation = request.instruction.operation;
   const Space space = request.instruction.memory.space;
   const Use use = {operation, space, request.base.buffers, request.addresses[0],
@@ -151,9 +177,13 @@ void Stepper::note_access(const Request& request, Notes& notes) {
   }
   m_recent.push_back(use);
   if (m_follows_a_pass && notes.last_pass + 1 == m_pass) {
-    notes.is_invariant = notes.last_address == use.first + use.last;
+    notes.is_invariant = notes.first_lane == use.first && notes.last_lane == use.last;
   }
-  notes.last_address = use.first + use.last;
+  if (space == Space::shared && notes.last_pass == 0) {
+    trace.shared_uses.push_back({site, request.lanes, request.addresses});
+  }
+  notes.first_lane = use.first;
+  notes.last_lane = use.last;
   notes.last_pass = m_pass;
 
   const bool is_outside = space == Space::global || space == Space::generic || space == Space::texture;
@@ -253,7 +283,7 @@ void Stepper::wait_after(const Instruction& instruction, Step& step, double late
     Scoreboard& scoreboard = m_scoreboards[instruction.schedule.announces];
     scoreboard = ready > scoreboard.ready ? Scoreboard{ready, step.site} : scoreboard;
   }
-  m_clock += std::max<int>(instruction.schedule.stall, 1);
+  m_clock += instruction.issue_cycles();
 }
 
 } // namespace kb::timing

@@ -50,7 +50,8 @@ private:
 
   Request request_of(const Instruction& instruction, Mask lanes);
   double access(const Instruction& instruction, Step& step, Mask lanes);
-  void note_access(const Request& request, Notes& notes);
+  Outcome serve(const Request& request, Index site);
+  void note_access(const Request& request, Index site);
   void move_data(const Request& request, const Inputs& inputs);
   void wait_for(const Scoreboard& scoreboard, Step& step);
   void wait_before(const Instruction& instruction, Step& step);
@@ -68,6 +69,7 @@ private:
   Scoreboard m_open_copies;
   std::vector<Scoreboard> m_copy_groups;
   float m_bytes_in_flight = 0;
+  double m_widened_ready = 0; ///< When the last access that a rewrite has widened is done.
 };
 
 } // namespace kb::timing

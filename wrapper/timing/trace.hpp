@@ -31,11 +31,19 @@ struct Touch {
   Outcome outcome;
 };
 
+/// Where one access to shared memory went.
+struct SharedUse {
+  Index site = 0;
+  Mask lanes = 0;
+  Addresses addresses;
+};
+
 /// What is noted of a site besides its costs.
 struct Notes {
   Inputs inputs;
   Value address;
-  std::uint64_t last_address = 0;
+  std::uint64_t first_lane = 0; ///< Its address in the latest run.
+  std::uint64_t last_lane = 0;
   std::uint32_t last_pass = 0;
   float batch_bytes = 0;     ///< Of a load that was waited for: a lane's bytes that were then on their way.
   bool is_cold = true;       ///< It is there for errors, or for extreme numbers.
@@ -53,7 +61,8 @@ struct LoopNotes {
 struct Trace {
   std::vector<Step> steps;
   std::vector<Touch> touches;
-  std::vector<Notes> notes; ///< For each site.
+  std::vector<SharedUse> shared_uses; ///< The first of each site.
+  std::vector<Notes> notes;           ///< For each site.
   std::vector<LoopNotes> loops;
   std::vector<bool> is_recursive; ///< For each function.
   ArgumentRoles roles;

@@ -181,11 +181,8 @@ void Traffic::settle_shape(Outcome& outcome) const {
 
 Outcome Traffic::serve_shared(const Request& request) const {
   const Instruction& instruction = request.instruction;
-  const unsigned bytes = instruction.memory.bytes;
-  BankUse use = instruction.memory.is_matrix ? use_of_banks(request.addresses, (Mask{1} << 2 * bytes) - 1, 16)
-                                             : use_of_banks(request.addresses, request.lanes, bytes);
-  const bool is_atomic =
-      instruction.operation == Operation::atomic || instruction.operation == Operation::reduction;
+  BankUse use = use_of_banks(request.addresses, request.lanes, instruction.memory);
+  const bool is_atomic = instruction.is_atomic();
   // An atomic with no source counts the lanes at each address in one step.
   if (is_atomic && instruction.sources[0].kind != Operand::Kind::none) {
     const bool retries = instruction.atomic == sass::Atomic::compare;
@@ -371,7 +368,7 @@ Outcome Traffic::serve_global(Request request) {
         std::min(misses.l2, misses.new_bytes / spread.useful_bytes * static_cast<double>(span) / k_sector);
   }
 
-  const bool is_atomic = operation == Operation::atomic || operation == Operation::reduction;
+  const bool is_atomic = request.instruction.is_atomic();
   Outcome outcome = is_atomic ? serve_atomic(request, spread) : serve_plain(request, spread, misses, shares);
   const double from_dram = m_setting.is_warm ? 0 : misses.l2 * shares.in_block * shares.in_grid;
   outcome.cost.dram = from_dram * m_dram_sector * (is_atomic ? 2 : 1);

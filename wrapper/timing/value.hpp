@@ -25,6 +25,7 @@ enum Probe : std::uint8_t { k_next_warp = k_lanes, k_far_warp, k_next_x, k_next_
 constexpr std::size_t k_width = 40;
 
 using Words = std::array<std::uint32_t, k_width>;
+using Addresses = std::array<std::uint64_t, k_width>;
 using Mask = std::uint64_t; ///< A bit for each lane and probe.
 
 constexpr Mask k_all_lanes = (Mask{1} << k_lanes) - 1;
@@ -33,6 +34,9 @@ constexpr Mask k_everyone = (Mask{1} << k_width) - 1;
 constexpr bool has(Mask mask, std::size_t lane) {
   return (mask >> lane & 1) != 0;
 }
+
+/// The bytes that the banks of shared memory give together.
+constexpr std::uint64_t k_bank_row = 128;
 
 /// A bit for each word of the kernel's parameters. Past 64 they share bits.
 using ArgumentWords = std::uint64_t;

@@ -144,15 +144,14 @@ Value Warp::special(std::uint32_t number) {
   const std::uint32_t block_axis = number - static_cast<std::uint32_t>(Special::block_x);
   const std::uint32_t lane_mask = number - static_cast<std::uint32_t>(Special::lane_mask_eq);
   const auto& [width, height, depth] = m_setting.block;
+  const Extent steps =
+      m_setting.rewrite.swaps_axes ? Extent{height, 1, width * height} : Extent{1, width, width * height};
   Words lanes{};
   for (std::size_t lane = 0; lane < k_width; ++lane) {
     const std::int64_t thread = m_thread_numbers[lane];
     const std::uint32_t own = 1U << thread % 32;
     if (thread_axis < 3) {
-      const std::int64_t index = thread_axis == 0   ? thread % width
-                                 : thread_axis == 1 ? thread / width % height
-                                                    : thread / (width * height);
-      lanes[lane] = static_cast<std::uint32_t>(index);
+      lanes[lane] = static_cast<std::uint32_t>(thread / steps[thread_axis] % m_setting.block[thread_axis]);
     } else if (block_axis < 3) {
       lanes[lane] = static_cast<std::uint32_t>(block_number(m_setting, block_axis, lane));
     } else if (lane_mask < 5) {

@@ -7,7 +7,8 @@ void find_async_copy(const Profile& profile, Tally& tally) {
   for (const Site& site : profile.sites) {
     if (site.is(Operation::copy)) {
       // One lane starts a bulk copy for the whole block, so each warp would wait in its place.
-      const double waits = site.access != nullptr ? site.runs : site.runs * profile.warps_a_block;
+      const double waits =
+          site.access != nullptr ? site.runs : site.runs * static_cast<double>(profile.setting.warps());
       // Outside a loop there is little work for the copy to overlap.
       const Cost wait = site.loop != k_none ? wait_for_memory(profile) : slots(1);
       tally.add(site, wait * waits, {.text = "{}", .name = site.instruction->mnemonic});

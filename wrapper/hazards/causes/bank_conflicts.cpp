@@ -1,4 +1,4 @@
-#include "hazards/rule.hpp"
+#include "hazards/cures/cures.hpp"
 
 namespace kb::hazards {
 namespace {
@@ -21,6 +21,7 @@ extern const Rule k_bank_conflicts_rule = {
               .title = "shared memory bank conflicts",
               .cure = "pad each row by one element, or let threadIdx.x pick the last index"},
     .find = find_bank_conflicts,
+    .work_out = cure_by_layout,
 };
 
 } // namespace kb::hazards

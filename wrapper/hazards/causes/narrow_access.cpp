@@ -1,4 +1,4 @@
-#include "hazards/rule.hpp"
+#include "hazards/cures/cures.hpp"
 
 namespace kb::hazards {
 namespace {
@@ -30,6 +30,7 @@ extern const Rule k_narrow_access_rule = {
               .title = "narrow global memory access",
               .cure = "load and store 4 to 16 bytes at once, through an aligned type such as float4"},
     .find = find_narrow_access,
+    .work_out = cure_by_alignment,
 };
 
 } // namespace kb::hazards

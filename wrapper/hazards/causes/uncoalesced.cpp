@@ -1,4 +1,4 @@
-#include "hazards/rule.hpp"
+#include "hazards/cures/cures.hpp"
 
 namespace kb::hazards {
 namespace {
@@ -31,6 +31,7 @@ extern const Rule k_uncoalesced_rule = {
          .cure =
              "let neighbouring threads use neighbouring addresses, or stage the data through shared memory"},
     .find = find_uncoalesced,
+    .work_out = cure_by_block_shape,
 };
 
 } // namespace kb::hazards
