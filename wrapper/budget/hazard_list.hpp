@@ -4,8 +4,9 @@
 
 namespace kb {
 
-/// Replaces the verdict's findings with a warning for each heavy hazard of the kernels that it judged, worst
-/// first, whether or not the baseline has it. Kernels whose hazards cannot be told come last.
+/// Replaces the verdict's findings with a warning for each hazard that is worth curing, whether or not the
+/// baseline has it. They come construct by construct, the largest saving first; then those that rest on a
+/// guess; then the kernels whose hazards cannot be told.
 void list_hazards(const Measurements& measurements, Verdict& verdict);
 
 } // namespace kb

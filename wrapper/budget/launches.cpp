@@ -143,15 +143,18 @@ std::vector<Finding> check_learnt_launches(const Kernel& kernel, const Assessmen
   return {};
 }
 
+KernelLaunch known_launch(const Kernel& kernel, const Assessment& assessment) {
+  // The model takes these from the kernel itself.
+  const std::int64_t own = kernel.triton ? kernel.triton->num_warps * 32 : kernel.launch_bound.value_or(0);
+  const bool adds_nothing = assessment.usual_launch == KernelLaunch{.block = {own, 1, 1}};
+  return adds_nothing ? KernelLaunch() : assessment.usual_launch;
+}
+
 KnownLaunches known_launches(const std::vector<Kernel>& kernels, const Verdict& verdict) {
   KnownLaunches known;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    const Kernel& kernel = kernels[i];
-    const KernelLaunch& launch = verdict.assessments[i].usual_launch;
-    // The model takes these from the kernel itself.
-    const std::int64_t own = kernel.triton ? kernel.triton->num_warps * 32 : kernel.launch_bound.value_or(0);
-    if (launch != KernelLaunch() && launch != KernelLaunch{.block = {own, 1, 1}}) {
-      known.add(kernel, launch);
+    if (const KernelLaunch launch = known_launch(kernels[i], verdict.assessments[i]); launch != KernelLaunch()) {
+      known.add(kernels[i], launch);
     }
   }
   return known;

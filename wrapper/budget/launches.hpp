@@ -18,6 +18,9 @@ void assess_launches(const Kernel& kernel, const Match* match, Figure block_size
 std::vector<Finding> check_learnt_launches(const Kernel& kernel, const Assessment& assessment,
                                            bool is_reported);
 
+/// The launch that its time is modelled at; all unknown if nothing is declared or learnt.
+KernelLaunch known_launch(const Kernel& kernel, const Assessment& assessment);
+
 /// `verdict` is about those kernels.
 KnownLaunches known_launches(const std::vector<Kernel>& kernels, const Verdict& verdict);
 

@@ -53,6 +53,7 @@ struct Finding {
 
   /// In the list of all hazards: the place in that list of the construct that it is about, from 1.
   std::size_t construct = 0;
+  bool rests_on_guess = false; ///< In that list.
 
   std::string label;     ///< Of its kernel, without the architecture.
   std::string pattern;   ///< What a suggested command calls its kernel.

@@ -1,5 +1,6 @@
 #include "explain/code_finder.hpp"
 
+#include "budget/launches.hpp"
 #include "explain/shared_spills.hpp"
 #include "explain/source_texts.hpp"
 #include "model/name.hpp"
@@ -58,9 +59,11 @@ SourceTexts read_sources(const std::vector<std::string>& paths) {
 }
 
 /// `binary` is the bytes that the code came from.
-KernelStudy study_found(const Kernel& kernel, KernelCode found, std::string_view binary,
+KernelStudy study_found(const KernelBuild& build, KernelCode found, std::string_view binary,
                         SourceTexts sources) {
-  KernelStudy study = study_kernel(kernel, std::move(found.code), std::move(sources));
+  const Kernel& kernel = *build.kernel;
+  KernelStudy study = study_kernel(kernel, std::move(found.code), std::move(sources),
+                                   known_launch(kernel, *build.assessment));
   if (!found.kernel.spill_sites.empty()) {
     study.kernel.spill_sites = std::move(found.kernel.spill_sites);
   }
@@ -152,12 +155,12 @@ void CodeFinder::localise(const CodeFile& file, KernelCode& found) const {
   }
 }
 
-KernelStudy CodeFinder::study_in(const CodeFile& file, const Kernel& kernel, KernelCode found) {
+KernelStudy CodeFinder::study_in(const CodeFile& file, const KernelBuild& build, KernelCode found) {
   localise(file, found);
   const auto is_doubtful = [&](const std::string& source) { return may_be_edited(source, file); };
   const bool had_lines = !found.code.functions.front().lines.empty();
   const bool wants_lines = !had_lines || std::ranges::any_of(source_files(found.code), is_doubtful);
-  const std::string problem = wants_lines ? take_fresh_lines(file, kernel, found) : "";
+  const std::string problem = wants_lines ? take_fresh_lines(file, *build.kernel, found) : "";
   localise(file, found);
 
   std::vector<std::string> paths = source_files(found.code);
@@ -165,7 +168,7 @@ KernelStudy CodeFinder::study_in(const CodeFile& file, const Kernel& kernel, Ker
     std::erase_if(paths, is_doubtful);
   }
   KernelStudy study =
-      study_found(kernel, std::move(found), MappedFile(file.path).bytes(), read_sources(paths));
+      study_found(build, std::move(found), MappedFile(file.path).bytes(), read_sources(paths));
   if (!problem.empty()) {
     study.remarks.push_back(had_lines
                                 ? "The source may have changed since the build, so its text is not shown."
@@ -190,7 +193,7 @@ std::optional<KernelStudy> CodeFinder::study_without_object(const KernelBuild& b
     return KernelStudy{.kernel = kernel, .remarks = {sprint("Its object is gone, and {}.", problem)}};
   }
   SourceTexts sources = read_sources(source_files(found->code));
-  return study_found(kernel, std::move(*found), side.cubin, std::move(sources));
+  return study_found(build, std::move(*found), side.cubin, std::move(sources));
 }
 
 KernelStudy CodeFinder::study(const KernelBuild& build) {
@@ -201,7 +204,7 @@ KernelStudy CodeFinder::study(const KernelBuild& build) {
   try {
     for (const CodeFile& file : m_files.candidates(build)) {
       if (std::optional<KernelCode> found = read_kernel_code(file, kernel)) {
-        return study_in(file, kernel, std::move(*found));
+        return study_in(file, build, std::move(*found));
       }
     }
     if (std::optional<KernelStudy> study = study_without_object(build)) {

@@ -35,7 +35,7 @@ private:
   std::string take_fresh_lines(const CodeFile& file, const Kernel& kernel, KernelCode& found);
   void localise(const CodeFile& file, KernelCode& found) const;
   std::optional<KernelStudy> study_without_object(const KernelBuild& build);
-  KernelStudy study_in(const CodeFile& file, const Kernel& kernel, KernelCode found);
+  KernelStudy study_in(const CodeFile& file, const KernelBuild& build, KernelCode found);
 
   const CodeFiles& m_files;
   Roots m_roots;

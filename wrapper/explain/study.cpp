@@ -81,13 +81,14 @@ std::optional<std::string_view> KernelStudy::text_at(const Location& place) cons
   return file->second[static_cast<std::size_t>(place.line - 1)];
 }
 
-KernelStudy study_kernel(Kernel kernel, sass::Code code, SourceTexts sources) {
+KernelStudy study_kernel(Kernel kernel, sass::Code code, SourceTexts sources, const KernelLaunch& launch) {
   KernelStudy study{.kernel = std::move(kernel), .code = std::move(code), .sources = std::move(sources)};
   if (const auto liveness = sass::find_liveness(study.code)) {
     study.peak = peak_of(study.code, *liveness);
     study.live = sass::live_by_line(study.code.functions.front(), *liveness);
   }
-  study.hazards = hazards::analyse(study.kernel, study.code);
+  study.hazards = hazards::analyse(study.kernel, study.code, launch);
+  study.time = hazards::split_time(study.kernel, study.code, launch);
   study.routines = find_routine_uses(study.code);
   return study;
 }
@@ -115,6 +116,9 @@ std::vector<AnnotatedLine> annotate_lines(const KernelStudy& study) {
   };
   for (const auto& [place, live] : study.live) {
     at(place).live = live;
+  }
+  for (const auto& [place, share] : study.time.value_or(hazards::TimeSplit()).lines) {
+    at(place).time_share = share;
   }
   const LivePeak peak = study.peak.value_or(LivePeak());
   if (peak.line) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hazards/time_split.hpp"
 #include "model/hazard.hpp"
 #include "sass/held.hpp"
 #include "sass/profile.hpp"
@@ -41,8 +42,9 @@ struct KernelStudy {
   Kernel kernel;
   sass::Code code;
   SourceTexts sources;
-  std::optional<LivePeak> peak; ///< This and `hazards` are empty unless all of the code is understood.
+  std::optional<LivePeak> peak; ///< This and the next two are empty unless all of the code is understood.
   std::optional<Hazards> hazards;
+  std::optional<hazards::TimeSplit> time;
   std::vector<sass::LineLiveness> live;
   std::vector<RoutineUse> routines;
   std::vector<SpillSite> shared_spills; ///< With no lines, one site with no file. Only CodeFinder sets it.
@@ -54,7 +56,8 @@ struct KernelStudy {
   std::optional<std::string_view> text_at(const Location& place) const;
 };
 
-KernelStudy study_kernel(Kernel kernel, sass::Code code, SourceTexts sources = {});
+KernelStudy study_kernel(Kernel kernel, sass::Code code, SourceTexts sources = {},
+                         const KernelLaunch& launch = {});
 
 /// The registers that ptxas took beyond what the peak needs; zero if they are few or it cannot be told.
 std::int64_t spare_registers(const KernelStudy& study);
@@ -66,6 +69,7 @@ struct AnnotatedLine {
   std::optional<int> live;  ///< The most at any of its instructions.
   std::vector<Holder> held; ///< The registers at the peak that it produced, for each reason; most first.
   bool is_peak = false;
+  double time_share = 0; ///< Its part of the kernel's modelled time, from 0 to 1.
   std::int64_t spill_stores = 0; ///< Bytes, to local memory.
   std::int64_t spill_loads = 0;
   std::vector<std::string> causes; ///< The keys of the hazards and assets that it has.

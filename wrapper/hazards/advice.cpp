@@ -8,19 +8,14 @@
 namespace kb::hazards {
 namespace {
 
-/// The model cannot be trusted with less.
-constexpr double k_least_saving = 0.1;
+constexpr double k_least_saving = k_least_advised_saving / 100.0;
 constexpr double k_most_saving = 0.98;
 /// A worked cure that gains less than this part of what the usual one would is not the one to offer.
 constexpr double k_least_part_cured = 0.4;
 
-double time_in(const Profile& profile, const Cost& cost) {
-  return timing::time_of(*profile.outline, profile.setting, cost);
-}
-
 double saving_of(const Profile& profile, const Tally& tally) {
-  const Cost& total = profile.totals.cost;
-  return 1 - time_in(profile, without(total, tally.total)) / time_in(profile, total);
+  const Cost cured = without(profile.totals.cost, tally.total);
+  return 1 - timing::time_of(*profile.outline, profile.setting, cured) / timing::time_of(profile);
 }
 
 /// Libraries leave such a kernel in place of one that an architecture cannot run.
@@ -40,7 +35,8 @@ const Profile& Adviser::profile_under_other(std::size_t guess) {
 
 Advice Adviser::advise(const Rule& rule, const Tally& tally) {
   const double usual = saving_of(m_profile, tally);
-  if (rule.cause.kind != Kind::hazard || usual < k_least_saving || only_traps(*m_profile.outline)) {
+  if (rule.cause.kind != Kind::hazard || usual < k_least_saving || only_traps(*m_profile.outline) ||
+      (rule.is_meant != nullptr && rule.is_meant(m_profile))) {
     return {};
   }
   Advice advice;
@@ -56,13 +52,13 @@ Advice Adviser::advise(const Rule& rule, const Tally& tally) {
     saving = advice.unless.empty() ? std::min(saving, there) : usual;
   }
   if (const auto cure = rule.work_out ? rule.work_out(m_profile, m_forecast.demand) : std::nullopt) {
-    const double tried = 1 - cure->time / time_in(m_profile, m_profile.totals.cost);
+    const double tried = 1 - cure->time / timing::time_of(m_profile);
     if (tried >= std::max(k_least_saving, k_least_part_cured * usual)) {
       advice.cure = cure->text;
       saving *= tried / usual;
     }
   }
-  advice.saving = std::lround(100 * std::min(saving, k_most_saving));
+  advice.saving = std::lround(100 * std::clamp(saving, k_least_saving, k_most_saving));
   return advice;
 }
 

@@ -53,7 +53,7 @@ Hazard describe(const sass::Code& code, const Cause& cause, int weight, const Ta
 
 /// The busiest unit, with the places that load it.
 Hazard describe_bound(const Profile& profile) {
-  const timing::Unit& unit = timing::busiest_unit(profile.totals.cost);
+  const timing::Unit& unit = timing::bound_of(profile);
   const bool is_launch = unit.part == &Cost::launch;
   Tally tally;
   for (const Site& site : profile.sites) {

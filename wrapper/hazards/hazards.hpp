@@ -24,6 +24,9 @@ enum class Kind : std::uint8_t { hazard, asset, loss };
 constexpr std::string_view k_more_work = "more_work";
 constexpr std::string_view k_low_occupancy = "low_occupancy";
 
+/// In per cent of a kernel's time. The model cannot be trusted with less.
+constexpr int k_least_advised_saving = 10;
+
 /// A row of the one table behind `forbid`, `require`, `allow`, the findings and the summaries.
 struct Cause {
   std::string_view key; ///< "bank_conflicts"

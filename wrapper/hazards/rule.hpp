@@ -80,6 +80,8 @@ struct Rule {
   void (*find)(const Profile&, Tally&);
   /// Of a hazard: the best of the cures that can be computed and tried, if any applies.
   std::optional<WorkedCure> (*work_out)(const Profile&, const Demand&) = nullptr;
+  /// Of a hazard: whether the kernel's task calls for it, so that no cure is to be advised.
+  bool (*is_meant)(const Profile&) = nullptr;
   /// Of an asset: its loss explains the hazards that come with it, and so is named first.
   bool is_decisive = false;
   /// Of a hazard: it is in the instructions themselves, so that every version of the model finds it.

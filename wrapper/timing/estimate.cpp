@@ -198,17 +198,22 @@ Profile profile_under(const Outline& outline, const Demand& demand, Setting sett
   return profile_of(outline, setting, samples);
 }
 
-double time_of(const Outline& outline, const Setting& setting, Cost cost) {
-  if (!setting.is_grid_known) {
-    return cost.cycles();
-  }
-  const double busiest = blocks_of_busiest(outline, setting);
-  // The idle multiprocessors leave their part of the L2 cache and of memory to the others.
-  const double load = setting.blocks() / machine_for(outline.code.arch).board.multiprocessors / busiest;
+Cost cost_in_grid(const Outline& outline, const Setting& setting, Cost cost) {
+  const double multiprocessors = machine_for(outline.code.arch).board.multiprocessors;
+  const double load =
+      setting.is_grid_known ? setting.blocks() / multiprocessors / blocks_of_busiest(outline, setting) : 1;
   for (double Cost::*shared : {&Cost::l2, &Cost::dram, &Cost::stall}) {
     cost.*shared *= load;
   }
-  return cost.cycles() * busiest * static_cast<double>(setting.warps()) + measured::k_launch;
+  return cost;
+}
+
+double time_of(const Outline& outline, const Setting& setting, const Cost& cost) {
+  if (!setting.is_grid_known) {
+    return cost.cycles();
+  }
+  const double warps = blocks_of_busiest(outline, setting) * static_cast<double>(setting.warps());
+  return cost_in_grid(outline, setting, cost).cycles() * warps + measured::k_launch;
 }
 
 } // namespace kb::timing

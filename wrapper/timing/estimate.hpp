@@ -24,7 +24,18 @@ Forecast forecast(const Outline& outline, const Demand& demand, const KernelLaun
 /// Runs the kernel once more, under a setting that comes from a forecast with that demand.
 Profile profile_under(const Outline& outline, const Demand& demand, Setting setting);
 
+/// A warp's cost, less what it gains where idle multiprocessors leave it their part of L2 and of memory.
+Cost cost_in_grid(const Outline& outline, const Setting& setting, Cost cost);
+
 /// The cycles of the whole launch if its grid is known, else those of one warp, when a warp costs that much.
-double time_of(const Outline& outline, const Setting& setting, Cost cost);
+double time_of(const Outline& outline, const Setting& setting, const Cost& cost);
+
+inline double time_of(const Profile& profile) {
+  return time_of(*profile.outline, profile.setting, profile.totals.cost);
+}
+
+inline const Unit& bound_of(const Profile& profile) {
+  return busiest_unit(cost_in_grid(*profile.outline, profile.setting, profile.totals.cost));
+}
 
 } // namespace kb::timing

@@ -182,6 +182,9 @@ void Stepper::note_access(const Request& request, Index site) {
   if (space == Space::shared && notes.last_pass == 0) {
     trace.shared_uses.push_back({site, request.lanes, request.addresses});
   }
+  for (const std::uint64_t address : std::span(request.addresses).first<k_lanes>()) {
+    notes.lane_steps |= address - use.first;
+  }
   notes.first_lane = use.first;
   notes.last_lane = use.last;
   notes.last_pass = m_pass;

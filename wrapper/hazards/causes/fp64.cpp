@@ -1,5 +1,7 @@
 #include "hazards/rule.hpp"
 
+#include <algorithm>
+
 namespace kb::hazards {
 namespace {
 
@@ -32,6 +34,18 @@ void find_fp64(const Profile& profile, Tally& tally) {
   }
 }
 
+/// A stray double begins and ends in a conversion. Doubles that are loaded or stored are the kernel's data.
+bool has_double_data(const Profile& profile) {
+  return std::ranges::any_of(profile.sites, [&](const Site& site) {
+    return std::ranges::any_of(site.inputs, [&](const Value& source) {
+      const Site* writer = profile.writer_of(source);
+      const bool is_loaded = writer != nullptr && writer->uses_global_memory() && site.is(Category::fp64);
+      const bool is_stored = writer != nullptr && writer->is(Category::fp64) && site.uses_global_memory();
+      return !site.is_cold && (is_loaded || is_stored);
+    });
+  });
+}
+
 } // namespace
 
 extern const Rule k_fp64_rule = {
@@ -40,6 +54,7 @@ extern const Rule k_fp64_rule = {
               .title = "double-precision arithmetic",
               .cure = "end float literals in f, and call the float form of each maths function"},
     .find = find_fp64,
+    .is_meant = has_double_data,
     .is_plain_to_see = true,
 };
 

@@ -21,6 +21,12 @@ void find_uncoalesced(const Profile& profile, Tally& tally) {
   }
 }
 
+std::optional<WorkedCure> cure_uncoalesced(const Profile& profile, const Demand& demand) {
+  const std::optional<WorkedCure> shape = cure_by_block_shape(profile, demand);
+  const std::optional<WorkedCure> alignment = cure_by_alignment(profile, demand);
+  return alignment && (!shape || alignment->time < shape->time) ? alignment : shape;
+}
+
 } // namespace
 
 extern const Rule k_uncoalesced_rule = {
@@ -31,7 +37,7 @@ extern const Rule k_uncoalesced_rule = {
          .cure =
              "let neighbouring threads use neighbouring addresses, or stage the data through shared memory"},
     .find = find_uncoalesced,
-    .work_out = cure_by_block_shape,
+    .work_out = cure_uncoalesced,
 };
 
 } // namespace kb::hazards

@@ -25,11 +25,11 @@ std::vector<Pieces> find_pieces(const Profile& profile) {
   using Key = std::tuple<Index, Index, Operation, std::uint32_t, std::uint64_t>;
   std::map<Key, Pieces> found;
   for (const Site& site : profile.memory_sites) {
-    const Access& access = *site.access;
-    if (access.shape != Shape::piecemeal || !site.loads_or_stores() || timing::is_faint(site.runs)) {
+    const bool has_gaps = site.access->shape == Shape::piecemeal || site.access->shape == Shape::strided;
+    if (!has_gaps || !site.loads_or_stores() || timing::is_faint(site.runs)) {
       continue;
     }
-    const std::uint64_t width = std::min(access.stride & -access.stride, k_widest_access);
+    const std::uint64_t width = std::min(site.lane_steps & -site.lane_steps, k_widest_access);
     const std::uint64_t own = site.instruction->memory.bytes;
     if (width > own) {
       Pieces& pieces = found[{site.function, site.loop, site.instruction->operation, site.address.buffers,
@@ -62,14 +62,11 @@ std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand
           static_cast<std::uint8_t>(site == pieces.sites[0] ? pieces.width : 0);
     }
   }
-  const Pieces& most = *std::ranges::max_element(all, {}, [](const Pieces& each) {
-    return each.sites[0]->runs * static_cast<double>(each.sites.size());
-  });
-  return WorkedCure{
-      sprint("give each thread's {} bytes a type with alignas({}) and copy it whole, so that {} "
-             "accesses become {}",
-             most.sites[0]->access->stride, most.width, setting.rewrite.widths.size(), all.size()),
-      time_under(profile, demand, setting)};
+  return WorkedCure{sprint("let each thread move {0} bytes at once, through a type with alignas({0}), so that "
+                           "{1} accesses become {2}",
+                           std::ranges::max_element(all, {}, &Pieces::width)->width,
+                           setting.rewrite.widths.size(), all.size()),
+                    time_under(profile, demand, setting)};
 }
 
 } // namespace kb::hazards

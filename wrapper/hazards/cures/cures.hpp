@@ -16,8 +16,7 @@ std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand
 std::optional<WorkedCure> cure_by_block_shape(const Profile& profile, const Demand& demand);
 
 inline double time_under(const Profile& profile, const Demand& demand, const timing::Setting& setting) {
-  const Profile edited = timing::profile_under(*profile.outline, demand, setting);
-  return timing::time_of(*profile.outline, edited.setting, edited.totals.cost);
+  return timing::time_of(timing::profile_under(*profile.outline, demand, setting));
 }
 
 } // namespace kb::hazards

@@ -113,8 +113,8 @@ Relayout best_padding(const Profile& profile, const SharedArray& array, Relayout
 
 std::string layout_text(const Relayout& layout) {
   if (layout.piece == 0) {
-    return sprint("pad the shared array with {} bytes after every {}, so that a row of {} floats becomes {}",
-                  layout.padding, layout.row, layout.row / 4, (layout.row + layout.padding) / 4);
+    return sprint("pad the shared array with {} bytes after every {} (in floats, {} become {})", layout.padding,
+                  layout.row, layout.row / 4, (layout.row + layout.padding) / 4);
   }
   const std::string step = layout.rows_a_step() > 1 ? sprint(" / {}", layout.rows_a_step()) : "";
   return sprint("swizzle the shared array: with rows of {} bytes and columns of {}, use "

@@ -118,6 +118,7 @@ std::string render_explanation(const std::vector<SelectedKernel>& kernels,
     explain_live_registers(page, studies[i], context);
     explain_local_memory(page, selected, studies[i], memory, context);
     explain_shared_spills(page, studies[i], context);
+    explain_time(page, studies[i], context);
     explain_hazards(page, studies[i], context);
     explain_advisories(page, selected);
     explain_next_steps(page, selected, studies[i], cap, memory, context);

@@ -26,8 +26,8 @@ struct StudyPair {
 std::string render_changes(const std::vector<SelectedKernel>& kernels, const std::vector<StudyPair>& pairs,
                            std::string_view earlier, const Context& context);
 
-/// The significant hazards, worst first, but for local memory, which has a section of its own.
-std::vector<hazards::Weighed> hazards_to_show(const KernelStudy& study);
+/// The hazards that are worth curing, the best cure first. Local memory has a section of its own.
+std::vector<const Hazard*> hazards_to_show(const KernelStudy& study);
 /// "division on the hot path at a.cu:7: a division of doubles"
 std::string hazard_text(const hazards::Cause& cause, const Hazard& hazard, const Context& context);
 /// The sentence for code that is there but not understood.
@@ -43,6 +43,7 @@ std::string list_kernels(std::span<const SelectedKernel> kernels, const Context&
 void explain_figures(Page& page, const SelectedKernel& selected, const Context& context);
 void explain_registers(Page& page, const SelectedKernel& selected, const RegisterCap& cap);
 void explain_live_registers(Page& page, const KernelStudy& study, const Context& context);
+void explain_time(Page& page, const KernelStudy& study, const Context& context);
 void explain_hazards(Page& page, const KernelStudy& study, const Context& context);
 void explain_shared_spills(Page& page, const KernelStudy& study, const Context& context);
 void explain_local_memory(Page& page, const SelectedKernel& selected, const KernelStudy& study,

@@ -48,10 +48,11 @@ void write_changed_excerpt(Page& page, const KernelChanges& changes, const Kerne
   if (after.peak && after.peak->line) {
     places.push_back(*after.peak->line);
   }
-  std::vector<Margin> margins{{"live before"}, {"now", after.live}};
+  std::vector<sass::LineLiveness> earlier;
   for (const auto& [line, live] : changes.earlier_live) {
-    margins.front().counts.push_back({line, live});
+    earlier.push_back({line, live});
   }
+  const Margin margins[] = {live_margin("live before", earlier, after), live_margin("now", after.live, after)};
   write_excerpt(page, after, places, margins, context);
 }
 

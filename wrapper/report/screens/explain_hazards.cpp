@@ -1,8 +1,10 @@
 #include "hazards/hazards.hpp"
 
-#include "budget/triton_cures.hpp"
+#include "budget/advice_text.hpp"
 #include "report/screens/explain.hpp"
 #include "report/screens/source_text.hpp"
+
+#include <algorithm>
 
 namespace kb {
 
@@ -35,13 +37,20 @@ void write_routines(Page& page, const KernelStudy& study, bool rare, const Conte
 
 } // namespace
 
-std::vector<hazards::Weighed> hazards_to_show(const KernelStudy& study) {
+std::vector<const Hazard*> hazards_to_show(const KernelStudy& study) {
   if (!study.hazards || study.kernel.debug) {
     return {};
   }
-  std::vector<hazards::Weighed> heavy = hazards::significant(study.hazards->summary);
-  std::erase_if(heavy, [](const hazards::Weighed& each) { return each.cause->key == "local_memory"; });
-  return heavy;
+  std::vector<const Hazard*> shown;
+  for (const Hazard& hazard : study.hazards->found) {
+    if (hazard.advice.saving > 0 && hazard.cause != "local_memory") {
+      shown.push_back(&hazard);
+    }
+  }
+  std::ranges::stable_sort(shown, std::greater(), [](const Hazard* hazard) {
+    return std::pair(hazard->advice.unless.empty(), hazard->advice.saving);
+  });
+  return shown;
 }
 
 std::string hazard_text(const hazards::Cause& cause, const Hazard& hazard, const Context& context) {
@@ -51,17 +60,17 @@ std::string hazard_text(const hazards::Cause& cause, const Hazard& hazard, const
 
 void explain_hazards(Page& page, const KernelStudy& study, const Context& context) {
   const Hazards all = study.kernel.debug ? Hazards() : study.hazards.value_or(Hazards());
-  const std::vector<hazards::Weighed> heavy = hazards_to_show(study);
+  const std::vector<const Hazard*> heavy = hazards_to_show(study);
   const std::string assets = assets_text(all, context);
   if (heavy.empty() && assets.empty() && study.routines.empty()) {
     return;
   }
-  page.heading("What may decide its speed");
-  for (const hazards::Weighed& each : heavy) {
-    if (const Hazard* hazard = all.find(each.cause->key)) {
-      page.bullet(sprint("Hazard: {}.", hazard_text(*each.cause, *hazard, context)));
-      page.hanging("    ", sprint("Cure: {}.", cure_for(study.kernel, *each.cause)));
-    }
+  page.heading("Hazards and assets");
+  for (const Hazard* hazard : heavy) {
+    const hazards::Cause& cause = *hazards::find_cause(hazard->cause);
+    page.bullet(sprint("Hazard: {}.", hazard_text(cause, *hazard, context)));
+    page.hanging("    ", sprint("Cure: {}. That {}.", cure_for(study.kernel, cause, hazard->advice),
+                                saving_text(hazard->advice)));
   }
   write_routines(page, study, false, context);
   write_routines(page, study, true, context);

@@ -95,7 +95,7 @@ void write_peak(Page& page, const KernelStudy& study, const LivePeak& peak, cons
       places.push_back(*place);
     }
   }
-  const Margin margins[] = {{"live", study.live}};
+  const Margin margins[] = {live_margin("live", study.live, study)};
   write_excerpt(page, study, places, margins, context);
 }
 

@@ -29,7 +29,7 @@ public:
     } else {
       for_cuda(cap, memory);
     }
-    for_hazards();
+    for_speed();
     for_findings();
     if (!m_any) {
       m_page.paragraph("Nothing here calls for a change.");
@@ -216,9 +216,14 @@ private:
     }
   }
 
-  void for_hazards() {
-    if (const auto heavy = hazards_to_show(m_study); !heavy.empty()) {
-      step(sprint("For speed, start with the cure for {}, and time it.", heavy.front().cause->title));
+  void for_speed() {
+    const std::vector<const Hazard*> heavy = hazards_to_show(m_study);
+    if (!heavy.empty()) {
+      const std::string& unless = heavy[0]->advice.unless;
+      step(sprint("For speed, start with the cure for {}{}, and time it.",
+                  hazards::find_cause(heavy[0]->cause)->title, unless.empty() ? "" : ", unless " + unless));
+    } else if (m_study.time && !m_study.time->remedy.empty() && !m_kernel.debug && !m_kernel.is_function) {
+      step("For speed: " + m_study.time->remedy);
     }
   }
 

@@ -34,9 +34,8 @@ std::set<std::int64_t> excerpt_lines(const std::string& file, std::span<const Lo
 std::string margin_text(const Location& place, std::span<const Margin> margins) {
   std::string text;
   for (const Margin& margin : margins) {
-    const auto count = std::ranges::find(margin.counts, place, &sass::LineLiveness::line);
-    text += sprint("  {:>{}}", count == margin.counts.end() ? "" : std::to_string(count->live),
-                   margin.heading.size());
+    const auto entry = std::ranges::find(margin.entries, place, &Margin::Entry::place);
+    text += sprint("  {:>{}}", entry == margin.entries.end() ? "" : entry->text, margin.heading.size());
   }
   return text;
 }
@@ -59,9 +58,9 @@ void write_file_excerpt(Page& page, const KernelStudy& study, const std::string&
     }
     std::string text = text_of(line);
     text.erase(0, std::min(indent, text.find_first_not_of(' ')));
-    const bool is_peak = study.peak && study.peak->line == place;
-    page.clipped(sprint("  {}  {:>4} {} {}", margin, line, is_peak ? '>' : '|', text),
-                 is_peak ? Page::Ink::cyan : Page::Ink::plain);
+    const bool is_marked = margins.back().marked == place;
+    page.clipped(sprint("  {}  {:>4} {} {}", margin, line, is_marked ? '>' : '|', text),
+                 is_marked ? Page::Ink::cyan : Page::Ink::plain);
   }
 }
 
@@ -82,6 +81,14 @@ std::string at_places(std::span<const Location> places, const Context& context) 
     text += same_file ? std::to_string(places[i].line) : place_text(places[i], context);
   }
   return shown < places.size() ? sprint("{} and {} more", text, places.size() - shown) : text;
+}
+
+Margin live_margin(std::string heading, std::span<const sass::LineLiveness> counts, const KernelStudy& study) {
+  Margin margin = {.heading = std::move(heading), .marked = study.peak ? study.peak->line : std::nullopt};
+  for (const auto& [place, live] : counts) {
+    margin.entries.push_back({place, std::to_string(live)});
+  }
+  return margin;
 }
 
 void write_excerpt(Page& page, const KernelStudy& study, std::span<const Location> places,
