@@ -19,24 +19,24 @@ struct Remedy {
 };
 
 constexpr std::string_view k_index_remedy =
-    "Simplify the index arithmetic: keep it to 32 bits, move it out of loops, and make sizes constants.";
+    "simplify the index arithmetic: keep it to 32 bits, move it out of loops, and make sizes constants.";
 
 constexpr auto k_remedies = std::to_array<Remedy>({
-    {&Cost::issue, "Run fewer instructions: move work out of the costliest lines' loops, or let each thread "
+    {&Cost::issue, "run fewer instructions: move work out of the costliest lines' loops, or let each thread "
                    "do more of the data, so that its set-up is paid less often."},
     {&Cost::integer, k_index_remedy},
     {&Cost::multiply, k_index_remedy},
-    {&Cost::fp64, "Use floats wherever their precision will do."},
-    {&Cost::special, "Use fewer divisions, roots, exponentials and conversions; compute once what repeats."},
-    {&Cost::tensor, "The tensor cores set its pace, so only a narrower type or less work is faster."},
-    {&Cost::l1, "Make fewer accesses: keep values in registers, and move 16 bytes at once."},
-    {&Cost::l2, "Let each block use more of what it fetches: give it a larger tile, in shared memory."},
-    {&Cost::dram, "Only moving fewer bytes is faster: use a narrower type, or merge it with the kernel before "
+    {&Cost::fp64, "use floats wherever their precision will do."},
+    {&Cost::special, "use fewer divisions, roots, exponentials and conversions; compute once what repeats."},
+    {&Cost::tensor, "the tensor cores set its pace, so only a narrower type or less work is faster."},
+    {&Cost::l1, "make fewer accesses: keep values in registers, and move 16 bytes at once."},
+    {&Cost::l2, "let each block use more of what it fetches: give it a larger tile, in shared memory."},
+    {&Cost::dram, "only moving fewer bytes is faster: use a narrower type, or merge it with the kernel before "
                   "or after it."},
-    {&Cost::waiting, "Give the GPU more to do while it waits: start several loads before using the first, or "
+    {&Cost::waiting, "give the GPU more to do while it waits: start several loads before using the first, or "
                      "fit more warps on an SM."},
-    {&Cost::launch, "Each block does very little, so give each thread several elements."},
-    {&Cost::stall, "Let fewer threads meet at one address or fence: combine their results first."},
+    {&Cost::launch, "each block does very little, so give each thread several elements."},
+    {&Cost::stall, "let fewer threads meet at one address or fence: combine their results first."},
 });
 
 template <class Test>
@@ -61,7 +61,7 @@ std::string remedy_by_reuse(const Profile& profile) {
       loads > k_least_reuse * products) {
     return "";
   }
-  return sprint("It makes {:.1f} loads for each multiply-add, and other threads load the same data. Let each "
+  return sprint("it makes {:.1f} loads for each multiply-add, and other threads load the same data. Let each "
                 "thread compute a tile of results, such as 4 x 4, so that a loaded value serves several{}.",
                 loads / products, 2 * from_global > loads ? ", and stage the inputs in shared memory" : "");
 }
@@ -74,10 +74,10 @@ std::string remedy_by_launch(const Profile& profile) {
     return "";
   }
   if (timing::time_of(profile) < 2 * measured::k_launch) {
-    return "Starting the kernel takes longer than its work, so merge it with its neighbours, or use a CUDA graph.";
+    return "starting the kernel takes longer than its work, so merge it with its neighbours, or use a CUDA graph.";
   }
   return setting.blocks() < board.multiprocessors
-             ? sprint("Its grid has work for only {} of a large GPU's {} SMs, so split it into more blocks.",
+             ? sprint("its grid has work for only {} of a large GPU's {} SMs, so split it into more blocks.",
                       setting.blocks(), board.multiprocessors)
              : "";
 }

@@ -28,7 +28,7 @@ struct TimeSplit {
   std::vector<Unit> units;        ///< Those that matter. The first is the busiest, and bounds the kernel.
   std::vector<OtherBound> others; ///< The guesses under which another one does.
   std::vector<Line> lines;        ///< The largest first; none if the code has no lines.
-  std::string remedy;             ///< Sentences on what would make it faster, given what bounds it.
+  std::string remedy;             ///< What would make it faster; empty if it does nothing.
 };
 
 /// Empty if some of the code is not understood.

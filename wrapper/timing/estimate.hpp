@@ -4,7 +4,7 @@
 #include "model/occupancy.hpp"
 #include "timing/profile.hpp"
 
-// Code, a launch and a machine go in, and time comes out. docs/model.md explains how.
+// Code, a launch and a machine go in, and time comes out. docs/machine-code.md explains how.
 
 namespace kb::timing {
 

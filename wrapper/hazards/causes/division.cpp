@@ -40,10 +40,11 @@ void tally_division_call(const Profile& profile, const Site& site, const sass::C
   const std::vector<sass::Function>& functions = profile.outline->code.functions;
   const Site* check = profile.branch_before(site);
   if (timing::kind_of(call.name) == Callee::division && call.callee < functions.size()) {
-    // The routine has no lines, so it is counted here. It runs straight through.
+    // The routine has no lines, so it is counted here. It runs straight through. The compiler often
+    // gives the call no line either, which leaves it with that of the statement before.
     const auto size = static_cast<double>(functions[call.callee].instructions.size());
     tally.add(site, (k_integer_reciprocal + integer_slots(size)) * site.runs,
-              {"a 64-bit integer division calls a routine"});
+              {"a 64-bit integer division, here or just below, calls a routine"});
   } else if (check != nullptr && call.name.find("rcp_rn_f32") != std::string::npos) {
     tally.add(*check, k_reciprocal_refinement * check->runs, {"a reciprocal is rounded exactly"});
   }

@@ -46,19 +46,19 @@ std::optional<WorkedCure> cure_by_block_shape(const Profile& profile, const Dema
     }
   };
   const bool can_reshape = takes_any_shape(profile);
-  for (const std::int64_t other : {32, 16, 8, 4}) {
-    if (can_reshape && now.is_shape_known && other != width && width * height % other == 0) {
-      consider(with_width(now, other),
-               sprint("launch blocks of {} x {} threads instead of {} x {}, and a grid to match", other,
-                      width * height / other, width, height));
-    }
-  }
   // The launch keeps its block, so the code gets that block turned round.
   if (can_reshape || width == height) {
     timing::Setting swapped = with_width(now, height);
     swapped.rewrite.swaps_axes = true;
     consider(swapped, "swap x and y in the kernel's indices and in the grid, so that threadIdx.x steps along "
                       "the memory");
+  }
+  for (const std::int64_t other : {32, 16, 8, 4}) {
+    if (can_reshape && now.is_shape_known && other != width && width * height % other == 0) {
+      consider(with_width(now, other),
+               sprint("launch blocks of {} x {} threads instead of {} x {}, and a grid to match", other,
+                      width * height / other, width, height));
+    }
   }
   return best;
 }
