@@ -47,7 +47,7 @@ std::optional<WorkedCure> cure_by_block_shape(const Profile& profile, const Dema
   };
   const bool can_reshape = takes_any_shape(profile);
   // The launch keeps its block, so the code gets that block turned round.
-  if (can_reshape || width == height) {
+  if ((can_reshape && width > height) || width == height) {
     timing::Setting swapped = with_width(now, height);
     swapped.rewrite.swaps_axes = true;
     consider(swapped, "swap x and y in the kernel's indices and in the grid, so that threadIdx.x steps along "
