@@ -31,6 +31,9 @@ __global__ void product(const float* a, const float* b, float* c, int n) {
   c[row * n + column] = sum;
 }
 __global__ void stream(const float4* p, float4* q) { int i = blockIdx.x * 256 + threadIdx.x; q[i] = p[i]; }
+__global__ void expand(const short* p, short* q) {  // One warp writes all that lies between two blocks.
+  for (int k = 0; k < 4; ++k) q[blockIdx.x * 128 + threadIdx.x * 4 + k] = k;
+}
 """
 
 
@@ -86,15 +89,16 @@ def test_the_list_has_one_message_a_construct_the_best_cure_first_and_guesses_ap
     savings = [int(figure) for figure in re.findall(r"save about (\d+)%", sure)]
     assert savings == sorted(savings, reverse=True) and len(savings) == 2
     assert all(name in sure for name in ("glow", "tint<256>", "tint<512>"))
-    assert re.findall(r"warning: (\w+)", guessed) == ["scale"] and "unless its strides are 1" in guessed
+    assert re.findall(r"warning: (\w+)", guessed) == ["scale", "expand"]
+    assert re.findall(r"unless (.*)", guessed) == ["its strides are 1", "its blocks have only 32 threads"]
 
     findings = json.loads(library.kb("report", "--hazards", "--format", "json", "k.cubin").stdout)["findings"]
-    assert [(each["construct"], each["line"]) for each in findings] == [(1, 2), (1, 2), (1, 2), (2, 8), (3, 7)]
+    assert [(each["construct"], each["line"]) for each in findings] == [(1, 2), (1, 2), (1, 2), (2, 8), (3, 7), (4, 24)]
 
 
 def test_a_share_of_the_run_outranks_a_larger_saving_and_a_known_launch_ends_the_guess(library):
     library.budget('[baseline]\n[[kernel]]\nname = "scale"\nblock_size = 256\ngrid_size = 4096\n'
-                   'arguments = { 2 = 1 }\n')
+                   'arguments = { 2 = 1 }\n[[kernel]]\nname = "expand"\nblock_size = 32\ngrid_size = 65536\n')
     library.kb("baseline", "accept", "k.cubin")
     lock = library.read("kernel-budget.lock")
     for name, share in (("halves", 80), ("glow", 10)):

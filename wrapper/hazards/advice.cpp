@@ -1,6 +1,7 @@
 #include "hazards/advice.hpp"
 
 #include "hazards/weights.hpp"
+#include "sys/text.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -23,14 +24,48 @@ bool only_traps(const timing::Outline& outline) {
   return outline.functions[0].fails[0];
 }
 
+/// A kernel that never reads its block's size has that in its constants. Blocks do not write over each other,
+/// so the room between two blocks' stores says how many warps one can have. Empty if nothing says that.
+std::optional<std::int64_t> warps_implied_by_stores(const Profile& profile) {
+  if (profile.outline->reads_block_size[0] || profile.outline->reads_thread[1]) {
+    return std::nullopt;
+  }
+  std::map<std::pair<std::uint32_t, std::uint64_t>, double> written; // By buffer and step.
+  for (const Site& site : profile.memory_sites) {
+    if (site.is(Operation::store) && site.uses_global_memory() && site.block_step != 0) {
+      written[{site.address.buffers, site.block_step}] +=
+          std::min(site.runs, 1.0) * site.busy_lanes * timing::k_lanes * site.instruction->memory.bytes;
+    }
+  }
+  const auto most = std::ranges::max_element(written, {}, [](const auto& each) { return each.second; });
+  const double warps = most == written.end() ? 0 : static_cast<double>(most->first.second) / most->second;
+  const bool is_telling = warps >= 1 && warps < static_cast<double>(profile.setting.warps());
+  return is_telling ? std::optional(std::llround(warps)) : std::nullopt;
+}
+
 } // namespace
 
-const Profile& Adviser::profile_under_other(std::size_t guess) {
-  if (!m_others.contains(guess)) {
-    const timing::Setting& setting = m_forecast.other_settings[guess].second;
-    m_others.emplace(guess, timing::profile_under(*m_profile.outline, m_forecast.demand, setting));
+const std::deque<Adviser::Alternative>& Adviser::alternatives() {
+  if (m_alternatives) {
+    return *m_alternatives;
   }
-  return m_others.at(guess);
+  std::deque<Alternative>& all = m_alternatives.emplace();
+  const auto add = [&](std::string_view clause, const timing::Setting& setting) {
+    all.push_back(
+        {std::string(clause), timing::profile_under(*m_profile.outline, m_forecast.demand, setting)});
+  };
+  for (const auto& [guess, setting] : m_forecast.other_settings) {
+    add(clause_of(guess), setting);
+  }
+  if (const auto warps =
+          m_profile.setting.is_shape_known ? std::nullopt : warps_implied_by_stores(m_profile)) {
+    timing::Setting small = m_profile.setting;
+    small.block = {*warps * 32, 1, 1};
+    small.is_shape_known = true;
+    add(sprint("its blocks have only {} threads", small.block[0]), small);
+    all.back().profile.totals.cost.launch = measured::k_block_start / static_cast<double>(*warps);
+  }
+  return all;
 }
 
 Advice Adviser::advise(const Rule& rule, const Tally& tally) {
@@ -41,15 +76,16 @@ Advice Adviser::advise(const Rule& rule, const Tally& tally) {
   }
   Advice advice;
   double saving = usual;
-  for (std::size_t guess = 0; guess < m_forecast.other_settings.size() && advice.unless.empty(); ++guess) {
-    const Profile& other = profile_under_other(guess);
+  for (const auto& [clause, other] : alternatives()) {
     Tally own;
     rule.find(other, own);
     const double there = saving_of(other, own);
     if (there < k_least_saving) {
-      advice.unless = clause_of(m_forecast.other_settings[guess].first);
+      advice.unless = clause;
+      saving = usual;
+      break;
     }
-    saving = advice.unless.empty() ? std::min(saving, there) : usual;
+    saving = std::min(saving, there);
   }
   if (const auto cure = rule.work_out ? rule.work_out(m_profile, m_forecast.demand) : std::nullopt) {
     const double tried = 1 - cure->time / timing::time_of(m_profile);

@@ -14,11 +14,17 @@ public:
   Advice advise(const Rule& rule, const Tally& tally);
 
 private:
-  const Profile& profile_under_other(std::size_t guess);
+  /// The kernel under another launch that it may well have.
+  struct Alternative {
+    std::string clause; ///< "its strides are 1"
+    Profile profile;
+  };
+
+  const std::deque<Alternative>& alternatives();
 
   const timing::Forecast& m_forecast;
   const Profile& m_profile;
-  std::map<std::size_t, Profile> m_others; ///< Made when they are first needed, as most kernels need none.
+  std::optional<std::deque<Alternative>> m_alternatives; ///< Made on demand, as most kernels need none.
 };
 
 } // namespace kb::hazards

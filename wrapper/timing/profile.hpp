@@ -52,6 +52,10 @@ struct Totals {
 
 /// Sites point into it, so it can be moved but not copied.
 struct Profile {
+  Profile() = default;
+  Profile(Profile&&) = default;
+  Profile& operator=(Profile&&) = default;
+
   const Outline* outline = nullptr;
   const Rates* rates = nullptr;
   Setting setting;

@@ -185,6 +185,11 @@ void Stepper::note_access(const Request& request, Index site) {
   for (const std::uint64_t address : std::span(request.addresses).first<k_lanes>()) {
     notes.lane_steps |= address - use.first;
   }
+  for (const Probe block : {k_next_x, k_next_y, k_next_z}) {
+    const std::uint64_t step = request.addresses[block] - use.first;
+    notes.block_step =
+        notes.block_step == 0 || (step != 0 && step < notes.block_step) ? step : notes.block_step;
+  }
   notes.first_lane = use.first;
   notes.last_lane = use.last;
   notes.last_pass = m_pass;

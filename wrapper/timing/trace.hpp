@@ -44,6 +44,7 @@ struct Notes {
   Value address;
   std::uint64_t first_lane = 0; ///< Its address in the latest run.
   std::uint64_t last_lane = 0;
+  std::uint64_t block_step = 0; ///< To the nearest other address that a neighbouring block has there.
   std::uint64_t lane_steps = 0; ///< The bits that are set in the distance from the first lane to any other.
   std::uint32_t last_pass = 0;
   float batch_bytes = 0;     ///< Of a load that was waited for: a lane's bytes that were then on their way.
