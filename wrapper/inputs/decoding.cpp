@@ -24,7 +24,8 @@ CodeKey code_key(const Kernel& kernel) {
   return {kernel.symbol, kernel.arch, kernel.registers, kernel.code_size};
 }
 
-/// Weights that another version of the rules gave are of no use, and nor is an earlier version's digest.
+/// Facts of another version of the model compare only roughly, and an earlier version's digest not at all.
+/// This and the next run on every kernel of a build, so they look at the summary's text and parse none.
 bool lacks_facts(const Kernel& kernel) {
   static const std::string k_prefix = sprint("v{},", hazards::k_version);
   return !kernel.code || kernel.code->hazards.empty() || !is_whole_digest(kernel.code->digest) ||
