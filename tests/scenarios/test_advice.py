@@ -17,7 +17,7 @@ template __global__ void tint<512>(float*);
 __global__ void glow(float* p) { p[threadIdx.x + 256] = 2 * shade(p[threadIdx.x]); }
 __global__ void scale(float* p, int step) { p[(blockIdx.x * 256 + threadIdx.x) * step] *= 2; }
 __global__ void halves(float* p, float* q) { int i = blockIdx.x * 256 + threadIdx.x; q[i] = p[i * 3]; }
-__global__ void stub() { printf("no code for this GPU\\n"); __trap(); }
+__global__ void stub() { if (threadIdx.x == 0) printf("no code for this GPU\\n"); __trap(); }
 __global__ void exact(double* p, int n) {
   double x = p[threadIdx.x];
   for (int i = 0; i < n; ++i) x = x * 0.99 + 0.01;
@@ -102,7 +102,7 @@ def test_a_share_of_the_run_outranks_a_larger_saving_and_a_known_launch_ends_the
     library.kb("baseline", "accept", "k.cubin")
     lock = library.read("kernel-budget.lock")
     for name, share in (("halves", 80), ("glow", 10)):
-        lock, count = re.subn(rf"^(.*\b{name}\(.*)$", rf"\1 share={share}", lock, flags=re.M)
+        lock, count = re.subn(rf" kernel {name}\(", f" share={share} kernel {name}(", lock)
         assert count == 1
     library.write("kernel-budget.lock", lock)
     text = library.kb("report", "--hazards", "k.cubin").stdout

@@ -14,8 +14,8 @@ std::string_view cure_for(const Kernel& kernel, const hazards::Cause& cause, con
 }
 
 std::string saving_text(const Advice& advice) {
-  return sprint("would save about {}% of its time{}{}", advice.saving, advice.unless.empty() ? "" : ", unless ",
-                advice.unless);
+  return sprint("would save about {}% of its time{}{}", advice.saving,
+                advice.unless.empty() ? "" : ", unless ", printable(advice.unless));
 }
 
 } // namespace kb

@@ -1,12 +1,23 @@
 #include "budget/hazard_check.hpp"
 
+#include "budget/advice_text.hpp"
 #include "budget/finding_text.hpp"
-#include "budget/triton_cures.hpp"
 #include "sys/text.hpp"
 
 #include <algorithm>
 
 namespace kb {
+
+namespace {
+
+constexpr std::string_view k_usual_cure = "the usual cure: ";
+constexpr std::string_view k_worked_cure = "the cure, tried in the model: ";
+
+} // namespace
+
+bool is_cure(std::string_view note) {
+  return note.starts_with(k_usual_cure) || note.starts_with(k_worked_cure);
+}
 
 std::vector<Finding> check_stances(const Kernel& kernel, const Policy& policy) {
   if (policy.stances.empty() || !kernel.code || kernel.provisional) {
@@ -47,7 +58,9 @@ Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::s
   Finding finding =
       finding_about(kernel, Finding::Kind::hazard, sprint("{}{} [{}]", predicate, detail, cause.key));
   finding.cause = &cause;
-  finding.notes.push_back(sprint("{}{}", k_usual_cure, cure_for(kernel, cause)));
+  const Advice advice = site == nullptr ? Advice() : site->advice;
+  finding.notes.push_back(sprint("{}{}", has_worked_cure(kernel, advice) ? k_worked_cure : k_usual_cure,
+                                 printable(cure_for(kernel, cause, advice))));
   if (cause.key == "local_memory" && kernel.launch_bound && kernel.spill_stores > 0) {
     finding.notes.back() = sprint(
         "its __launch_bounds__ hold it to {} registers, so it spills; ask for fewer threads or blocks there",
@@ -65,16 +78,9 @@ Finding hazard_finding(const Kernel& kernel, const hazards::Cause& cause, std::s
 std::string slowdown_note(const hazards::Slowdown& slowdown, bool is_doubtful) {
   const std::string time = sprint("{:.{}f} times as long", slowdown.ratio, slowdown.ratio < 10 ? 1 : 0);
   if (is_doubtful) {
-    constexpr std::array<std::string_view, k_guess_keys.size()> k_assumptions = {
-        "its loops are short, its strides large, its options on and its data in no cache",
-        "its loops are long",
-        "its strides are 1",
-        "its options are off",
-        "its block is one thread wide",
-        "its data is in the cache"};
     return sprint("the model expects up to {}, but not if {}; to find out, accept a profile, or give {} in "
                   "a [[kernel]] rule",
-                  time, k_assumptions[static_cast<std::size_t>(slowdown.guess)],
+                  time, clause_of(slowdown.guess),
                   slowdown.guess == Guess::tall_block ? "block_size" : "block_size, grid_size and arguments");
   }
   return sprint("the model expects {}{}{}", slowdown.is_launch_known ? "" : "at least ", time,

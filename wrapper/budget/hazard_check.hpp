@@ -4,8 +4,8 @@
 
 namespace kb {
 
-/// How the note with a hazard's cure starts.
-constexpr std::string_view k_usual_cure = "the usual cure: ";
+/// Whether it is the note with a hazard's cure.
+bool is_cure(std::string_view note);
 
 /// Holds a kernel to the rules' `forbid` and `require`. A provisional kernel's callees are not all there, so
 /// its device link answers for it.

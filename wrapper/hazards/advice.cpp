@@ -19,11 +19,6 @@ double saving_of(const Profile& profile, const Tally& tally) {
   return 1 - timing::time_of(*profile.outline, profile.setting, cured) / timing::time_of(profile);
 }
 
-/// Libraries leave such a kernel in place of one that an architecture cannot run.
-bool only_traps(const timing::Outline& outline) {
-  return outline.functions[0].fails[0];
-}
-
 /// A kernel that never reads its block's size has that in its constants. Blocks do not write over each other,
 /// so the room between two blocks' stores says how many warps one can have. Empty if nothing says that.
 std::optional<std::int64_t> warps_implied_by_stores(const Profile& profile) {
@@ -70,7 +65,7 @@ const std::deque<Adviser::Alternative>& Adviser::alternatives() {
 
 Advice Adviser::advise(const Rule& rule, const Tally& tally) {
   const double usual = saving_of(m_profile, tally);
-  if (rule.cause.kind != Kind::hazard || usual < k_least_saving || only_traps(*m_profile.outline) ||
+  if (rule.cause.kind != Kind::hazard || usual < k_least_saving || is_stub(m_profile) ||
       (rule.is_meant != nullptr && rule.is_meant(m_profile))) {
     return {};
   }

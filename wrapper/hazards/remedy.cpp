@@ -31,8 +31,9 @@ constexpr auto k_remedies = std::to_array<Remedy>({
     {&Cost::tensor, "the tensor cores set its pace, so only a narrower type or less work is faster."},
     {&Cost::l1, "make fewer accesses: keep values in registers, and move 16 bytes at once."},
     {&Cost::l2, "let each block use more of what it fetches: give it a larger tile, in shared memory."},
-    {&Cost::dram, "only moving fewer bytes is faster: use a narrower type, or merge it with the kernel before "
-                  "or after it."},
+    {&Cost::dram,
+     "only moving fewer bytes is faster: use a narrower type, or merge it with the kernel before "
+     "or after it."},
     {&Cost::waiting, "give the GPU more to do while it waits: start several loads before using the first, or "
                      "fit more warps on an SM."},
     {&Cost::launch, "each block does very little, so give each thread several elements."},
@@ -51,8 +52,8 @@ double runs_of(const Profile& profile, const Test& test) {
 /// Empty unless the kernel loads again and again what it could keep, as a plain matrix product does.
 std::string remedy_by_reuse(const Profile& profile) {
   const double products = runs_of(profile, [](const Site& site) { return site.is(Operation::ffma); });
-  const double from_global =
-      runs_of(profile, [](const Site& site) { return site.is(Operation::load) && site.uses_global_memory(); });
+  const double from_global = runs_of(
+      profile, [](const Site& site) { return site.is(Operation::load) && site.uses_global_memory(); });
   const double loads = from_global + runs_of(profile, [](const Site& site) {
                          return site.is(Operation::load) && site.is_in(Space::shared);
                        });
@@ -74,7 +75,8 @@ std::string remedy_by_launch(const Profile& profile) {
     return "";
   }
   if (timing::time_of(profile) < 2 * measured::k_launch) {
-    return "starting the kernel takes longer than its work, so merge it with its neighbours, or use a CUDA graph.";
+    return "starting the kernel takes longer than its work, so merge it with its neighbours, or use a CUDA "
+           "graph.";
   }
   return setting.blocks() < board.multiprocessors
              ? sprint("its grid has work for only {} of a large GPU's {} SMs, so split it into more blocks.",
@@ -87,7 +89,7 @@ std::string remedy_by_launch(const Profile& profile) {
 std::string remedy_for_bound(const Profile& profile) {
   const Cost& total = profile.totals.cost;
   const auto bound = timing::bound_of(profile).part;
-  if (profile.memory_sites.empty()) {
+  if (is_stub(profile)) {
     return "";
   }
   if (std::string text = remedy_by_launch(profile); !text.empty()) {
@@ -101,9 +103,10 @@ std::string remedy_for_bound(const Profile& profile) {
                               return site.instruction->pipe == Pipe::fp32;
                             });
   if (bound == &Cost::issue && arithmetic > k_mostly_arithmetic * total.issue) {
-    return sprint("{:.0f}% of its instructions are float arithmetic, so only less of that, or the tensor cores, "
-                  "would be much faster.",
-                  100 * arithmetic / total.issue);
+    return sprint(
+        "{:.0f}% of its instructions are float arithmetic, so only less of that, or the tensor cores, "
+        "would be much faster.",
+        100 * arithmetic / total.issue);
   }
   return std::string(std::ranges::find(k_remedies, bound, &Remedy::unit)->text);
 }

@@ -4,6 +4,8 @@
 #include "timing/assumptions.hpp"
 #include "timing/estimate.hpp"
 
+#include <algorithm>
+
 // To add a cause: write a file in causes/ that defines its rule, name it in rules.cpp, describe it in
 // docs/hazards.md, and raise k_version.
 
@@ -37,6 +39,13 @@ inline Cost avoidable_wait(const Site& site) {
 /// What one more wait for memory would cost.
 inline Cost wait_for_memory(const Profile& profile) {
   return {.waiting = measured::k_dram_latency / profile.setting.resident_warps};
+}
+
+/// Whether the kernel touches no data. Libraries leave one that prints or traps where a GPU lacks a feature.
+inline bool is_stub(const Profile& profile) {
+  return std::ranges::none_of(profile.sites, [](const Site& site) {
+    return site.is_in(Space::global) || site.is_in(Space::generic) || site.is_in(Space::texture);
+  });
 }
 
 /// One line about a place. A "{}" in the text stands for the name if there is one, and else for the number.

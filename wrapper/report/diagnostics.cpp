@@ -20,6 +20,11 @@ public:
   explicit Writer(const Context& context) : m_context(context) {}
 
   void add(const FindingGroup& group) {
+    if (group.messages[0].shown.rests_on_guess && !std::exchange(m_is_at_guesses, true)) {
+      m_text += paint(Ink::bold, "These rest on a guess at the launch. A profile, or a rule with the launch, "
+                                 "would tell:") +
+                "\n";
+    }
     const Kernel* spills_shown = nullptr;
     for (const auto& [finding, rest] : group.messages) {
       add_message(finding);
@@ -94,6 +99,7 @@ private:
   const Context& m_context;
   std::string m_text;
   bool m_lacks_lines = false;
+  bool m_is_at_guesses = false;
   std::map<std::string, std::string> m_shown_paths;
 };
 

@@ -13,7 +13,9 @@ constexpr std::size_t k_detail_spill_sites = 3;
 
 auto gravity(const Finding* finding) {
   const double limit = finding->limit.value_or(0);
-  const double excess = std::abs(finding->value.value_or(limit) - limit) / std::max(limit, 1.0);
+  const double excess = finding->construct != 0
+                            ? -static_cast<double>(finding->construct)
+                            : std::abs(finding->value.value_or(limit) - limit) / std::max(limit, 1.0);
   return std::tuple(finding->is_error, finding->is_error && !finding->is_violation(),
                     finding->kind == Finding::Kind::launch, finding->kind == Finding::Kind::hazard,
                     is_about_spills(*finding), excess);

@@ -35,6 +35,9 @@ std::string subject_key(const Finding& finding) {
   if (finding.kernel == nullptr) {
     return std::string(finding.kind_name());
   }
+  if (finding.construct != 0) {
+    return std::to_string(finding.construct);
+  }
   const Kernel& kernel = *finding.kernel;
   const std::string name = identity(kernel.name);
   const NameParts parts = split_name(name);
@@ -49,20 +52,12 @@ bool compares_a_figure(const Finding& finding) {
   return finding.metric != nullptr && finding.kind != Finding::Kind::unmeasured;
 }
 
-/// A hazard that neither a rule nor the baseline objects to is only in the list of all hazards.
-bool is_only_listed(const Finding& finding) {
-  return finding.kind == Finding::Kind::hazard && !finding.excusable && finding.rule_line == 0;
-}
-
 /// All that the gate has against a subject is one message, as it mostly comes of one edit.
 std::string message_key(const Finding& finding) {
   if (finding.kernel == nullptr) {
     const std::string& arch = finding.arch;
     return sprint("{}\n{}", finding.place.file,
                   arch.empty() ? finding.message : replace_all(finding.message, arch, ""));
-  }
-  if (is_only_listed(finding)) {
-    return sprint("{}\n{}", finding.topic(), finding.place.line > 0 ? place_text(finding.place) : "");
   }
   return finding.kind == Finding::Kind::unmeasured || finding.doubt ? finding.predicate : "";
 }
@@ -119,7 +114,8 @@ private:
 /// A cause comes before its symptoms. A broken rule comes before growth, since accepting may not cure it.
 void sort_worst_first(FindingList& findings, const Symptoms& symptoms) {
   const auto rank = [&](const Finding* each) {
-    return std::tuple(each->is_error, each->stops_launch, !symptoms.has(*each), each->rule_line != 0, each->slowdown);
+    return std::tuple(each->is_error, each->stops_launch, !symptoms.has(*each), each->rule_line != 0,
+                      each->slowdown);
   };
   std::ranges::stable_sort(findings, [&](const Finding* a, const Finding* b) {
     if (rank(a) != rank(b)) {
@@ -165,7 +161,7 @@ void add_other_cause(Finding& shown, const Finding& other) {
     return;
   }
   for (const std::string& note : other.notes) {
-    if (other.cause != nullptr && note.starts_with(k_usual_cure)) {
+    if (other.cause != nullptr && is_cure(note)) {
       shown.remarks.push_back({.text = note});
     } else {
       add_note(shown, note);
@@ -190,7 +186,7 @@ Finding told_as_one(const FindingList& findings, const Symptoms& symptoms) {
     } else {
       // A symptom has no cure of its own, but it may say what the whole costs.
       for (const std::string& note : other->notes) {
-        if (!note.starts_with(k_usual_cure)) {
+        if (!is_cure(note)) {
           add_note(shown, note);
         }
       }
@@ -223,9 +219,7 @@ std::string other_instances_note(const std::vector<FindingList>& instances) {
   }
   return sprint("{} {}{}", names.size() == 1 ? "the other is" : "the others are",
                 short_list(names, k_most_named),
-                names.size() > k_most_named ? sprint(", which `{} --verbose` lists",
-                                                     is_only_listed(shown) ? "report --hazards" : "check")
-                                            : "");
+                names.size() > k_most_named ? ", which `check --verbose` lists" : "");
 }
 
 std::vector<std::string> notes_on_the_rest(const FindingList& findings) {
@@ -282,6 +276,24 @@ FoldedFinding fold_message(FindingList findings, const Symptoms& symptoms) {
   return folded;
 }
 
+/// The findings of one construct in the list of all hazards, which come best first.
+FoldedFinding fold_construct(const FindingList& findings) {
+  const std::vector<FindingList> kernels = findings_by(findings, [](const Finding& finding) {
+    return sprint("{}\n{}", finding.kernel->name, finding.kernel->source);
+  });
+  std::vector<std::string> others;
+  for (const FindingList& kernel : std::span(kernels).subspan(1)) {
+    others.push_back(kernel[0]->label);
+  }
+  FoldedFinding folded{*findings[0]};
+  if (!others.empty()) {
+    const bool is_cut = others.size() > k_most_named;
+    folded.rest = {sprint("it is also in {}{}", short_list(others, k_most_named),
+                          is_cut ? ", which `report --hazards --verbose` lists" : "")};
+  }
+  return folded;
+}
+
 } // namespace
 
 std::vector<const FoldedFinding*> messages_worst_first(const std::vector<FindingGroup>& groups) {
@@ -307,12 +319,16 @@ std::vector<FindingGroup> fold_findings(const FindingList& findings, bool verbos
     if (verbose) {
       std::ranges::transform(subject, std::back_inserter(group.messages),
                              [](const Finding* finding) { return FoldedFinding{*finding}; });
+    } else if (subject[0]->construct != 0) {
+      group.messages.push_back(fold_construct(subject));
     } else {
       for (FindingList& message : findings_by(subject, message_key)) {
         group.messages.push_back(fold_message(std::move(message), symptoms));
       }
     }
-    sort_worst_first(subject, symptoms);
+    if (subject[0]->construct == 0) {
+      sort_worst_first(subject, symptoms);
+    }
     group.findings = std::move(subject);
   }
   return groups;

@@ -105,6 +105,25 @@ std::string words_for_no_fault(const Verdict& verdict, bool has_warnings) {
                 summary.has_baseline ? "got worse" : "is over budget");
 }
 
+/// For the list of all hazards.
+std::string words_for_advice(const Verdict& verdict) {
+  std::map<std::size_t, bool> is_guess; // A construct's first finding is its surest.
+  for (const Finding& finding : verdict.findings) {
+    if (finding.construct != 0) {
+      is_guess.try_emplace(finding.construct, finding.rests_on_guess);
+    }
+  }
+  const auto guesses = std::ranges::count_if(is_guess, [](const auto& each) { return each.second; });
+  const std::int64_t sure = std::ssize(is_guess) - guesses;
+  const std::string rest = guesses == 0
+                               ? ""
+                               : sprint(", and {} that may be",
+                                        sure == 0 ? count_of(guesses, "hazard") : sprint("{} more", guesses));
+  return sure == 0 ? sprint("Found no hazard that is {}worth curing{}", guesses == 0 ? "" : "surely ", rest)
+                   : sprint("Found {} worth curing{}. The largest saving comes first",
+                            count_of(sure, "hazard"), rest);
+}
+
 KernelList kernels_where(const Diff& diff, const std::function<bool(const DiffEntry&)>& holds) {
   KernelList kernels;
   for (const DiffEntry& entry : diff.entries) {
@@ -151,6 +170,9 @@ std::string Sentence::text(std::string (*quote)(std::string_view)) const {
 
 std::vector<Sentence> opening(const View& view) {
   const Verdict& verdict = view.verdict;
+  if (view.lists_hazards) {
+    return {{words_for_advice(verdict)}};
+  }
   KernelList worse;
   KernelList over_budget;
   KernelList warned;

@@ -13,13 +13,17 @@ void find_narrow_access(const Profile& profile, Tally& tally) {
     if (access.shape == Shape::piecemeal) {
       const Cost waste = excess(access.cost, access.ideal) * site.runs + avoidable_wait(site);
       tally.add(site, waste,
-                {"each lane moves its record {} bytes at a time",
+                {"each lane moves its record in {}-byte pieces",
                  static_cast<double>(site.instruction->memory.bytes)});
     } else if (access.shape == Shape::dense && site.batch_bytes < k_word_bytes) {
       tally.add(site, avoidable_wait(site),
                 {"a warp waits for {} bytes from memory", site.batch_bytes * timing::k_lanes});
     }
   }
+}
+
+std::optional<WorkedCure> cure_narrow_access(const Profile& profile, const Demand& demand) {
+  return cure_by_alignment(profile, demand, Shape::piecemeal);
 }
 
 } // namespace
@@ -30,7 +34,7 @@ extern const Rule k_narrow_access_rule = {
               .title = "narrow global memory access",
               .cure = "load and store 4 to 16 bytes at once, through an aligned type such as float4"},
     .find = find_narrow_access,
-    .work_out = cure_by_alignment,
+    .work_out = cure_narrow_access,
 };
 
 } // namespace kb::hazards

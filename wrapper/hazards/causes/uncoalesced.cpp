@@ -23,7 +23,7 @@ void find_uncoalesced(const Profile& profile, Tally& tally) {
 
 std::optional<WorkedCure> cure_uncoalesced(const Profile& profile, const Demand& demand) {
   const std::optional<WorkedCure> shape = cure_by_block_shape(profile, demand);
-  const std::optional<WorkedCure> alignment = cure_by_alignment(profile, demand);
+  const std::optional<WorkedCure> alignment = cure_by_alignment(profile, demand, Shape::strided);
   return alignment && (!shape || alignment->time < shape->time) ? alignment : shape;
 }
 

@@ -21,12 +21,11 @@ struct Pieces {
   }
 };
 
-std::vector<Pieces> find_pieces(const Profile& profile) {
+std::vector<Pieces> find_pieces(const Profile& profile, Shape shape) {
   using Key = std::tuple<Index, Index, Operation, std::uint32_t, std::uint64_t>;
   std::map<Key, Pieces> found;
   for (const Site& site : profile.memory_sites) {
-    const bool has_gaps = site.access->shape == Shape::piecemeal || site.access->shape == Shape::strided;
-    if (!has_gaps || !site.loads_or_stores() || timing::is_faint(site.runs)) {
+    if (site.access->shape != shape || !site.loads_or_stores() || timing::is_faint(site.runs)) {
       continue;
     }
     const std::uint64_t width = std::min(site.lane_steps & -site.lane_steps, k_widest_access);
@@ -50,8 +49,8 @@ std::vector<Pieces> find_pieces(const Profile& profile) {
 
 } // namespace
 
-std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand& demand) {
-  const std::vector<Pieces> all = find_pieces(profile);
+std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand& demand, Shape shape) {
+  const std::vector<Pieces> all = find_pieces(profile, shape);
   if (all.empty()) {
     return std::nullopt;
   }
@@ -62,11 +61,12 @@ std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand
           static_cast<std::uint8_t>(site == pieces.sites[0] ? pieces.width : 0);
     }
   }
-  return WorkedCure{sprint("let each thread move {0} bytes at once, through a type with alignas({0}), so that "
-                           "{1} accesses become {2}",
-                           std::ranges::max_element(all, {}, &Pieces::width)->width,
-                           setting.rewrite.widths.size(), all.size()),
-                    time_under(profile, demand, setting)};
+  return WorkedCure{
+      sprint("let each thread move {0} bytes at once, through a type with alignas({0}), so that "
+             "{1} accesses become {2}",
+             std::ranges::max_element(all, {}, &Pieces::width)->width, setting.rewrite.widths.size(),
+             all.size()),
+      time_under(profile, demand, setting)};
 }
 
 } // namespace kb::hazards

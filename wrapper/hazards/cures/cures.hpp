@@ -9,8 +9,8 @@ namespace kb::hazards {
 /// The padding or the swizzle for the array in shared memory that has the worst conflicts.
 std::optional<WorkedCure> cure_by_layout(const Profile& profile, const Demand& demand);
 
-/// The alignment that lets each lane move its record in fewer accesses.
-std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand& demand);
+/// The alignment that lets each lane move its record in fewer accesses, of those with that shape.
+std::optional<WorkedCure> cure_by_alignment(const Profile& profile, const Demand& demand, Shape shape);
 
 /// The shape of the block, or the swap of its axes, that puts neighbouring lanes at neighbouring addresses.
 std::optional<WorkedCure> cure_by_block_shape(const Profile& profile, const Demand& demand);

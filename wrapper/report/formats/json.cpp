@@ -60,6 +60,8 @@ void write_findings(JsonWriter& json, const Verdict& verdict) {
         .text_or_null(finding.place.file)
         .key("line")
         .number(finding.place.line > 0 ? finding.place.line : Figure());
+    json.key("construct")
+        .number(finding.construct == 0 ? Figure() : static_cast<std::int64_t>(finding.construct));
     json.key("reason").text_or_null(finding.reason).key("notes").begin_array();
     for (const std::string& note : finding.notes) {
       json.text(note);

@@ -189,9 +189,10 @@ std::string render_markdown(const View& view) {
   const std::vector<FindingGroup> groups = fold_findings(worst_first(view.verdict), view.verbose);
   const std::vector<const FoldedFinding*> findings = messages_worst_first(groups);
   const std::string steps = steps_block(groups, view.context);
-  const bool is_judged = !view.lists_hazards && !view.context.budget.empty();
-  std::string page = sprint("### kernel-budget: {}\n{}\n<sub>{}</sub>\n", lowercase(headline(view)),
-                            is_judged ? sentence_paragraphs(opening(view)) : "", view.verdict.summary.text());
+  const bool has_opening = view.lists_hazards || !view.context.budget.empty();
+  std::string page =
+      sprint("### kernel-budget: {}\n{}\n<sub>{}</sub>\n", lowercase(headline(view)),
+             has_opening ? sentence_paragraphs(opening(view)) : "", view.verdict.summary.text());
   add_table(page,
             {"finding", "| | Where | Finding |\n|---|---|---|\n", findings.size(),
              [&](std::size_t row) { return finding_cells(*findings[row], view); }},

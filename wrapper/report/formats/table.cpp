@@ -304,9 +304,8 @@ std::string render_table(const View& view) {
     const Ink ink = view.verdict.outcome() != Outcome::passes ? Ink::red
                     : view.verdict.summary.enforces_nothing   ? Ink::yellow
                                                               : Ink::green;
-    const std::string start = view.lists_hazards ? "" : sentence_lines(opening(view));
-    return start + render_diagnostics(view.verdict.findings, context, view.verbose) + drift_notes(view) +
-           left_out_notes(view) + context.terminal.paint(ink, summary) + "\n";
+    return sentence_lines(opening(view)) + render_diagnostics(view.verdict.findings, context, view.verbose) +
+           drift_notes(view) + left_out_notes(view) + context.terminal.paint(ink, summary) + "\n";
   }
   std::string text = kernel_table(view);
   if (const std::optional<Run>& run = view.measurements.run) {
