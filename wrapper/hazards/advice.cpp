@@ -13,6 +13,8 @@ constexpr double k_least_saving = k_least_advised_saving / 100.0;
 constexpr double k_most_saving = 0.98;
 /// A worked cure that gains less than this part of what the usual one would is not the one to offer.
 constexpr double k_least_part_cured = 0.4;
+constexpr std::int64_t k_covering_grid =
+    std::int64_t{timing::assumed::k_usual_size} * timing::assumed::k_usual_size;
 
 double saving_of(const Profile& profile, const Tally& tally) {
   const Cost cured = without(profile.totals.cost, tally.total);
@@ -57,6 +59,8 @@ const std::deque<Adviser::Alternative>& Adviser::alternatives() {
     timing::Setting small = m_profile.setting;
     small.block = {*warps * 32, 1, 1};
     small.is_shape_known = true;
+    // Small blocks come in a grid that covers the data, so that a loop over the grid makes one pass.
+    std::ranges::replace(small.grid, timing::assumed::k_grid_extent, k_covering_grid);
     add(sprint("its blocks have only {} threads", small.block[0]), small);
     all.back().profile.totals.cost.launch = measured::k_block_start / static_cast<double>(*warps);
   }
