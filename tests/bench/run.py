@@ -121,7 +121,7 @@ def records():
     measured = []
     for count in (200, 2000):
         folder = write_records(KB, command, count)
-        assert run(KB, "check", folder).stdout.startswith(f"{count * 50} kernels")
+        assert f"\n{count * 50} kernels" in run(KB, "check", folder).stdout
         measured.append((cpu_medians([KB, "check", folder], rounds=7)[0], peak_mb(KB, "check", folder)))
     (tenth, _), (seconds, mb) = measured
     row("`check` on 100,000 entries in 2,000 records, with a baseline",

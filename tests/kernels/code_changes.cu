@@ -22,7 +22,7 @@ __device__ int unrelated_counter;
 namespace {
 __constant__ float factors[2] = {2, PICK(3, 4)};
 __device__ float table[3] = {5, 6, PICK(7, 8)};
-__device__ int hits, misses;
+__attribute__((used)) __device__ int hits, misses;
 } // namespace
 
 __device__ __noinline__ float inner(float x) { return x * x + PICK(3, 4); }

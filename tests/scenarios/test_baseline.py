@@ -272,10 +272,10 @@ def test_diff_puts_the_worst_first_across_toolkits(project):
     project.kb("init", "--strict", old)
     for side in (old, LOCK):
         lines = project.kb("diff", side, new, status=1).stdout.splitlines()
-        assert [line.split()[:2] for line in lines[7:]] == [
+        assert [line.split()[:2] for line in lines[6:]] == [
             ["worse", "spills"], ["worse", "grew"], ["better", "fell"], ["added", "came"], ["removed", "gone"],
-            ["renamed", "moved(long)"]]
-        assert "registers 20 -> 60" in lines[8] and lines[0] == "2 of 6 kernels got worse: spills and grew."
+            ["renamed", "moved"]]
+        assert "registers 20 -> 60" in lines[7] and lines[0] == "2 of 6 kernels got worse: spills and grew."
     assert json.loads(project.kb("diff", "--format", "json", LOCK, old).stdout)["unchanged"] == 6
 
 

@@ -140,4 +140,4 @@ def test_reports_of_sharded_jobs_merge(project):
         project.nvcc("-cubin", f"{name}.cu")
         project.kb("check", "--partial", "--format", "json", "-o", f"{name}.json", f"{name}.cubin.kernels.json")
     project.kb("check", "a.json", status=1)
-    assert project.kb("check", "a.json", "b.json", "a.json").stdout.startswith("2 kernels, 1 architecture, 0 viol")
+    assert project.kb("check", "a.json", "b.json", "a.json").stdout.endswith("\n2 kernels, 1 architecture\n")

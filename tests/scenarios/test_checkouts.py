@@ -41,7 +41,7 @@ def test_a_copy_of_a_built_project_works_on_its_own_files(project, wiring, name)
         copy.kb("baseline", "accept", given)
         assert copy.read(LOCK) == project.read(LOCK)
     copy.budget("[defaults]\nmax_registers = 1\n")
-    assert copy.kb("check", "build", status=1).stdout.startswith("k.cu:")
+    assert copy.kb("check", "build", status=1).stdout.splitlines()[1].startswith("k.cu:")
     assert snapshot(project) == before
 
 

@@ -45,6 +45,23 @@ def test_a_refactor_changes_no_code_and_every_edit_does(project, flags):
     assert "\nThe code of 15 of 16 kernels changed: " in project.kb("diff", old, edited).stdout
 
 
+def test_a_constant_counts_however_it_is_reached_and_a_neighbours_shared_memory_does_not(project):
+    def build(name, last, neighbour):
+        project.write("k.cu", f"__constant__ float table[2] = {{1, {last}}};\n"
+                      "__global__ void indexes(float* p, int n) { p[0] = table[n]; }\n"
+                      "__device__ __noinline__ float load(const float* p, int n) { return p[n]; }\n"
+                      "__global__ void points(float* p, int n) { p[0] = load(n > 2 ? table : p, n); }\n"
+                      f"__global__ void __cluster_dims__({last}, 1, 1) clustered(float* p) {{ p[0] = 2; }}\n"
+                      f"__global__ void neighbour(float* p) {{ {neighbour}; }}\n" + light())
+        project.run(NVCC, "-std=c++14", "-arch=sm_90", "-cubin", "k.cu", "-o", name)
+        return name
+
+    old = build("old.cubin", 2, "p[1] = 0")
+    new = build("new.cubin", 4, "extern __shared__ float s[]; p[1] = s[threadIdx.x]")
+    assert {change["new"]["name"].split("(")[0] for change in code_diff(project, old, new, "changed")["changes"]} == {
+        "indexes", "points", "clustered", "neighbour"}
+
+
 def test_a_baseline_or_a_log_leaves_the_answer_unknown_unless_a_figure_gives_it(project):
     project.budget("[baseline]\n")
     project.write("k.cu", light())

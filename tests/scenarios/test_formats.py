@@ -296,7 +296,7 @@ def test_a_diff_for_a_pull_request(project):
     assert annotations(lines[0]) == [
         ("error", {"file": "src/a.cu", "title": "kernel-budget: worse"}, "grows [sm_90]: registers 32 -> 48")]
     assert lines[1:] == ["1 of 2 kernels got worse: grows.\n", "1 of 2 kernels got better: shrinks.\n",
-                         "The code of 2 kernels changed: grows and shrinks.\n"]
+                         "No other kernel's code changed.\n"]
     refusal = project.kb("diff", "--format", "sarif", "old.json", "new.json", status=2).stderr
     assert "a diff has no sarif form" in refusal
 

@@ -160,7 +160,7 @@ def test_what_was_asked_for_and_not_measured_is_said(project, built):
     assert "no kernels here for sm_90" in project.kb("check", "--arch", "sm_90", "d", status=2).out
     save(project, "d/other.ptx", (built / "large.ptx").read_bytes())
     page = project.kb("diff", "--format", "markdown", "d", "d").stdout
-    assert "nothing that was measured got worse" in page and "other.ptx" in page and "arch" in page
+    assert "no kernel that could be compared got worse" in page and "other.ptx" in page and "arch" in page
 
 
 @pytest.mark.sanitized
@@ -169,7 +169,7 @@ def test_two_wheels_are_compared_across_versions_and_pythons(project, built):
     assert figures(project, new) == expected(built, "large")
     changes = project.kb("diff", old, new, status=1).stdout
     assert "worse   work [sm_80] in pkg/_C.so" in changes
-    assert changes.startswith("1 of 2 kernels got worse: work.\nThe code of 1 of 2 kernels changed: work.\n")
+    assert changes.startswith("1 of 2 kernels got worse: work.\nNo other kernel's code changed.\n")
     project.kb("init", "--strict", old)
     project.kb("check", old)
     assert "the baseline has" in project.kb("check", new, status=1).out

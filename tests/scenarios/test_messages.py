@@ -191,6 +191,16 @@ def test_a_long_name_keeps_what_differs_and_finds_its_kernel_alone(project):
     assert "1 changed" in project.kb("baseline", "accept", "--kernel", label, "kernels.json").stdout
 
 
+def test_a_kernel_whose_parameters_changed_is_not_labelled_as_an_overload(project):
+    adopt(project, [kernel("k(int)")], budget=ANY_GROWTH)
+    text = check(project, [kernel("k(long)", 40)])
+    assert "error: k [sm_90] uses" in text and "in the baseline it is k(int)" in text
+    assert "k [sm_90] in src/a.cu: registers 32 -> 40; was k(int)" in project.kb(
+        "diff", "kernel-budget.lock", "kernels.json", status=1).stdout
+    project.run("sh", "-c", commands(text)[1])
+    assert "k(int)" not in project.read("kernel-budget.lock")
+
+
 def test_a_note_on_an_earlier_name_shows_how_it_differs(project):
     before = long_name(16)
     adopt(project, [kernel(before)], budget=ANY_GROWTH)

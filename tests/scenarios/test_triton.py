@@ -419,4 +419,4 @@ def test_max_autotunes_trials_may_be_too_large_to_launch(project, from_gpu):
     assert running(project, "max-autotune", "triton_tem") == [(8, [32, 64])]
     assert running(project, "max-autotune", "triton_per") == [(4, [4, 128])]  # Its record has XBLOCK 128, 4 warps.
     project.budget("")
-    assert project.kb("check", "max-autotune").stdout.startswith("2 kernels")
+    assert project.kb("check", "max-autotune").stdout.splitlines()[1].startswith("2 kernels")

@@ -120,6 +120,10 @@ private:
       }
     }
     const sass::Memory& memory = instruction.memory;
+    // A pointer of no known space may be the address of any constant.
+    if (memory.space == sass::Space::generic && instruction.operation == Operation::load) {
+      m_descriptions[index] += m_data.of_bank(sass::k_variables_bank);
+    }
     if (memory.space != sass::Space::constant || !m_data.is_shared(memory.bank)) {
       return;
     }
@@ -233,7 +237,7 @@ std::string digest_of(const sass::Code& code, const std::vector<const Function*>
   }
   const Function& kernel = *origins[0];
   std::string text =
-      sprint("{} {} {} {}", code.arch, kernel.registers.value_or(0), kernel.shared_section, kernel.barriers);
+      sprint("{} {} {} {}", code.arch, kernel.registers.value_or(0), kernel.shared_memory, kernel.barriers);
   for (const Index index : order) {
     const sass::Function& function = code.functions[index];
     text += sprint("\n{} ", PlacelessCode(function, *origins[index], functions, data).hash());

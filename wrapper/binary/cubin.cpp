@@ -34,14 +34,6 @@ struct Module {
   std::optional<CodeReader> code; ///< Made when it is first needed.
 };
 
-/// From sm_90 on, a finished cubin counts the system's reserve in every shared section that is not empty.
-std::int64_t static_shared_memory(const Function& function, const Toolchain& toolchain) {
-  constexpr std::int64_t reserve = 1024;
-  const bool reserved =
-      toolchain.arch.number >= 90 && !toolchain.relocatable && function.shared_section >= reserve;
-  return function.shared_section - (reserved ? reserve : 0);
-}
-
 /// sin, cos and tan reduce a large argument in an array on the stack. For doubles a helper does it; for
 /// floats the code is inlined, behind a comparison with 105615.0f (CUDA 12.0 to 13.2).
 bool has_slow_trig(const Module& module, const Function& function) {
@@ -110,7 +102,7 @@ Kernel describe(Module& module, std::size_t index, const DeviceImage& image) {
     return kernel;
   }
   kernel.cumulative_stack = kernel.provisional ? Figure() : function.stack;
-  kernel.shared_memory = static_shared_memory(function, module.toolchain);
+  kernel.shared_memory = function.shared_memory;
   kernel.barriers = function.barriers;
   kernel.launch_bound = function.launch_bound;
   kernel.register_cap = function.register_cap;

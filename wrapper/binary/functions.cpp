@@ -194,7 +194,15 @@ std::int64_t size_of(const Section& section) {
   return static_cast<std::int64_t>(section.header.sh_size);
 }
 
-void read_function_sections(const ElfFile& cubin, const Owners& owners, Functions& functions) {
+/// From sm_90 on, a finished cubin counts the system's reserve in every shared section that is not empty.
+std::int64_t static_shared_memory(const Section& section, const Toolchain& toolchain) {
+  constexpr std::int64_t reserve = 1024;
+  const bool reserved = toolchain.arch.number >= 90 && !toolchain.relocatable && size_of(section) >= reserve;
+  return size_of(section) - (reserved ? reserve : 0);
+}
+
+void read_function_sections(const ElfFile& cubin, const Toolchain& toolchain, const Owners& owners,
+                            Functions& functions) {
   constexpr std::size_t max_banks = 32;
   for (const Section& section : cubin.sections()) {
     const auto index = section.header.sh_info < owners.size() ? owners[section.header.sh_info] : std::nullopt;
@@ -205,7 +213,7 @@ void read_function_sections(const ElfFile& cubin, const Owners& owners, Function
     if (std::string_view name = section.name; name.starts_with(".nv.info.")) {
       read_function_attributes(cubin.contents(section), *index, functions);
     } else if (name.starts_with(".nv.shared.")) {
-      function.shared_section = size_of(section);
+      function.shared_memory = static_shared_memory(section, toolchain);
     } else if (consume(name, ".nv.constant")) {
       const auto bank = static_cast<std::uint64_t>(consume_integer(name).value_or(-1));
       if (bank < max_banks && function.constants.size() < max_banks) {
@@ -293,7 +301,7 @@ Functions read_functions(const ElfFile& cubin, const Toolchain& toolchain) {
   if (toolchain.arch.number >= 90) {
     forget_copied_frames(functions);
   }
-  read_function_sections(cubin, owners, functions);
+  read_function_sections(cubin, toolchain, owners, functions);
   find_lost_marks(functions, toolchain.arch.number);
   mark_debug_functions(cubin, toolchain, functions);
   return functions;

@@ -39,7 +39,7 @@ struct Function {
   Figure launch_bound;
   Figure register_cap;
   std::int64_t barriers = 0;
-  std::int64_t shared_section = 0;
+  std::int64_t shared_memory = 0; ///< Static, without the system's reserve.
   ConstantBanks constants;
   std::vector<sass::Parameter> parameters;
 };

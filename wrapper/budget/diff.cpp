@@ -179,7 +179,9 @@ std::string DiffEntry::detail(const Labels& labels) const {
   }
   std::string text = join(parts, ", ");
   if (ambiguous || (before != nullptr && after != nullptr && is_renamed(*before, *after))) {
-    const std::string name = labels.of(before->name);
+    const std::string name = differ_in_parameters_alone(before->name, after->name)
+                                 ? label_beside(before->name, after->name)
+                                 : labels.of(before->name);
     const std::string_view doubt = is_guess ? "a guess: may have been" : "ambiguous: may have been";
     text += sprint("{}{} {}{}", text.empty() ? "" : "; ", ambiguous ? doubt : "was", name,
                    before->source != after->source && !before->source.empty() ? " in " + before->source : "");
@@ -227,8 +229,11 @@ Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Bas
   diff.kernels = std::ssize(kernels);
   add_scopes(verdict.build, before, diff);
   diff.labels = labels_of(verdict.present.rows());
-  for (const BaselineRow& row : before) {
-    diff.labels.add(row.name);
+  for (const DiffEntry& entry : diff.entries) {
+    if (entry.before != nullptr &&
+        (entry.after == nullptr || !differ_in_parameters_alone(entry.before->name, entry.after->name))) {
+      diff.labels.add(entry.before->name);
+    }
   }
   for (const BaselineRow& row : diff.other_rows) {
     diff.labels.add(row.name);

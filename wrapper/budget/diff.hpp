@@ -17,7 +17,7 @@ struct DiffEntry {
   const BaselineRow* before = nullptr; ///< Null if added.
   const BaselineRow* after = nullptr;  ///< Null if removed.
   const Kernel* kernel = nullptr;      ///< The same.
-  std::optional<CodeStanding> code;      ///< Empty for the work of a profile that has no code.
+  std::optional<CodeStanding> code;    ///< Empty for the work of a profile that has no code.
   std::vector<Change> changes;
   hazards::Changes hazards;
   std::vector<std::string> others; ///< Advisories, slight hazards and broken rules.
@@ -41,7 +41,7 @@ struct Diff {
   std::vector<std::string> notes; ///< Which toolkits or variants were set against each other, or left out.
   bool has_gaps = false;          ///< Some code on one side has no figures.
   std::deque<BaselineRow> other_rows; ///< Names for the work of a profile that has no code.
-  Labels labels;                      ///< Of all the rows on both sides.
+  Labels labels;                      ///< Of the new side, and of the old rows that are listed.
 
   std::int64_t count(DiffEntry::Kind kind) const;
 };

@@ -138,7 +138,8 @@ private:
         continue;
       }
       const Match& match = assessment.comparison->match;
-      if (match.row != nullptr && match.row->name != assessment.row->name) {
+      if (match.row != nullptr && match.row->name != assessment.row->name &&
+          !differ_in_parameters_alone(match.row->name, assessment.row->name)) {
         labels.add(match.row->name);
       }
       if (const auto* added = std::get_if<NewKernel>(&assessment.comparison->standing);

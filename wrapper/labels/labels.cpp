@@ -406,6 +406,10 @@ std::string label_with_arch(std::string_view label, std::string_view arch) {
   return arch.empty() ? std::string(label) : sprint("{} [{}]", label, printable(arch));
 }
 
+bool differ_in_parameters_alone(std::string_view one, std::string_view other) {
+  return one != other && stem_of(one) == stem_of(other);
+}
+
 std::string label_beside(std::string_view name, std::string_view other) {
   Labels labels;
   labels.add(name);

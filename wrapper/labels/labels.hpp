@@ -57,6 +57,9 @@ std::string label_with_arch(std::string_view label, std::string_view arch);
 /// The "a.cu" of "work in a.cu" or "work [sm_80] in a.cu".
 std::optional<std::string> source_in_label(std::string_view text);
 
+/// Whether only their parameters tell the two apart. A kernel's earlier name is then no reason to show them.
+bool differ_in_parameters_alone(std::string_view one, std::string_view other);
+
 /// The label of `name` in a text whose only other name is `other`.
 std::string label_beside(std::string_view name, std::string_view other);
 

@@ -23,6 +23,7 @@ public:
   }
 
   bool has(std::string_view name, std::string_view source) const { return m_seen.contains({name, source}); }
+  bool has_same_as(const KernelList& other) const { return m_seen == other.m_seen; }
   std::int64_t size() const { return std::ssize(m_kernels); }
 
   /// "9 of 12 kernels", "1 kernel"
@@ -142,7 +143,11 @@ void add_code_sentences(std::vector<Sentence>& sentences, const Diff& diff) {
   const KernelList changed = kernels_where(diff, [](const DiffEntry& entry) {
     return entry.code == CodeStanding::changed && entry.before != nullptr && entry.after != nullptr;
   });
-  if (changed.size() > 0) {
+  const KernelList judged = kernels_where(diff, [](const DiffEntry& entry) {
+    return entry.kind == DiffEntry::Kind::worse || entry.kind == DiffEntry::Kind::better;
+  });
+  const bool needs_naming = changed.size() > 0 && !changed.has_same_as(judged);
+  if (needs_naming) {
     sentences.push_back(
         {sprint("The code of {} changed", changed.share_of(diff.kernels)), changed.names(diff.labels)});
   }
@@ -155,7 +160,7 @@ void add_code_sentences(std::vector<Sentence>& sentences, const Diff& diff) {
   if (!diff.code.doubt.empty()) {
     sentences.push_back(
         {sprint("Whether any {}kernel's code changed is unknown: {}", other, diff.code.doubt)});
-  } else if (changed.size() == 0) {
+  } else if (!needs_naming) {
     sentences.push_back({sprint("No {}kernel's code changed", other)});
   }
 }
