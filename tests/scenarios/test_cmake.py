@@ -225,7 +225,7 @@ def test_a_full_build_tells_a_move_from_a_copy(project, generator):
     project.write("a.cu", heavy("spilly", attributes=CAPPED))
     project.write("b.cu", heavy("mover", 16))
     project.build()
-    assert "baseline: 1 moved" in project.kb("check", "build").stdout
+    assert "baseline: 1 excused, 1 moved" in project.kb("check", "build").stdout
 
     copy = heavy("spilly", attributes=CAPPED).replace("int n", "long n").split("\n", 1)[1]
     for text, error in [(heavy("mover", 48), r"mover \[sm_80\] uses \d+ registers; the baseline has"),

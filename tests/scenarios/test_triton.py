@@ -60,7 +60,7 @@ def test_the_example_does_what_it_says(project):
     spilling = re.search(r"kernels.py:(\d+): error: scale_rows.* spills", spill)
     assert lines.index("def scale_rows(src, dst, BLOCK: tl.constexpr):") < int(spilling[1]) <= 13
     assert "product" not in spill
-    assert "cannot launch" in tile.splitlines()[0] and "baseline accept" not in tile
+    assert "cannot launch" in tile.splitlines()[1] and "baseline accept" not in tile
     line = lines.index("def product(a, b, c, n, TILE: tl.constexpr):") + 1
     assert re.findall(r"kernels.py:(\d+): error: product.* \[(\w+)\] cannot launch", tile) == [(str(line), "sm_86")]
     for quoted in re.search(r"(?s)```text\n(.*?)```", (ROOT / "docs/python.md").read_text())[1].splitlines():

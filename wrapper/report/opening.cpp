@@ -167,10 +167,14 @@ void add_code_sentences(std::vector<Sentence>& sentences, const Diff& diff) {
 
 } // namespace
 
-std::string Sentence::text(std::string (*quote)(std::string_view)) const {
+std::string Sentence::list_of_names(Quote quote) const {
   std::vector<std::string> quoted;
   std::ranges::transform(names, std::back_inserter(quoted), quote);
-  return names.empty() ? words + "." : sprint("{}: {}.", words, short_list(quoted, k_most_opening_names));
+  return short_list(quoted, k_most_opening_names);
+}
+
+std::string Sentence::text(Quote quote) const {
+  return names.empty() ? words + "." : sprint("{}: {}.", words, list_of_names(quote));
 }
 
 std::vector<Sentence> opening(const View& view) {

@@ -12,8 +12,11 @@ struct Sentence {
   std::vector<std::string>
       names; ///< Labels, worst first; many instances of a template are "gemm (48 instances)".
 
-  /// With the first few names, each as `quote` writes it, and a full stop.
-  std::string text(std::string (*quote)(std::string_view) = printable) const;
+  using Quote = std::string (*)(std::string_view);
+  /// The first few names, each as `quote` writes it. There must be some.
+  std::string list_of_names(Quote quote) const;
+  /// The words, any names, and a full stop.
+  std::string text(Quote quote = printable) const;
 };
 
 /// How a check came out. There is at least one.

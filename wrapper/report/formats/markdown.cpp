@@ -208,9 +208,10 @@ std::string render_markdown(const View& view) {
 std::string render_markdown_diff(const Diff& diff, const Context&) {
   std::vector<Sentence> sentences = opening(diff);
   std::string page = sprint("### kernel-budget: {}\n", lowercase(sentences[0].words));
-  if (sentences[0].names.empty()) {
-    sentences.erase(sentences.begin());
+  if (!sentences[0].names.empty()) {
+    page += sprint("\n{}\n", sentences[0].list_of_names(markdown_code));
   }
+  sentences.erase(sentences.begin());
   page += sentence_paragraphs(std::move(sentences));
   page += diff.notes.empty() ? "" : sprint("\nNote: {}\n", prose_lines(diff.notes));
   const auto cells = [&](std::size_t row) {
