@@ -61,7 +61,8 @@ def prose(text):
 def test_a_cure_is_worked_out_and_the_source_that_has_it_saves_what_was_promised(project):
     for cured in (0, 1):
         project.run(NVCC, "-arch=sm_90", "-cubin", f"-DCURED={cured}", CURES, "-o", f"{cured}.cubin")
-    project.write("cured.toml", LAUNCHES.read_text().replace("[1, 256]", "[32, 8]").replace("[8192, 32]", "[256, 1024]"))
+    reshaped = LAUNCHES.read_text().replace("[1, 256]", "[32, 8]").replace("[8192, 32]", "[256, 1024]")
+    project.write("cured.toml", reshaped)
     before = code_by_name(project, "--budget", LAUNCHES, "0.cubin")
     after = code_by_name(project, "--budget", "cured.toml", "1.cubin")
     cures = {"transpose": "4 bytes after every 128", "row_products": "16 bytes after every 128",
@@ -85,7 +86,8 @@ def test_a_red_build_gives_the_cure_that_was_worked_out(project):
 @pytest.mark.sanitized
 def test_the_list_has_one_message_a_construct_the_best_cure_first_and_guesses_apart(library):
     sure, guessed = library.kb("report", "--hazards", "k.cubin").stdout.split("rest on a guess")
-    assert re.findall(r"k\.cu:(\d+): warning: .*\[(\w+)\]$", sure, re.M) == [("2", "precise_math"), ("8", "uncoalesced")]
+    places = re.findall(r"k\.cu:(\d+): warning: .*\[(\w+)\]$", sure, re.M)
+    assert places == [("2", "precise_math"), ("8", "uncoalesced")]
     savings = [int(figure) for figure in re.findall(r"save about (\d+)%", sure)]
     assert savings == sorted(savings, reverse=True) and len(savings) == 2
     assert all(name in sure for name in ("glow", "tint<256>", "tint<512>"))

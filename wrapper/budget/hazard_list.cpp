@@ -40,6 +40,7 @@ std::optional<double> share_of_run(const Measurements& measurements, const Kerne
 /// A line, whatever its hazard. With no lines, a hazard of one kernel or template.
 std::vector<std::string> places_of(const Instance& instance) {
   std::vector<std::string> places;
+  places.reserve(instance.site->locations.size());
   for (const Location& place : instance.site->locations) {
     places.push_back(sprint("{}:{}", place.file, place.line));
   }

@@ -35,7 +35,7 @@ Counts count_steps(const Outline& outline, std::span<const Sample> samples) {
       count.sizes += issued * step.effect * step.size;
       count.lanes += issued * step.lanes;
       counts.sites[step.awaited == k_none ? step.site : step.awaited].waited_for += issued * step.wait;
-      life += step.runs * (step.wait + outline.instructions[step.site]->issue_cycles());
+      life += step.runs * (static_cast<double>(step.wait) + outline.instructions[step.site]->issue_cycles());
     }
     counts.longest_life = std::max(counts.longest_life, life);
     counts.mean_life += life * share;

@@ -49,6 +49,7 @@ void write_changed_excerpt(Page& page, const KernelChanges& changes, const Kerne
     places.push_back(*after.peak->line);
   }
   std::vector<sass::LineLiveness> earlier;
+  earlier.reserve(changes.earlier_live.size());
   for (const auto& [line, live] : changes.earlier_live) {
     earlier.push_back({line, live});
   }
