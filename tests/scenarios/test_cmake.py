@@ -230,10 +230,12 @@ def test_a_full_build_tells_a_move_from_a_copy(project, generator):
     copy = heavy("spilly", attributes=CAPPED).replace("int n", "long n").split("\n", 1)[1]
     for text, error in [(heavy("mover", 48), r"mover \[sm_80\] uses \d+ registers; the baseline has"),
                         (heavy("mover", 48) + copy,
-                         r"spilly \[sm_80\] spills \d+ bytes; the budget is 0")]:
+                         r"spilly\(float\*, long\) \[sm_80\] spills \d+ bytes; the budget is 0")]:
         project.write("b.cu", text)
         for _ in range(2):
             output = project.build(status="fail").out
             assert re.search(error, output)
-        project.run("bash", "-c", re.search(r"`(kernel-budget baseline accept .*)`", output)[1])
+        accept = re.search(r"`(kernel-budget baseline accept .*)`", output)[1]
+        assert "--source b.cu --kernel " in accept and "\\" not in accept
+        project.run("bash", "-c", accept)
         project.build()
