@@ -65,7 +65,7 @@ def test_a_cure_is_worked_out_and_the_source_that_has_it_saves_what_was_promised
     project.write("cured.toml", reshaped)
     before = code_by_name(project, "--budget", LAUNCHES, "0.cubin")
     after = code_by_name(project, "--budget", "cured.toml", "1.cubin")
-    cures = {"transpose": "4 bytes after every 128", "row_products": "16 bytes after every 128",
+    cures = {"transpose": "32 4-byte elements become 33", "row_products": "8 16-byte elements become 9",
              "full_tile": "[row][column ^ (row % 32)]", "ramp": "alignas(16), so that 8 accesses become 1",
              "by_columns": "swap x and y", "thin_blocks": "32 x 8 threads instead of 1 x 256"}
     for name, words in cures.items():
@@ -75,12 +75,33 @@ def test_a_cure_is_worked_out_and_the_source_that_has_it_saves_what_was_promised
         assert abs(100 * (1 - known_time(after[name]) / known_time(before[name])) - advice["saving"]) < 10, name
 
 
+def test_a_partial_cure_says_so_and_a_wrapping_index_is_no_repeated_load(project):
+    project.write("k.cu", """
+__global__ void turn(float* out, const float* in, int n) {
+  int row = blockIdx.y * blockDim.y + threadIdx.y, column = blockIdx.x * blockDim.x + threadIdx.x;
+  out[column * n + row] = in[row * n + column];
+}
+__global__ void ring(float* out, const float* in, int n) {
+  __shared__ float window[256 * 17];
+  for (int k = 0; k < 17; ++k) window[k * 256 + threadIdx.x] = in[k * 256 + threadIdx.x];
+  __syncthreads();
+  float sum = 0;
+  for (int k = 0; k < n; ++k) sum += window[threadIdx.x * 17 + (k & 15)];
+  out[blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}""")
+    project.run(NVCC, "-arch=sm_80", "-cubin", "k.cu")
+    text = project.kb("report", "--hazards", "k.cubin").stdout
+    assert re.findall(r"warning: (\w+)", text) == ["turn"]
+    assert re.search("swap x and y.*cures a part; for the rest,.*through shared memory", text)
+    assert "swap x and y" in project.kb("report", "--hazards", "--format", "csv", "k.cubin").stdout
+
+
 def test_a_red_build_gives_the_cure_that_was_worked_out(project):
     project.write("k.cu", CURES.read_text())
     project.nvcc("-arch=sm_90", "-cubin", "-DCURED=1", "k.cu")
     project.kb("init", ".")
     errors = project.nvcc("-arch=sm_90", "-cubin", "-lineinfo", "k.cu", status=1).stderr
-    assert "note: the cure, tried in the model: pad the shared array with 4 bytes after every 128" in errors
+    assert "note: the cure, tried in the model: pad the array that this line uses by column" in errors
 
 
 @pytest.mark.sanitized

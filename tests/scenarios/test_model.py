@@ -80,7 +80,7 @@ def test_what_memory_may_hide_is_a_warning(project):
     source = (EDITS / "reported/bank-conflict.cu").read_text()
     adopt(project, "\n" + source)
     said = edit(project, "#define AFTER\n" + source, 0)
-    assert "warning: flip [sm_86] gained shared memory bank conflicts: a 32-way conflict" in said
+    assert "warning: flip [sm_86] gained shared memory bank conflicts: the conflict is 32-way" in said
 
 
 @pytest.mark.parametrize("step, status", [(1, 0), (64, 1)])

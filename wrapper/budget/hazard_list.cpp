@@ -83,12 +83,14 @@ double run_saving(const Construct& construct) {
 
 Finding finding_for(const Instance& instance, std::size_t construct, double run_saving) {
   const hazards::Cause& cause = *hazards::find_cause(instance.site->cause);
-  Finding finding = hazard_finding(*instance.kernel, cause, sprint("has {}", cause.title));
+  Finding finding = hazard_finding(*instance.kernel, cause,
+                                   sprint("{} {}", instance.is_sure() ? "has" : "may have", cause.title));
   finding.value = instance.site->weight;
   finding.construct = construct;
   finding.rests_on_guess = !instance.is_sure();
-  finding.notes.push_back(sprint("that {}{}", saving_text(instance.site->advice),
-                                 run_saving > 0 ? sprint("; in all, {} of the run", share_text(run_saving)) : ""));
+  finding.notes.push_back(
+      sprint("that {}{}", saving_text(instance.site->advice),
+             run_saving > 0 ? sprint("; in all, {} of the run", share_text(run_saving)) : ""));
   return finding;
 }
 

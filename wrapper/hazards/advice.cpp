@@ -13,6 +13,7 @@ constexpr double k_least_saving = k_least_advised_saving / 100.0;
 constexpr double k_most_saving = 0.98;
 /// A worked cure that gains less than this part of what the usual one would is not the one to offer.
 constexpr double k_least_part_cured = 0.4;
+constexpr double k_most_time_over_perfect = 1.3;
 constexpr std::int64_t k_covering_grid =
     std::int64_t{timing::assumed::k_usual_size} * timing::assumed::k_usual_size;
 
@@ -89,7 +90,10 @@ Advice Adviser::advise(const Rule& rule, const Tally& tally) {
   if (const auto cure = rule.work_out ? rule.work_out(m_profile, m_forecast.demand) : std::nullopt) {
     const double tried = 1 - cure->time / timing::time_of(m_profile);
     if (tried >= std::max(k_least_saving, k_least_part_cured * usual)) {
-      advice.cure = cure->text;
+      const bool is_partial = 1 - tried > k_most_time_over_perfect * (1 - usual);
+      advice.cure = is_partial
+                        ? sprint("{}. That cures a part; for the rest, {}", cure->text, rule.cause.cure)
+                        : cure->text;
       saving *= tried / usual;
     }
   }

@@ -21,7 +21,8 @@ public:
 
   void add(const FindingGroup& group) {
     if (group.messages[0].shown.rests_on_guess && !std::exchange(m_is_at_guesses, true)) {
-      m_text += paint(Ink::bold, "These rest on a guess at the launch. A profile, or a rule with the launch, "
+      m_text += paint(Ink::bold, "These rest on a guess at the launch. A profile, or a rule with block_size, "
+                                 "grid_size and arguments, "
                                  "would tell:") +
                 "\n";
     }

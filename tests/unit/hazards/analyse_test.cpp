@@ -137,7 +137,7 @@ TEST_CASE("a column of a tile conflicts unless the rows are padded") {
       s.load(s.multiply(s.thread(), Sketch::number(4 * pitch)), Space::shared);
     });
   };
-  CHECK(analyse(column(32))->found.at(0).detail == "a 32-way conflict");
+  CHECK(analyse(column(32))->found.at(0).detail == "the conflict is 32-way");
   CHECK(!analyse(column(33))->find("bank_conflicts"));
 }
 

@@ -8,7 +8,7 @@ void find_bank_conflicts(const Profile& profile, Tally& tally) {
     if (site.is_in(Space::shared) && site.loads_or_stores()) {
       const Access& access = *site.access;
       tally.add(site, excess(access.cost, access.ideal) * site.runs,
-                {"a {}-way conflict", access.cost.l1 / access.ideal.l1});
+                {"the conflict is {}-way", access.cost.l1 / access.ideal.l1});
     }
   }
 }
@@ -19,7 +19,8 @@ extern const Rule k_bank_conflicts_rule = {
     .cause = {.key = "bank_conflicts",
               .kind = Kind::hazard,
               .title = "shared memory bank conflicts",
-              .cure = "pad each row by one element, or let threadIdx.x pick the last index"},
+              .cure =
+                  "pad each row to an odd number of 4-byte words, or let threadIdx.x pick the last index"},
     .find = find_bank_conflicts,
     .work_out = cure_by_layout,
 };

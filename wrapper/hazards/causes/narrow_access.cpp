@@ -32,7 +32,8 @@ extern const Rule k_narrow_access_rule = {
     .cause = {.key = "narrow_access",
               .kind = Kind::hazard,
               .title = "narrow global memory access",
-              .cure = "load and store 4 to 16 bytes at once, through an aligned type such as float4"},
+              .cure = "move up to 16 bytes at once, through an aligned type such as float4, or give each "
+                      "field an array"},
     .find = find_narrow_access,
     .work_out = cure_narrow_access,
 };

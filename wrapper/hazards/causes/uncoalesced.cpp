@@ -10,7 +10,9 @@ void find_uncoalesced(const Profile& profile, Tally& tally) {
     }
     const Access& access = *site.access;
     const Cost waste = excess(access.cost, access.ideal) * site.runs;
-    if (access.shape == Shape::strided) {
+    if (access.shape == Shape::strided && access.stride <= site.instruction->memory.bytes) {
+      tally.add(site, waste, {"a warp's lanes are spread over several rows"});
+    } else if (access.shape == Shape::strided) {
       tally.add(site, waste,
                 {"the lanes' addresses are {} bytes or more apart", static_cast<double>(access.stride)});
     } else if (access.shape == Shape::pitched) {

@@ -22,6 +22,12 @@ struct SharedArray {
   std::vector<const SharedUse*> uses;
 };
 
+/// In bytes.
+struct AccessWidths {
+  std::uint64_t narrowest = 16; ///< Taken to be an element.
+  std::uint64_t widest = 0; ///< What must stay together and aligned; zero if the hardware sets the layout.
+};
+
 const Site& site_of(const Profile& profile, const SharedUse& use) {
   return profile.sites[profile.site_of[use.site]];
 }
@@ -73,21 +79,25 @@ double wasted_cycles(const Profile& profile, const SharedArray& array, const Rel
   return cycles;
 }
 
-/// The bytes that must stay together and aligned; zero if the hardware dictates the layout.
-std::uint64_t widest_access(const Profile& profile, const SharedArray& array) {
-  std::uint64_t widest = 4;
+AccessWidths widths_in(const Profile& profile, const SharedArray& array) {
+  AccessWidths widths;
+  const auto add = [&](std::uint64_t bytes) {
+    widths = {std::min(widths.narrowest, bytes), std::max(widths.widest, bytes)};
+  };
   for (const SharedUse* use : array.uses) {
     const sass::Memory& memory = site_of(profile, *use).instruction->memory;
-    widest = std::max<std::uint64_t>(widest, memory.is_matrix ? 16 : memory.bytes);
+    add(memory.is_matrix ? 16 : memory.bytes);
   }
   for (const Site& site : profile.sites) {
     // The model does not follow where a copy writes, so it may be to this array.
     if (site.is(Operation::copy) && site.access == nullptr) {
-      return 0;
+      return {};
     }
-    widest = std::max<std::uint64_t>(widest, site.is(Operation::copy) ? site.instruction->memory.bytes : 0);
+    if (site.is(Operation::copy)) {
+      add(site.instruction->memory.bytes);
+    }
   }
-  return widest;
+  return widths;
 }
 
 /// The first long step from one lane to the next is a row. Where there is none, the banks make the rows.
@@ -111,22 +121,24 @@ Relayout best_padding(const Profile& profile, const SharedArray& array, Relayout
   return layout;
 }
 
-std::string layout_text(const Relayout& layout) {
+std::string layout_text(const Relayout& layout, std::uint64_t element) {
+  const std::uint64_t columns = layout.row / element;
   if (layout.piece == 0) {
-    return sprint("pad the shared array with {} bytes after every {} (in floats, {} become {})", layout.padding,
-                  layout.row, layout.row / 4, (layout.row + layout.padding) / 4);
+    return sprint("pad the array that this line uses by column: rows of {} {}-byte elements become {}",
+                  columns, element, (layout.row + layout.padding) / element);
   }
   const std::string step = layout.rows_a_step() > 1 ? sprint(" / {}", layout.rows_a_step()) : "";
-  return sprint("swizzle the shared array: with rows of {} bytes and columns of {}, use "
-                "[row][column ^ (row{} % {})] at every access",
-                layout.row, layout.piece, step, layout.pieces());
+  const std::string piece = layout.piece > element ? sprint(" * {}", layout.piece / element) : "";
+  return sprint("swizzle the array that this line uses by column: with rows of {} {}-byte elements, write "
+                "[row][column ^ (row{} % {}{})] at every access",
+                columns, element, step, layout.pieces(), piece);
 }
 
-WorkedCure try_layout(const Profile& profile, Demand demand, const Relayout& layout) {
+WorkedCure try_layout(const Profile& profile, Demand demand, const Relayout& layout, std::uint64_t element) {
   timing::Setting setting = profile.setting;
   setting.rewrite.layout = layout;
   demand.static_shared += static_cast<std::int64_t>(layout.added_bytes());
-  return {layout_text(layout), time_under(profile, demand, setting)};
+  return {layout_text(layout, element), time_under(profile, demand, setting)};
 }
 
 } // namespace
@@ -135,7 +147,7 @@ std::optional<WorkedCure> cure_by_layout(const Profile& profile, const Demand& d
   const std::vector<SharedArray> arrays = find_arrays(profile);
   const auto waste = [&](const auto& part) { return wasted_cycles(profile, part); };
   const auto array = std::ranges::max_element(arrays, {}, waste);
-  const std::uint64_t widest = array == arrays.end() ? 0 : widest_access(profile, *array);
+  const auto [element, widest] = array == arrays.end() ? AccessWidths() : widths_in(profile, *array);
   if (widest == 0) {
     return std::nullopt;
   }
@@ -149,11 +161,11 @@ std::optional<WorkedCure> cure_by_layout(const Profile& profile, const Demand& d
   const Relayout padded = best_padding(profile, *array, layout, widest);
   if (demand.static_shared + static_cast<std::int64_t>(padded.added_bytes()) <= k_most_static_shared ||
       demand.dynamic_shared > 0) {
-    cure = try_layout(profile, demand, padded);
+    cure = try_layout(profile, demand, padded, element);
   }
   if (layout.row % k_bank_row == 0 || std::has_single_bit(layout.row)) {
-    layout.piece = widest;
-    const WorkedCure swizzled = try_layout(profile, demand, layout);
+    layout.piece = std::max<std::uint64_t>(widest, 4);
+    const WorkedCure swizzled = try_layout(profile, demand, layout, element);
     cure = cure && swizzled.time > k_swizzle_margin * cure->time ? cure : swizzled;
   }
   return cure;

@@ -10,14 +10,14 @@ namespace {
 std::string findings_csv(const Verdict& verdict) {
   CsvWriter csv;
   csv.texts({"severity", "kind", "file", "line", "name", "arch", "metric", "value", "limit", "message",
-             "reason"})
+             "reason", "notes"})
       .end_row();
   for (const Finding& finding : verdict.findings) {
     csv.texts({finding.is_error ? "error" : "warning", finding.kind_name(), finding.place.file});
     csv.number(finding.place.line > 0 ? finding.place.line : Figure());
     csv.text(finding.kernel == nullptr ? "" : finding.kernel->name).text(finding.arch);
     csv.text(finding.topic()).number(finding.value).number(finding.limit);
-    csv.texts({finding.message, finding.reason}).end_row();
+    csv.texts({finding.message, finding.reason, join(finding.notes, "; ")}).end_row();
   }
   return csv.take();
 }
