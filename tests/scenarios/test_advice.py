@@ -101,6 +101,7 @@ def test_a_red_build_gives_the_cure_that_was_worked_out(project):
     project.nvcc("-arch=sm_90", "-cubin", "-DCURED=1", "k.cu")
     project.kb("init", ".")
     errors = project.nvcc("-arch=sm_90", "-cubin", "-lineinfo", "k.cu", status=1).stderr
+    assert "transpose [sm_90] has shared" in project.kb("report", "--hazards", ".").stdout  # It rests on no guess.
     assert "note: the cure, tried in the model: pad the array that this line uses by column" in errors
 
 

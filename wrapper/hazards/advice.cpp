@@ -1,5 +1,6 @@
 #include "hazards/advice.hpp"
 
+#include "hazards/guesses.hpp"
 #include "hazards/weights.hpp"
 #include "sys/text.hpp"
 
@@ -53,7 +54,9 @@ const std::deque<Adviser::Alternative>& Adviser::alternatives() {
         {std::string(clause), timing::profile_under(*m_profile.outline, m_forecast.demand, setting)});
   };
   for (const auto& [guess, setting] : m_forecast.other_settings) {
-    add(clause_of(guess), setting);
+    if (guess != Guess::tall_block || may_have_tall_block(m_forecast.estimates)) {
+      add(clause_of(guess), setting);
+    }
   }
   if (const auto warps =
           m_profile.setting.is_shape_known ? std::nullopt : warps_implied_by_stores(m_profile)) {

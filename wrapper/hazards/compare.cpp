@@ -1,3 +1,4 @@
+#include "hazards/guesses.hpp"
 #include "hazards/rule.hpp"
 
 #include <algorithm>
@@ -14,7 +15,6 @@ constexpr double k_known_launch_ratio = 1.2;
 constexpr double k_doubtful_ratio = 1.5; ///< For a warning about some of the guesses.
 
 constexpr double k_least_job_change = 1.2;
-constexpr double k_implausible_ratio = 1.5; ///< Nobody would launch the old code in so slow a way.
 constexpr double k_least_reduction = 32;
 constexpr double k_least_bytes_left = 0.25;
 constexpr double k_negligible_ratio = 1.1;
@@ -26,11 +26,6 @@ constexpr int k_overwhelming_weight = 50;
 constexpr int k_least_decisive_weight = 15;
 constexpr int k_least_supporting_weight = 5;
 constexpr int k_asset_fall = 4; ///< An asset is lost when its weight falls this many times.
-
-const Estimate& under(Guess guess, const std::vector<Estimate>& estimates) {
-  const auto own = std::ranges::find(estimates, guess, &Estimate::guess);
-  return own == estimates.end() ? estimates.front() : *own;
-}
 
 /// Whether a kernel can read so much more than it writes that its results say nothing of its job.
 bool reduces(const std::vector<Estimate>& estimates) {
@@ -57,14 +52,12 @@ double job_ratio(const Estimate& before, const Estimate& after, bool is_reductio
 }
 
 bool is_plausible(Guess guess, const std::vector<Estimate>& before, const std::vector<Estimate>& after) {
-  const auto bytes = [](const Estimate& each) { return std::max(each.bytes_in + each.bytes_out, 1.0); };
   if (guess == Guess::tall_block) {
-    const Estimate& tall = under(guess, before);
-    return tall.cycles / bytes(tall) < k_implausible_ratio * before.front().cycles / bytes(before.front());
+    return may_have_tall_block(before);
   }
   // A stride of 1 that lays rows on top of each other is the pitch of those rows.
   const auto overlaps = [&](const std::vector<Estimate>& side) {
-    return bytes(under(guess, side)) < k_least_bytes_left * bytes(side.front());
+    return bytes_of(under(guess, side)) < k_least_bytes_left * bytes_of(side.front());
   };
   return guess != Guess::unit_strides || !(overlaps(before) || overlaps(after));
 }

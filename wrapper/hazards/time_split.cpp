@@ -1,5 +1,6 @@
 #include "hazards/time_split.hpp"
 
+#include "hazards/guesses.hpp"
 #include "hazards/remedy.hpp"
 #include "hazards/subject.hpp"
 
@@ -20,7 +21,8 @@ std::vector<TimeSplit::Unit> busiest_units(const Profile& profile) {
     units.push_back({unit.name, total.*unit.part / total.cycles()});
   }
   std::ranges::stable_sort(units, std::greater(), &TimeSplit::Unit::busy);
-  const auto count = std::ranges::count_if(units, [](const auto& unit) { return unit.busy >= k_least_shown_use; });
+  const auto count =
+      std::ranges::count_if(units, [](const auto& unit) { return unit.busy >= k_least_shown_use; });
   units.resize(std::clamp<std::size_t>(count, 1, k_most_shown_units));
   return units;
 }
@@ -55,7 +57,8 @@ std::vector<double> shares_of_sites(const Profile& profile) {
   std::vector<double> calls(functions.size());
   const auto routine_called_by = [&](const Site& site) {
     const sass::Call* call = profile.call_of(site);
-    return call != nullptr && call->callee != k_none && functions[call->callee].internal ? call->callee : k_none;
+    return call != nullptr && call->callee != k_none && functions[call->callee].internal ? call->callee
+                                                                                         : k_none;
   };
   for (const Site& site : profile.sites) {
     in_routine[site.function] += price_of(site.cost, prices);
@@ -94,7 +97,8 @@ std::vector<TimeSplit::Line> shares_of_lines(const Profile& profile) {
 
 } // namespace
 
-std::optional<TimeSplit> split_time(const Kernel& kernel, const sass::Code& code, const KernelLaunch& launch) {
+std::optional<TimeSplit> split_time(const Kernel& kernel, const sass::Code& code,
+                                    const KernelLaunch& launch) {
   if (!is_understood(code)) {
     return std::nullopt;
   }
@@ -109,7 +113,8 @@ std::optional<TimeSplit> split_time(const Kernel& kernel, const sass::Code& code
   for (const auto& [guess, setting] : forecast.other_settings) {
     const std::string_view unit =
         timing::bound_of(timing::profile_under(subject.outline, forecast.demand, setting)).name;
-    if (unit != split.units[0].name) {
+    if (unit != split.units[0].name &&
+        (guess != Guess::tall_block || may_have_tall_block(forecast.estimates))) {
       split.others.push_back({guess, unit});
     }
   }
