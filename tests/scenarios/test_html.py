@@ -69,7 +69,7 @@ def build(project):
 
 def test_the_verdict_the_closest_kernels_and_the_baseline_marks(page, build):
     show(page, build, "kernels.json", command="check", status=1)
-    assert page.texts("h1") == ["Over budget"]
+    assert page.texts("h1, #opening") == ["Over budget", "1 of 5 kernels got worse: blur."]
     assert page.texts("#findings .message a") == ["blur [sm_90] has 24 bytes of spill stores; the baseline has 0"]
     assert page.texts("#closest .name") == ["gemm<float>", "scan", "gemm<half>", "fresh"]
     assert page.texts("#closest .headroom")[0] == "registers: 4 to spare"

@@ -3,10 +3,26 @@
 #include "report/formats/html_data.hpp"
 #include "report/formats/page_files.hpp"
 #include "report/html_document.hpp"
+#include "report/opening.hpp"
 #include "sys/json.hpp"
 #include "sys/text.hpp"
 
 namespace kb {
+
+namespace {
+
+std::string page_opening(const View& view) {
+  if (view.lists_hazards || view.context.budget.empty()) {
+    return "";
+  }
+  std::vector<std::string> texts;
+  for (const Sentence& sentence : opening(view)) {
+    texts.push_back(sentence.text());
+  }
+  return join(texts, " ");
+}
+
+} // namespace
 
 // The page is ASCII, which Chromium decodes several times faster; a large page would otherwise stall.
 std::string render_html(const View& view) {
@@ -16,7 +32,8 @@ std::string render_html(const View& view) {
                   fmt::arg("script", with_unicode_escapes(std::string(k_report_js))));
   return render_document({.heading = verdict,
                           .tone = replace_all(lowercase(verdict), " ", "-"),
-                          .summary = view.verdict.summary.text(),
+                          .opening = page_opening(view),
+.summary = view.verdict.summary.text(),
                           .style = k_report_css,
                           .body = body});
 }
