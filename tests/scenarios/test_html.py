@@ -11,6 +11,7 @@ from reports import AWKWARD, at, kernel, write_report
 from repositories import import_commits, lock, row
 
 PROFILE = ROOT / "tests/data/formats/profile-1"
+FP64 = {"cause": "fp64", "weight": 98, "detail": "a value is widened", "locations": [at(21, "k.cu")]}
 ENTER, ESCAPE, DOWN, RIGHT = "\ue007", "\ue00c", "\ue015", "\ue014"  # WebDriver's codes for the keys.
 IS_CLOSED = "!location.hash.includes('kernel=') && !document.querySelector('#detail').open"
 
@@ -280,9 +281,8 @@ def test_searching_for_badges_places_and_the_text_of_a_kernels_page(page, projec
 
     project.budget("[defaults]\nmax_registers = 100\n[baseline]\n")
     project.kb("baseline", "accept", write_report(project, kernels("cost:100,tensor_cores:60", with_code("cost:100"))))
-    site = {"cause": "fp64", "weight": 98, "detail": "a value is widened", "locations": [at(21, "k.cu")]}
     show(page, project, write_report(project, [
-        *kernels("cost:900", with_code("cost:17000,fp64:98", [site])),
+        *kernels("cost:900", with_code("cost:17000,fp64:98", [FP64])),
         kernel("renew", 77, spill_stores=1234, spill_sites=[at(7, "inl.cuh") | {"stores": 1234}],
                **with_code("cost:100"))]))
     assert sorted(page.texts("#kernels .hazards .badge")) == ["+fp64", "−tensor_cores"]
@@ -316,7 +316,7 @@ def test_a_filter_says_what_it_cannot_tell(page, project):
         assert page.find(".nothing").text.startswith("No kernel is known to match")
 
     show(page, project, write_report(project, [
-        unread, kernel("slow", location=at(3), **with_code("cost:17000,fp64:98")),
+        unread, kernel("slow", location=at(3), **with_code("cost:17000,fp64:98", [FP64])),
         kernel("fine", location=at(9), **with_code("cost:100"))]))
     for query, subject in {"fp64": "Hazards and assets are", "slow fp64": None, "a.cu:3": "Source lines are",
                            "slow >=sm_80": None}.items():
@@ -538,7 +538,8 @@ def test_the_plots_agree_with_the_json_report(page, project):
 def test_a_triton_kernel_is_shown_in_tritons_terms(page, project):
     def candidate(warps, has_lost):
         return kernel(f"scale<warps={warps}, stages=3>(*fp32)", 32, toolkit="12.8+triton3.6", source="ops.py",
-                      shared_memory=65536, code={"summaries": ["v2,cost:17000,fp64:98"], "causes": [], "held": []},
+                      shared_memory=65536,
+                      code={"summaries": ["v2,cost:17000,fp64:98"], "causes": [FP64], "held": []},
                       triton=dict(num_warps=warps, num_stages=3, shared=65536, tiles=[128], lost_autotuning=has_lost)
                       ) | {"symbol": "scale"}
 
@@ -590,6 +591,9 @@ def test_the_source_has_live_registers_spills_and_hazards_in_its_margin(page, ed
     [(number, _, text)] = source_lines(page, "fp64")
     assert text == lines[int(number) - 1] == "value = 0.98 * value + 0.01f;"
     assert "gained double-precision arithmetic fp64" in page.texts("#changes li")
+    explained = " ".join(edited.kb("explain", "filters::fade", "k.o.kernels.json").stdout.split())
+    assert page.texts("#time p")[0].startswith("It is bound by") and page.texts("#time p")[0] in explained
+    assert int(page.texts("#source li:has(.worse) .time")[0].rstrip("%")) > 80
     page.back()
     page.click("filters::blur")
     number, live, text = source_lines(page, "holds 80")[0]
@@ -605,12 +609,24 @@ def test_each_badge_place_and_note_on_a_kernels_page_finds_the_kernel(page, edit
     for name in page.names():
         page.search("")
         page.click(name)
-        texts = page.texts("#detail :is(.badge, .place, .marked small, #launch, :is(.finding, #causes) .detail)")
+        texts = page.texts("#detail :is(.badge, .place, .marked small, #launch, #time p, li .detail)")
         assert page.script("return document.querySelector('[title]')") is None, "text in a hover tip"
         page.back()
         assert len(texts) > 4
         for text in set(texts) - {""}:
             assert name in page.search(text), text
+
+
+def test_the_table_has_the_hazards_that_report_lists(page, edited):
+    (edited / "kernel-budget.lock").unlink()
+    edited.budget("[defaults]\nblock_size = 256\n")
+    listed = edited.kb("report", "--hazards", "--verbose", "k.o.kernels.json").stdout
+    show(page, edited, "k.o.kernels.json")
+    shown = {(name, cause) for name, causes in zip(page.names(), page.column("Hazards")) for cause in causes.split()}
+    assert ("filters::fade", "fp64") in shown
+    assert shown == set(re.findall(r"(?m)warning: (\S+) \[sm_\w+\] has .* \[(\w+)\]$", listed))
+    page.click("filters::fade")
+    assert re.search(r"that would save about \d+% of its time", page.find("#causes").text)[0] in listed
 
 
 def test_source_text_is_embedded_only_on_request(page, edited):

@@ -111,12 +111,6 @@ std::vector<Finding> ranked_findings(std::vector<Instance> instances) {
   return findings;
 }
 
-bool is_worth_listing(const HazardSite& site, const Policy& policy) {
-  const hazards::Cause* cause = hazards::find_cause(site.cause);
-  return cause != nullptr && cause->kind == hazards::Kind::hazard && !policy.allows(site.cause) &&
-         site.advice.saving >= hazards::k_least_advised_saving;
-}
-
 /// As `check` counts them: without what is not built yet, or is left out.
 std::int64_t count_gaps(const Measurements& measurements, const Verdict& verdict) {
   return std::ranges::count_if(measurements.unmeasured, [&](const Unmeasured& gap) {
@@ -126,6 +120,12 @@ std::int64_t count_gaps(const Measurements& measurements, const Verdict& verdict
 }
 
 } // namespace
+
+bool is_worth_listing(const HazardSite& site, const Policy& policy) {
+  const hazards::Cause* cause = hazards::find_cause(site.cause);
+  return cause != nullptr && cause->kind == hazards::Kind::hazard && !policy.allows(site.cause) &&
+         site.advice.saving >= hazards::k_least_advised_saving;
+}
 
 void list_hazards(const Measurements& measurements, Verdict& verdict) {
   std::vector<Instance> instances;

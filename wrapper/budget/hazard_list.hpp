@@ -9,4 +9,7 @@ namespace kb {
 /// guess; then the kernels whose hazards cannot be told.
 void list_hazards(const Measurements& measurements, Verdict& verdict);
 
+/// Whether it is a hazard that the budget does not allow, and whose cure would save enough to be listed.
+bool is_worth_listing(const HazardSite& site, const Policy& policy);
+
 } // namespace kb

@@ -1,5 +1,6 @@
 #include "explain/listing.hpp"
 
+#include "explain/bound_text.hpp"
 #include "explain/source_texts.hpp"
 #include "sys/text.hpp"
 
@@ -83,6 +84,10 @@ public:
     if (m_options.with_text || m_studied > k_most_studied) {
       listing.remarks = study.remarks;
     }
+    if (const hazards::TimeSplit* time = study.telling_time()) {
+      listing.bound = bound_text(*time);
+      listing.remedy = time->remedy;
+    }
     if (m_options.with_text) {
       if (kernel.location) {
         line_at(lines, *kernel.location);
@@ -104,13 +109,12 @@ public:
 private:
   /// Code that nothing has decoded so far stays unread.
   KernelStudy study_if_due(const KernelBuild& build) {
-    const Kernel& kernel = *build.kernel;
-    const bool may_get_lines = kernel.location || (m_options.with_text && build.command != nullptr);
-    if (!kernel.code || !may_get_lines) {
+    if (!build.kernel->code) {
       return {};
     }
     if (++m_studied > k_most_studied) {
-      return {.remarks = {sprint("Only the {} entries that most need attention have live registers by line; "
+      return {.remarks = {sprint("Only the {} entries that most need attention have the model's time and "
+                                 "live registers by line; "
                                  "`report --kernel` picks others.",
                                  k_most_studied)}};
     }
@@ -155,7 +159,8 @@ Listings find_listings(const std::vector<SelectedKernel>& kernels, CodeFinder& f
   Listings listings;
   for (const SelectedKernel& selected : kernels) {
     for (const KernelBuild& build : selected.builds) {
-      if (Listing listing = lister.listing_of(build); !listing.lines.empty() || !listing.remarks.empty()) {
+      Listing listing = lister.listing_of(build);
+      if (!listing.lines.empty() || !listing.remarks.empty() || !listing.bound.empty()) {
         listings.emplace(build.kernel, std::move(listing));
       }
     }

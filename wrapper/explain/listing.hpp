@@ -9,12 +9,14 @@ namespace kb {
 struct Listing {
   std::vector<AnnotatedLine> lines; ///< Sorted by file and line, with portable paths.
   std::vector<std::string> remarks; ///< Sentences on what is missing.
+  std::string bound;                ///< Sentences on what bounds its time; empty if that is unknown.
+  std::string remedy;               ///< What would make it faster.
 };
 
-/// A kernel of which no line is known may have no entry.
+/// A kernel of which nothing is known may have no entry.
 using Listings = std::map<const Kernel*, Listing>;
 
-/// Reading the machine code again is slow, so only this many entries get their live registers line by line.
+/// Reading the machine code again is slow, so only this many entries get their time and live registers.
 constexpr std::size_t k_most_studied = 200;
 
 struct ListingOptions {

@@ -73,6 +73,10 @@ int LivePeak::early_loads() const {
   return count;
 }
 
+const hazards::TimeSplit* KernelStudy::telling_time() const {
+  return time && !time->remedy.empty() && !kernel.debug && !kernel.is_function ? &*time : nullptr;
+}
+
 std::optional<std::string_view> KernelStudy::text_at(const Location& place) const {
   const auto file = sources.find(place.file);
   if (file == sources.end() || place.line < 1 || place.line > std::ssize(file->second)) {

@@ -52,6 +52,9 @@ struct KernelStudy {
 
   bool has_code() const { return !code.functions.empty(); }
   bool has_lines() const { return has_code() && !code.functions.front().lines.empty(); }
+  /// Null unless the time says something: not for a debug build, a device function or a kernel that does
+  /// nothing.
+  const hazards::TimeSplit* telling_time() const;
   /// Empty if the text is not known.
   std::optional<std::string_view> text_at(const Location& place) const;
 };
@@ -69,7 +72,7 @@ struct AnnotatedLine {
   std::optional<int> live;  ///< The most at any of its instructions.
   std::vector<Holder> held; ///< The registers at the peak that it produced, for each reason; most first.
   bool is_peak = false;
-  double time_share = 0; ///< Its part of the kernel's modelled time, from 0 to 1.
+  double time_share = 0;         ///< Its part of the kernel's modelled time, from 0 to 1.
   std::int64_t spill_stores = 0; ///< Bytes, to local memory.
   std::int64_t spill_loads = 0;
   std::vector<std::string> causes; ///< The keys of the hazards and assets that it has.

@@ -141,7 +141,9 @@ private:
         m_parts.add([&](JsonWriter& json) { write_tightest(json, tightest_limit(kernel, assessment)); }),
         assessment.demand ? launch_part(*assessment.demand) : m_parts.add_null(),
         m_parts.add_text(kernel.location ? place_text(*kernel.location) : ""),
-        m_parts.add([&](JsonWriter& json) { write_html_code(json, kernel, before); }),
+        m_parts.add([&](JsonWriter& json) {
+          write_html_code(json, kernel, *assessment.policy, before, m_findings.about(kernel));
+        }),
         listing_part(kernel),
         m_parts.add([&](JsonWriter& json) { write_page_triton(json, kernel); }),
         m_parts.add([&](JsonWriter& json) { m_findings.write_of(json, kernel); }),

@@ -28,6 +28,11 @@ HtmlFindings::HtmlFindings(const View& view, HtmlParts& parts,
   }
 }
 
+std::span<const Finding* const> HtmlFindings::about(const Kernel& kernel) const {
+  const auto own = m_by_kernel.find(&kernel);
+  return own == m_by_kernel.end() ? std::span<const Finding* const>() : own->second;
+}
+
 void HtmlFindings::write_of(JsonWriter& json, const Kernel& kernel) {
   json.begin_array();
   if (const auto own = m_by_kernel.find(&kernel); own != m_by_kernel.end()) {

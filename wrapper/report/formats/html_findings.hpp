@@ -13,6 +13,9 @@ public:
   HtmlFindings(const View& view, HtmlParts& parts,
                const std::unordered_map<const Kernel*, std::size_t>& row_numbers);
 
+  /// Worst first.
+  std::span<const Finding* const> about(const Kernel& kernel) const;
+
   /// A list of what was found in one entry; it is empty if nothing was.
   void write_of(JsonWriter& json, const Kernel& kernel);
 

@@ -222,8 +222,8 @@ private:
       const std::string& unless = heavy[0]->advice.unless;
       step(sprint("For speed, start with the cure for {}{}, and time it.",
                   hazards::find_cause(heavy[0]->cause)->title, unless.empty() ? "" : ", unless " + unless));
-    } else if (m_study.time && !m_study.time->remedy.empty() && !m_kernel.debug && !m_kernel.is_function) {
-      step("For speed: " + m_study.time->remedy);
+    } else if (const hazards::TimeSplit* time = m_study.telling_time()) {
+      step("For speed: " + time->remedy);
     }
   }
 

@@ -36,12 +36,13 @@ void write_costly_lines(Page& page, const KernelStudy& study, const hazards::Tim
 } // namespace
 
 void explain_time(Page& page, const KernelStudy& study, const Context& context) {
-  if (!study.time || study.time->remedy.empty() || study.kernel.debug || study.kernel.is_function) {
+  const hazards::TimeSplit* time = study.telling_time();
+  if (time == nullptr) {
     return;
   }
   page.heading("Where the time goes, by the model");
-  page.paragraph(bound_text(*study.time));
-  write_costly_lines(page, study, *study.time, context);
+  page.paragraph(bound_text(*time));
+  write_costly_lines(page, study, *time, context);
 }
 
 } // namespace kb

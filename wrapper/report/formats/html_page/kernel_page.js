@@ -5,7 +5,7 @@ import {$, badge, html, note, setChildren} from "./dom.js";
 import {changeMark, doubtAbout, figure, growth, readingText, stepText} from "./figures.js";
 import {subjectItem} from "./findings.js";
 import {kernelLink, onPlainClick, rowWithKey} from "./links.js";
-import {causeTone, listingSection} from "./listing.js";
+import {causeTone, listingSection, timeTexts} from "./listing.js";
 import {occupancySection} from "./occupancy.js";
 import {closeKernel, goToTable, state, watch} from "./state.js";
 import {usageSection} from "./usage.js";
@@ -53,15 +53,16 @@ function baselineChanges(row) {
 }
 
 export const causeText = ({key, detail}) => `${capitalised(about.causes[key].title)}${detail && `: ${detail}`}`;
-export const adviceText = ({key, cure}) => (about.causes[key].isAsset ? "worth keeping" : `the usual cure: ${cure}`);
 
 function causeList(row) {
   if (!row.code) return note("Unknown: its machine code was not read, or not understood. report --hazards says more.");
   const items = row.code.causes.filter((cause) => cause.isPresent).map((cause) =>
     html("li", {}, badge(causeTone(cause), cause.key), html("div", {}, html("span", {}, causeText(cause)), " ",
-      html("small", {class: "place"}, cause.place), html("small", {class: "detail"}, adviceText(cause)))));
-  return items.length > 0 ? html("ol", {}, items) : note("None that is significant.");
+      html("small", {class: "place"}, cause.place), html("small", {class: "detail"}, cause.advice))));
+  return items.length > 0 ? html("ol", {}, items) : note("No asset, and no hazard that is worth curing.");
 }
+
+const timeSection = (row) => row.listing?.bound && timeTexts(row.listing).map((text) => html("p", {}, text));
 
 function figuresTable(row) {
   const optional = (reading, m) => reading !== null && reading !== undefined && readingText(reading, m);
@@ -82,6 +83,7 @@ const kernelContent = (row) => [
   row.findings.length > 0 && html("ol", {}, row.findings.map((subject) => subjectItem(subject, false))),
   section("changes", "Against the baseline", baselineChanges(row)),
   section("usage", "GPU time and launch", usageSection(row)),
+  section("time", "Where the time goes, by the model", timeSection(row)),
   section("source", "Source", listingSection(row)),
   section("causes", "Hazards and assets", causeList(row)),
   section("occupancy", "Occupancy", occupancySection(row)),

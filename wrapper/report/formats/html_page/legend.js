@@ -27,7 +27,7 @@ function leftOutNotes() {
 
 function hazardNotes() {
   if (columns.includes(hazardColumn)) return [];
-  return [unreadCount > 0 ? UNKNOWN.hazards.text(countOf(unreadCount, "entry", "entries")) : "No kernel has a significant hazard."];
+  return [unreadCount > 0 ? UNKNOWN.hazards.text(countOf(unreadCount, "entry", "entries")) : "No kernel has a hazard that is worth curing."];
 }
 
 function markNotes(row) {

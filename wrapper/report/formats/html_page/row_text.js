@@ -1,8 +1,8 @@
 // What the search box can find in a row: its keywords, its badges, its places, and all the rest of its page.
 import {about, buildTitle, metrics, parts} from "./data.js";
 import {growth, growthText, headroomText, metricNumber, readingText, stepText, valueOf} from "./figures.js";
-import {adviceText, causeText, factsText} from "./kernel_page.js";
-import {marksOf, markText} from "./listing.js";
+import {causeText, factsText} from "./kernel_page.js";
+import {marksOf, markText, timeTexts} from "./listing.js";
 import {occupancyText} from "./occupancy.js";
 import {shareSentence} from "./usage.js";
 
@@ -42,8 +42,8 @@ const FIELD_TEXTS = Object.entries({
     ...row.findings.flatMap(({steps}) => parts[steps].flatMap(({text, command}) => [text, command])),
   ],
   code: (row) => causesOf(row).flatMap((cause) =>
-    [cause.change, cause.isPresent && `${causeText(cause)} ${cause.place} ${adviceText(cause)}`]),
-  listing: (row) => [...row.listing.remarks,
+    [cause.change, cause.isPresent && `${causeText(cause)} ${cause.place} ${cause.advice}`]),
+  listing: (row) => [...row.listing.remarks, ...timeTexts(row.listing),
     ...linesOf(row).flatMap((line) => [linePlace(line), parts[line.text], ...marksOf(row, line).map(markText)])],
   usage: (row) => [shareSentence(row), ...row.usage.launches.flatMap(({text, weight}) => [text, weight])],
   values: (row) => metrics.map(({label}, m) => valueOf(row.values[m]) > 0 && `${label} ${readingText(row.values[m], m)}`),
