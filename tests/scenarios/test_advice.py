@@ -114,6 +114,8 @@ def test_the_list_has_one_message_a_construct_the_best_cure_first_and_guesses_ap
     assert savings == sorted(savings, reverse=True) and len(savings) == 2
     assert all(name in sure for name in ("glow", "tint<256>", "tint<512>"))
     assert re.findall(r"warning: (\w+)", guessed) == ["scale", "expand"]
+    _, table = library.kb("report", "--hazards", "--format", "markdown", "k.cubin").stdout.split("rest on a guess")
+    assert re.findall(r"warning \| `(\w+)", table) == ["scale", "expand"]
     assert re.findall(r"unless (.*)", guessed) == ["its strides are 1", "its blocks have only 32 threads"]
 
     findings = json.loads(library.kb("report", "--hazards", "--format", "json", "k.cubin").stdout)["findings"]

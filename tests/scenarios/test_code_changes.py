@@ -114,6 +114,16 @@ def test_only_code_that_is_seen_on_both_sides_is_the_same(project, old, new, ans
         code_diff(project, *reports, answer)
 
 
+def test_a_source_that_moved_is_one_note(project):
+    old = write_report(project, [kernel("k", code=A), kernel("j", code=B)], "old.json")
+    new = write_report(project, [kernel("k", code=A, source="new/a.cu"), kernel("j", code=C, source="new/a.cu")])
+    assert project.kb("diff", old, new).stdout.splitlines()[2:] == [
+        "note: kernels moved from src/a.cu to new/a.cu",
+        "changed j [sm_90] in new/a.cu: other machine code, with the same figures"]
+    assert "renamed" not in project.kb("diff", "--format", "markdown", old, new).stdout
+    assert [change["kind"] for change in code_diff(project, old, new, "changed")["changes"]] == ["changed", "renamed"]
+
+
 def test_unmeasured_code_leaves_the_answer_unknown(project):
     gaps = [{"source": "src/jit.cu", "arch": "sm_90", "reason": "built as PTX only"}]
     report = write_report(project, [kernel("k", code=A)], unmeasured=gaps)

@@ -201,6 +201,13 @@ def test_a_kernel_whose_parameters_changed_is_not_labelled_as_an_overload(projec
     assert "k(int)" not in project.read("kernel-budget.lock")
 
 
+def test_accepting_one_kernel_says_nothing_of_another(project):
+    adopt(project, [kernel("a"), kernel("b")], budget="[defaults]\nmax_spill_bytes = 0\n")
+    report = write_report(project, [kernel(name, spill_stores=8, spill_loads=8) for name in "ab"])
+    said = project.kb("baseline", "accept", "--kernel", "a", report).stdout
+    assert "1 changed" in said and "cannot cure" not in said
+
+
 def test_a_note_on_an_earlier_name_shows_how_it_differs(project):
     before = long_name(16)
     adopt(project, [kernel(before)], budget=ANY_GROWTH)

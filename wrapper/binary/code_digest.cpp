@@ -205,6 +205,7 @@ private:
 /// The functions as the calls reach them, and then by name those that only a pointer does.
 std::vector<Index> order_of_calls(const sass::Code& code) {
   std::vector<std::pair<std::string, Index>> roots;
+  roots.reserve(code.functions.size());
   for (Index index = 0; index < code.functions.size(); ++index) {
     roots.emplace_back(index == 0 ? "" : stable_name(code.functions[index].name), index);
   }

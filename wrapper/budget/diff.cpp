@@ -151,6 +151,32 @@ void add_scopes(const BuildMatch& build, const Baseline& before, Diff& diff) {
   }
 }
 
+/// Two checkouts with no budget, or a renamed folder, give every kernel another source.
+void note_moved_sources(const Baseline& present, Diff& diff) {
+  std::set<std::string_view> sources;
+  for (const BaselineRow& row : present) {
+    sources.insert(row.source);
+  }
+  std::set<std::pair<std::string_view, std::string_view>> moves;
+  for (DiffEntry& entry : diff.entries) {
+    if (entry.before == nullptr || entry.after == nullptr || entry.ambiguous) {
+      continue;
+    }
+    entry.has_moved_with_source =
+        is_renamed(*entry.before, *entry.after) && !sources.contains(entry.before->source) &&
+        without_lambda_numbers(entry.before->name) == without_lambda_numbers(entry.after->name);
+    if (entry.has_moved_with_source) {
+      moves.emplace(entry.before->source, entry.after->source);
+    }
+  }
+  if (!moves.empty()) {
+    const auto& [from, to] = *moves.begin();
+    const std::string others =
+        moves.size() > 1 ? sprint(", and {}", count_of(std::ssize(moves) - 1, "more such move")) : "";
+    diff.notes.push_back(printable(sprint("kernels moved from {} to {}{}", from, to, others)));
+  }
+}
+
 } // namespace
 
 std::string_view DiffEntry::kind_name() const {
@@ -178,7 +204,8 @@ std::string DiffEntry::detail(const Labels& labels) const {
     parts.emplace_back(k_other_code);
   }
   std::string text = join(parts, ", ");
-  if (ambiguous || (before != nullptr && after != nullptr && is_renamed(*before, *after))) {
+  const bool is_noted = has_moved_with_source && !text.empty();
+  if (ambiguous || (before != nullptr && after != nullptr && is_renamed(*before, *after) && !is_noted)) {
     const std::string name = differ_in_parameters_alone(before->name, after->name)
                                  ? label_beside(before->name, after->name)
                                  : labels.of(before->name);
@@ -228,6 +255,7 @@ Diff diff_of(const Measurements& measurements, const Verdict& verdict, const Bas
   }
   diff.kernels = std::ssize(kernels);
   add_scopes(verdict.build, before, diff);
+  note_moved_sources(verdict.present.rows(), diff);
   diff.labels = labels_of(verdict.present.rows());
   for (const DiffEntry& entry : diff.entries) {
     if (entry.before != nullptr &&

@@ -20,13 +20,16 @@ struct DiffEntry {
   std::optional<CodeStanding> code;    ///< Empty for the work of a profile that has no code.
   std::vector<Change> changes;
   hazards::Changes hazards;
-  std::vector<std::string> others; ///< Advisories, slight hazards and broken rules.
-  bool ambiguous = false;          ///< `before` is one of several rows that the kernel may be.
-  bool is_guess = false;           ///< It is ambiguous because the kernel only resembles `before`.
-  std::optional<Location> place;   ///< Of the kernel now.
+  std::vector<std::string> others;    ///< Advisories, slight hazards and broken rules.
+  bool ambiguous = false;             ///< `before` is one of several rows that the kernel may be.
+  bool is_guess = false;              ///< It is ambiguous because the kernel only resembles `before`.
+  bool has_moved_with_source = false; ///< Under its name, from a source that is gone. A note says so.
+  std::optional<Location> place;      ///< Of the kernel now.
 
   const BaselineRow& row() const { return after != nullptr ? *after : *before; }
   std::string_view kind_name() const;
+  /// Whether that note says all there is, so that a list for people leaves it out.
+  bool has_only_moved() const { return has_moved_with_source && kind == Kind::renamed; }
   /// "registers 40 -> 48; was old::name in a.cu", or the figures of an added or removed kernel.
   std::string detail(const Labels& labels) const;
 };

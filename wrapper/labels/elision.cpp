@@ -14,7 +14,6 @@ constexpr std::string_view k_gap = "…";
 constexpr int k_max_elision_depth = 16;
 /// An argument that is no longer reads better whole: "Shape<128, 64, 32>".
 constexpr std::size_t k_short_argument = 28;
-constexpr std::ptrdiff_t k_least_counted = 3;
 
 int nesting_step(char c) {
   return c == '<' || c == '(' ? 1 : c == '>' || c == ')' ? -1 : 0;
@@ -191,7 +190,9 @@ std::string plain_list(std::string_view list) {
   for (auto first = arguments.begin(); first != arguments.end();) {
     const auto end =
         std::find_if(first, arguments.end(), [&](std::string_view each) { return each != *first; });
-    const bool is_counted = end - first >= k_least_counted && !first->empty() && !is_digit(first->front());
+    // A pack ends its list, and its length may be all that tells two instances apart.
+    const std::ptrdiff_t least_counted = end == arguments.end() ? 2 : 3;
+    const bool is_counted = end - first >= least_counted && !first->empty() && !is_digit(first->front());
     for (; first != end; first = is_counted ? end : first + 1) {
       keep_argument(text, is_counted ? sprint("{} ×{}", *first, end - first) : std::string(*first));
     }

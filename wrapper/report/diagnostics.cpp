@@ -21,10 +21,7 @@ public:
 
   void add(const FindingGroup& group) {
     if (group.messages[0].shown.rests_on_guess && !std::exchange(m_is_at_guesses, true)) {
-      m_text += paint(Ink::bold, "These rest on a guess at the launch. A profile, or a rule with block_size, "
-                                 "grid_size and arguments, "
-                                 "would tell:") +
-                "\n";
+      m_text += paint(Ink::bold, k_guesses_heading) + "\n";
     }
     const Kernel* spills_shown = nullptr;
     for (const auto& [finding, rest] : group.messages) {

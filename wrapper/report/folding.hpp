@@ -7,6 +7,10 @@
 
 namespace kb {
 
+/// In the list of all hazards, what comes before those that rest on a guess.
+constexpr std::string_view k_guesses_heading = "These rest on a guess at the launch. A profile, or a rule "
+                                               "with block_size, grid_size and arguments, would tell:";
+
 /// What the gate has against a kernel or a template: in all instances and architectures, against both the
 /// budget and the baseline. What could not be measured or compared has a message of its own.
 struct FoldedFinding {

@@ -89,6 +89,12 @@ TEST_CASE("a long label has its arguments in plain form") {
         NameList{"k<add, Shape<8, 8, 8>, float const* ×3>", "k<mul, 4, run::{lambda#2}>"});
 }
 
+TEST_CASE("instances that differ in the length of a pack show that length") {
+  const std::string start = "ns::k<ns::Add<float>, ns::RowMajor, float const*";
+  CHECK(labels_at(30, {start + ">()", start + ", float const*>()"}) ==
+        NameList{"k<…, float const*>", "k<…, float const* ×2>"});
+}
+
 TEST_CASE("a label that is still too long keeps the arguments that differ, however deep") {
   const auto gemm = [](std::string_view kind, int size) {
     return sprint("ns::gemm<unsigned long, ns::{}<ns::Mainloop<float, ns::Shape<64, {}>, ns::RowMajor>, "

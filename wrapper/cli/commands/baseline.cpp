@@ -76,8 +76,11 @@ std::string list_accepted(const Session& session, const Baseline& old_rows, cons
   return text;
 }
 
-std::string uncured(std::vector<Finding> findings, const Context& context) {
-  std::erase_if(findings, [](const Finding& finding) {
+std::string uncured(std::vector<Finding> findings, const RowSelection& only, const Context& context) {
+  std::erase_if(findings, [&](const Finding& finding) {
+    if (finding.kernel != nullptr && !only.picks(finding.kernel->name, finding.kernel->source)) {
+      return true;
+    }
     const bool is_of_baseline = finding.kind != Finding::Kind::budget && finding.is_acceptable();
     return !finding.is_violation() || finding.kind >= Finding::Kind::unmatched || is_of_baseline;
   });
@@ -135,8 +138,9 @@ int run_baseline(const Options& given) {
   JudgeOptions how = session.judge_options(options, old_rows);
   how.completeness =
       session.only_records && action == Ratchet::prune ? Completeness::part_of_build : how.completeness;
+  const RowSelection only = selection(options, session, action);
   BaselineUpdate update = update_baseline(*old_rows, session.inputs.measurements, budget.baseline, action,
-                                          selection(options, session, action), coverage_of(how, budget));
+                                          only, coverage_of(how, budget));
   if (resolving) {
     keep_undisputed(undisputed_rows(old_text, display_path(file)), update.rows);
   }
@@ -161,7 +165,7 @@ int run_baseline(const Options& given) {
   if (session.inputs.measurements.is_only_profile()) {
     text += left_to_build(after.findings, options);
   }
-  emit(options, text + uncured(after.findings, session.context));
+  emit(options, text + uncured(after.findings, only, session.context));
   return k_within_budget;
 }
 

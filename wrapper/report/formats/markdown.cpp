@@ -91,6 +91,12 @@ std::vector<std::string> finding_cells(const FoldedFinding& message, const View&
               details};
 }
 
+void add_findings(std::string& page, const std::vector<const FoldedFinding*>& messages, const View& view,
+                  std::size_t most) {
+  const auto cells = [&](std::size_t row) { return finding_cells(*messages[row], view); };
+  add_table(page, {"finding", "| | Where | Finding |\n|---|---|---|\n", messages.size(), cells}, most);
+}
+
 /// How to see the worst cause, and how to allow what the first rows show.
 std::string steps_block(const std::vector<FindingGroup>& groups, const Context& context) {
   std::string lines;
@@ -187,16 +193,22 @@ void add_kernels(std::string& page, const View& view) {
 
 std::string render_markdown(const View& view) {
   const std::vector<FindingGroup> groups = fold_findings(worst_first(view.verdict), view.verbose);
-  const std::vector<const FoldedFinding*> findings = messages_worst_first(groups);
+  std::vector<const FoldedFinding*> sure;
+  std::vector<const FoldedFinding*> guessed;
+  for (const FoldedFinding* message : messages_worst_first(groups)) {
+    (message->shown.rests_on_guess ? guessed : sure).push_back(message);
+  }
   const std::string steps = steps_block(groups, view.context);
   const bool has_opening = view.lists_hazards || !view.context.budget.empty();
   std::string page =
       sprint("### kernel-budget: {}\n{}\n<sub>{}</sub>\n", lowercase(headline(view)),
              has_opening ? sentence_paragraphs(opening(view)) : "", view.verdict.summary.text());
-  add_table(page,
-            {"finding", "| | Where | Finding |\n|---|---|---|\n", findings.size(),
-             [&](std::size_t row) { return finding_cells(*findings[row], view); }},
-            (view.is_check ? k_comment_bytes : k_comment_bytes / 2) - steps.size());
+  const std::size_t room = (view.is_check ? k_comment_bytes : k_comment_bytes / 2) - steps.size();
+  add_findings(page, sure, view, room);
+  if (!guessed.empty()) {
+    page += sprint("\n{}\n", k_guesses_heading);
+    add_findings(page, guessed, view, room);
+  }
   page += steps;
   add_drifts(page, view);
   if (!view.is_check) {
@@ -214,14 +226,20 @@ std::string render_markdown_diff(const Diff& diff, const Context&) {
   sentences.erase(sentences.begin());
   page += sentence_paragraphs(std::move(sentences));
   page += diff.notes.empty() ? "" : sprint("\nNote: {}\n", prose_lines(diff.notes));
+  std::vector<const DiffEntry*> entries;
+  for (const DiffEntry& entry : diff.entries) {
+    if (!entry.has_only_moved()) {
+      entries.push_back(&entry);
+    }
+  }
   const auto cells = [&](std::size_t row) {
-    const DiffEntry& entry = diff.entries[row];
+    const DiffEntry& entry = *entries[row];
     return std::vector{
         entry.kind == DiffEntry::Kind::worse ? "**worse**" : std::string(entry.kind_name()),
         kernel_cell(diff.labels.with_arch(entry.row().name, entry.row().arch), entry.row().source),
         markdown_prose(entry.detail(diff.labels))};
   };
-  add_table(page, {"change", "| | Kernel | Change |\n|---|---|---|\n", diff.entries.size(), cells},
+  add_table(page, {"change", "| | Kernel | Change |\n|---|---|---|\n", entries.size(), cells},
             k_comment_bytes);
   return page;
 }

@@ -330,6 +330,9 @@ std::string render_table_diff(const Diff& diff, const Context& context) {
     text += sprint("note: {}\n", note);
   }
   for (const DiffEntry& entry : diff.entries) {
+    if (entry.has_only_moved()) {
+      continue;
+    }
     const BaselineRow& row = entry.row();
     const Ink ink = entry.kind == DiffEntry::Kind::worse    ? Ink::red
                     : entry.kind == DiffEntry::Kind::better ? Ink::green
