@@ -220,7 +220,7 @@ std::string first_arguments(std::string_view list, std::size_t width) {
   for (std::size_t i = 0; i < list.size() && count_columns(list.substr(0, i)) < width; ++i) {
     const std::string_view start = list.substr(0, i + 1);
     if (nesting_step(list[i]) > 0) {
-      closers.insert(0, list[i] == '<' ? ">" : ")");
+      closers.insert(closers.begin(), list[i] == '<' ? '>' : ')');
     } else if (nesting_step(list[i]) < 0) {
       closers.erase(0, 1);
     }
