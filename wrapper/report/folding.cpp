@@ -162,7 +162,7 @@ void add_other_cause(Finding& shown, const Finding& other) {
   }
   for (const std::string& note : other.notes) {
     if (other.cause != nullptr && is_cure(note)) {
-      shown.remarks.push_back({.text = note});
+      shown.remarks.emplace_back().text = note;
     } else {
       add_note(shown, note);
     }
