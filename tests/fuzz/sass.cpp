@@ -1,3 +1,5 @@
+#include "hazards/hazards.hpp"
+#include "hazards/time_split.hpp"
 #include "sass/held.hpp"
 #include "sass/profile.hpp"
 
@@ -69,5 +71,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     check_flow(function);
   }
   check_liveness(code);
+  kb::hazards::analyse({}, code);
+  kb::hazards::split_time({}, code, {});
   return 0;
 }

@@ -118,6 +118,9 @@ def test_the_list_has_one_message_a_construct_the_best_cure_first_and_guesses_ap
     assert re.findall(r"warning \| `(\w+)", table) == ["scale", "expand"]
     assert re.findall(r"unless (.*)", guessed) == ["its strides are 1", "its blocks have only 32 threads"]
 
+    declared = library.kb("report", "--hazards", "--kernel", "expand", "--block-size", 256, "k.cubin").stdout
+    assert "expand [sm_90] has narrow" in declared
+
     findings = json.loads(library.kb("report", "--hazards", "--format", "json", "k.cubin").stdout)["findings"]
     assert [(each["construct"], each["line"]) for each in findings] == [(1, 2), (1, 2), (1, 2), (2, 8), (3, 7), (4, 24)]
 

@@ -15,6 +15,7 @@ constexpr double k_most_saving = 0.98;
 /// A worked cure that gains less than this part of what the usual one would is not the one to offer.
 constexpr double k_least_part_cured = 0.4;
 constexpr double k_most_time_over_perfect = 1.3;
+constexpr std::int64_t k_usual_warps = timing::assumed::k_block_threads / 32;
 constexpr std::int64_t k_covering_grid =
     std::int64_t{timing::assumed::k_usual_size} * timing::assumed::k_usual_size;
 
@@ -38,7 +39,7 @@ std::optional<std::int64_t> warps_implied_by_stores(const Profile& profile) {
   }
   const auto most = std::ranges::max_element(written, {}, [](const auto& each) { return each.second; });
   const double warps = most == written.end() ? 0 : static_cast<double>(most->first.second) / most->second;
-  const bool is_telling = warps >= 1 && warps < static_cast<double>(profile.setting.warps());
+  const bool is_telling = warps >= 1 && warps < k_usual_warps;
   return is_telling ? std::optional(std::llround(warps)) : std::nullopt;
 }
 
@@ -58,15 +59,15 @@ const std::deque<Adviser::Alternative>& Adviser::alternatives() {
       add(clause_of(guess), setting);
     }
   }
-  if (const auto warps =
-          m_profile.setting.is_shape_known ? std::nullopt : warps_implied_by_stores(m_profile)) {
-    timing::Setting small = m_profile.setting;
-    small.block = {*warps * 32, 1, 1};
-    small.is_shape_known = true;
+  // Without a grid, the model counts as many blocks to start as if each had the usual size.
+  timing::Setting small = m_profile.setting;
+  const std::int64_t warps = small.is_size_known ? small.warps() : warps_implied_by_stores(m_profile).value_or(k_usual_warps);
+  if (!small.is_grid_known && warps < k_usual_warps) {
+    small.block = small.is_size_known ? small.block : Extent{warps * 32, 1, 1};
     // Small blocks come in a grid that covers the data, so that a loop over the grid makes one pass.
     std::ranges::replace(small.grid, timing::assumed::k_grid_extent, k_covering_grid);
-    add(sprint("its blocks have only {} threads", small.block[0]), small);
-    all.back().profile.totals.cost.launch = measured::k_block_start / static_cast<double>(*warps);
+    add(small.is_size_known ? "its grid has many blocks that each do little" : sprint("its blocks have only {} threads", warps * 32), small);
+    all.back().profile.totals.cost.launch = measured::k_block_start / static_cast<double>(warps);
   }
   return all;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-// The one table of GPUs. docs/model.md gives the source of each figure, and says how to add a row.
+// The one table of GPUs. docs/machine-code.md gives the source of each figure, and says how to add a row.
 
 namespace kb {
 

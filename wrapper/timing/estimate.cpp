@@ -27,6 +27,7 @@ Extent guess_block(const Outline& outline, std::int64_t threads) {
 
 Setting usual_setting(const Outline& outline, const Demand& demand, const KernelLaunch& launch) {
   Setting setting = {.grid = launch.grid,
+                     .is_size_known = launch.block[0] != 0,
                      .is_shape_known = is_shape_known(launch),
                      .is_grid_known = launch.grid[0] != 0,
                      .arguments = launch.arguments,

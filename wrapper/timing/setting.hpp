@@ -9,7 +9,8 @@ namespace kb::timing {
 struct Setting {
   Extent block{};
   Extent grid{};
-  bool is_shape_known = false; ///< Of the block.
+  bool is_size_known = false; ///< This and the next are of the block.
+  bool is_shape_known = false;
   bool is_grid_known = false;
   ArgumentValues arguments; ///< Those that are known.
   double resident_warps = 0;

@@ -105,7 +105,7 @@ std::uint64_t row_in(const SharedUse& use) {
   for (std::size_t lane = 1; lane < timing::k_lanes; ++lane) {
     const std::uint64_t step = use.addresses[lane] - use.addresses[0];
     const bool is_jump = use.addresses[lane] >= use.addresses[lane - 1] + k_shortest_row;
-    if (is_jump && use.addresses[lane] > use.addresses[0] && timing::has(use.lanes, lane)) {
+    if (is_jump && use.addresses[lane] >= use.addresses[0] + k_shortest_row && timing::has(use.lanes, lane)) {
       return step;
     }
   }
