@@ -37,7 +37,7 @@ private:
   void add_outdated_launch() {
     Finding finding = finding_about(
         m_kernel, Finding::Kind::launch,
-        "now does another share of the job in each thread, so its known launch may be out of date");
+        "now handles another amount of data in each thread, so its known launch may be out of date");
     finding.notes = {
         "its time was compared for the same bytes; accept a new profile, or correct grid_size and "
         "block_size in its rule"};
