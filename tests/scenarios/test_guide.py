@@ -17,7 +17,7 @@ def example(project):
 
 
 def test_the_guide_shows_what_the_commands_print(example):
-    assert sum(" explain " in command or " tune " in command for command, _ in transcript(GUIDE)) == 7
+    assert sum(" explain " in command or " tune " in command for command, _ in transcript(GUIDE)) == 8
     follow_transcript(example, GUIDE)
 
 
