@@ -5,8 +5,9 @@
 
 #include <cstdlib>
 
-// The first byte picks the architecture, the second where an embedded function starts, and the third and
-// fourth a jump table's branch and target. The rest is code.
+// The first byte picks the architecture, the second where an embedded function starts (255 for none), and the
+// third and fourth a jump table's branch and target. The rest is code; in the seeds, that of
+// tests/kernels/cures.cu.
 
 namespace {
 
@@ -56,13 +57,15 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     return 0;
   }
   const std::string_view bytes(reinterpret_cast<const char*>(data) + header, size - header);
-  const std::size_t split = std::min(bytes.size(), (data[1] + std::size_t{1}) * k_instruction_size);
+  const std::size_t split = data[1] == UINT8_MAX
+                                ? bytes.size()
+                                : std::min(bytes.size(), (data[1] + std::size_t{1}) * k_instruction_size);
   const std::vector<JumpTable> tables{{data[2] * k_instruction_size, {0, data[3] * k_instruction_size}}};
   const Section section{.arch = architectures[data[0] % architectures.size()],
                         .code = bytes,
                         .symbols = {{"k", 0, split, false, true}, {"f", split, bytes.size() - split}},
                         .jump_tables = tables};
-  Code code{.arch = section.arch};
+  Code code{.arch = section.arch, .parameters = {{0x210, 8}, {0x218, 8}, {0x220, 4}}};
   for (const Section::Symbol& symbol : section.symbols) {
     Function& function = code.functions.emplace_back(read_function(section, symbol));
     for (Call& call : function.calls) {
@@ -71,6 +74,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     check_flow(function);
   }
   check_liveness(code);
+  if (code.functions.back().instructions.empty() && code.functions[0].calls.empty()) {
+    code.functions.pop_back();
+  }
   kb::hazards::analyse({}, code);
   kb::hazards::split_time({}, code, {});
   return 0;

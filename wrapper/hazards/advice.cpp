@@ -61,12 +61,15 @@ const std::deque<Adviser::Alternative>& Adviser::alternatives() {
   }
   // Without a grid, the model counts as many blocks to start as if each had the usual size.
   timing::Setting small = m_profile.setting;
-  const std::int64_t warps = small.is_size_known ? small.warps() : warps_implied_by_stores(m_profile).value_or(k_usual_warps);
+  const std::int64_t warps =
+      small.is_size_known ? small.warps() : warps_implied_by_stores(m_profile).value_or(k_usual_warps);
   if (!small.is_grid_known && warps < k_usual_warps) {
     small.block = small.is_size_known ? small.block : Extent{warps * 32, 1, 1};
     // Small blocks come in a grid that covers the data, so that a loop over the grid makes one pass.
     std::ranges::replace(small.grid, timing::assumed::k_grid_extent, k_covering_grid);
-    add(small.is_size_known ? "its grid has many blocks that each do little" : sprint("its blocks have only {} threads", warps * 32), small);
+    add(small.is_size_known ? "its grid has many blocks that each do little"
+                            : sprint("its blocks have only {} threads", warps * 32),
+        small);
     all.back().profile.totals.cost.launch = measured::k_block_start / static_cast<double>(warps);
   }
   return all;
