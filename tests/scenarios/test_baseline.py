@@ -51,7 +51,8 @@ def test_old_spills_are_excused_new_ones_are_not_and_the_printed_command_accepts
     assert re.search(r"fresh \[sm_80\] spills \d+ bytes; the budget is 0", failure)
     assert re.search(r"old \[sm_80\] has \d+ bytes of spill stores; the baseline has \d+", failure)
     for_fresh, for_old = sorted(re.findall(r"run `(.*)`", failure))
-    assert "cannot cure 1 violation" in project.run("bash", "-c", for_old).stdout
+    accepted = project.run("bash", "-c", for_old).stdout
+    assert "1 changed" in accepted and "cannot cure" not in accepted  # The other command cures the other kernel.
     assert re.findall(r"error: (\w+)", project.nvcc("-c", "k.cu", status=1).stderr) == ["fresh"]
     project.run("bash", "-c", for_fresh)
     assert project.nvcc("-c", "k.cu").out == ""

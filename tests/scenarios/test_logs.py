@@ -156,6 +156,8 @@ def holds(read, stored):
     """Later releases may add keys."""
     if isinstance(stored, dict):
         return all(holds(read[key], value) for key, value in stored.items())
+    if isinstance(stored, list):
+        return len(read) == len(stored) and all(map(holds, read, stored))
     return read == stored
 
 

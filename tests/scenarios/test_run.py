@@ -27,7 +27,7 @@ def run(project, script, *options, **more):
 
 def test_each_run_checks_only_what_it_compiled(project):
     assert "spills" in run(project, COMPILE.format(SPILLS), status=1).out
-    assert run(project, COMPILE.format(FITS)).stdout.startswith("1 kernel")
+    assert run(project, COMPILE.format(FITS)).stdout.startswith("No kernel is over budget.\n1 kernel")
 
 
 def test_all_three_caches_are_read_and_stay_for_other_commands(project):
@@ -62,7 +62,7 @@ def test_the_first_run_says_how_to_adopt(project):
 
 
 def test_cupy_alone_is_enough(project):
-    assert run(project, 'cp run/cupy/* "$CUPY_CACHE_DIR"').stdout.startswith("1 kernel")
+    assert run(project, 'cp run/cupy/* "$CUPY_CACHE_DIR"').stdout.startswith("No kernel is over budget.\n1 kernel")
 
 
 def test_finding_no_kernel_is_no_pass(project):

@@ -153,7 +153,8 @@ KernelLaunch known_launch(const Kernel& kernel, const Assessment& assessment) {
 KnownLaunches known_launches(const std::vector<Kernel>& kernels, const Verdict& verdict) {
   KnownLaunches known;
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    if (const KernelLaunch launch = known_launch(kernels[i], verdict.assessments[i]); launch != KernelLaunch()) {
+    if (const KernelLaunch launch = known_launch(kernels[i], verdict.assessments[i]);
+        launch != KernelLaunch()) {
       known.add(kernels[i], launch);
     }
   }

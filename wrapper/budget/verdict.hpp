@@ -42,7 +42,7 @@ struct Finding {
   std::optional<Doubt> doubt;            ///< For one that speaks of all the kernels with that doubt.
   Amount value;
   Amount limit;               ///< For a regression, the baseline's figure.
-  double slowdown = 0; ///< What the model expects, for the hazard that it blames most.
+  double slowdown = 0;        ///< What the model expects, for the hazard that it blames most.
   std::int64_t rule_line = 0; ///< The line of the budget file behind it, if there is one.
   std::string reason;         ///< That rule's.
   std::vector<std::string> notes;

@@ -10,9 +10,9 @@ std::string bound_text(const hazards::TimeSplit& time) {
   for (const auto& [name, busy] : std::span(time.units).subspan(1)) {
     others.push_back(sprint("{} {:.0f}%", name, 100 * busy));
   }
-  std::string text = sprint("It is bound by {}, for {:.0f}% of the time{}. ", time.units[0].name,
-                            100 * time.units[0].busy,
-                            others.empty() ? "" : sprint(" (alongside: {})", join(others, ", ")));
+  std::string text =
+      sprint("It is bound by {}, for {:.0f}% of the time{}. ", time.units[0].name, 100 * time.units[0].busy,
+             others.empty() ? "" : sprint(" (alongside: {})", join(others, ", ")));
   text += time.launch.grid[0] != 0
               ? sprint("That is with {}.", launch_text(time.launch))
               : sprint("That assumes blocks of {} threads, and enough of them to fill the GPU.",

@@ -11,7 +11,8 @@ std::string render_document(const HtmlDocument& document) {
       sprint("kernel-budget{}{}", document.command.empty() ? "" : " ", document.command);
   return fmt::format(fmt::runtime(k_document_html), fmt::arg("brand", brand),
                      fmt::arg("heading", markup_text(document.heading)), fmt::arg("tone", document.tone),
-                     fmt::arg("opening", markup_text(document.opening)), fmt::arg("summary", markup_text(document.summary)),
+                     fmt::arg("opening", markup_text(document.opening)),
+                     fmt::arg("summary", markup_text(document.summary)),
                      fmt::arg("shared_style", k_document_css), fmt::arg("style", document.style),
                      fmt::arg("theme", k_theme_js), fmt::arg("body", document.body));
 }

@@ -115,14 +115,15 @@ TEST_CASE("arguments are followed when they are added, removed or reordered") {
   CHECK(predecessors(before, {sized("k<1, float>()"), sized("k<2, float>()")}) ==
         Said{"for k<float, 1>", "for k<float, 2>"});
   CHECK(predecessors({sized("k<Tile<1, 8>>()", 10), sized("k<Tile<2, 8>>()", 20)},
-                    {sized("k<Tile<1, 8, true>>()"), sized("k<Tile<2, 8, true>>()")}) ==
+                     {sized("k<Tile<1, 8, true>>()"), sized("k<Tile<2, 8, true>>()")}) ==
         Said{"k<Tile<1, 8>>", "k<Tile<2, 8>>"});
 }
 
 TEST_CASE("where a new argument could be either of two, the figures decide") {
   const Build now{sized("k<1, 1>()", 10), sized("k<1, 2>()", 20), sized("k<2, 1>()", 10),
                   sized("k<2, 2>()", 21)};
-  CHECK(predecessors({sized("k<1>()", 10), sized("k<2>()", 20)}, now) == Said{"k<1>", "k<2>", "k<1>", "k<2>"});
+  CHECK(predecessors({sized("k<1>()", 10), sized("k<2>()", 20)}, now) ==
+        Said{"k<1>", "k<2>", "k<1>", "k<2>"});
 }
 
 TEST_CASE("instances that merge are held to the largest of them") {
@@ -184,9 +185,9 @@ TEST_CASE("thousands of instances all find their predecessors") {
 
 TEST_CASE("an unrelated kernel does not succeed a deleted one") {
   CHECK(predecessors({with_code("blur_kernel(float*, int)", 20, "cost:100")},
-                    {with_code("sort_kernel(float*, int)", 90, "cost:900")}) == Said{"new"});
+                     {with_code("sort_kernel(float*, int)", 90, "cost:900")}) == Said{"new"});
   CHECK(predecessors({with_code("blur(float*)", 20, "cost:100")},
-                    {with_code("sort(float*)", 20, "cost:900")}) == Said{"new"});
+                     {with_code("sort(float*)", 20, "cost:900")}) == Said{"new"});
 }
 
 TEST_CASE("a pure rename keeps its excuse, and a guess has none") {
@@ -212,7 +213,7 @@ TEST_CASE("a rename that also grew is a guess, which only warns") {
 
 TEST_CASE("the unchanged instances of a renamed template vouch for the others") {
   CHECK(predecessors({with_code("f<1>(int)", 10, "cost:100"), with_code("f<2>(int)", 20, "cost:200")},
-                    {with_code("g<1>(int)", 10, "cost:100"), with_code("g<2>(int)", 90, "cost:900")}) ==
+                     {with_code("g<1>(int)", 10, "cost:100"), with_code("g<2>(int)", 90, "cost:900")}) ==
         Said{"f<1>", "f<2>"});
 }
 

@@ -45,8 +45,10 @@ std::vector<std::int64_t> given_caps(const std::optional<std::string>& list) {
 /// instantiate is one kernel, and its worst copy stands for all.
 const SelectedKernel& only_kernel(const Selection& selection, const std::string& pattern) {
   const std::vector<SelectedKernel>& kernels = selection.kernels();
-  if (const auto named = std::ranges::find(kernels, pattern, &SelectedKernel::pattern);
-      named != kernels.end()) {
+  const auto is_named = [&](const SelectedKernel& each) {
+    return each.label == pattern || each.pattern == pattern;
+  };
+  if (const auto named = std::ranges::find_if(kernels, is_named); named != kernels.end()) {
     return *named;
   }
   const auto is_other = [&](const SelectedKernel& selected) {

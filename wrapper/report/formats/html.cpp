@@ -33,7 +33,7 @@ std::string render_html(const View& view) {
   return render_document({.heading = verdict,
                           .tone = replace_all(lowercase(verdict), " ", "-"),
                           .opening = page_opening(view),
-.summary = view.verdict.summary.text(),
+                          .summary = view.verdict.summary.text(),
                           .style = k_report_css,
                           .body = body});
 }

@@ -53,7 +53,8 @@ void write_changed_excerpt(Page& page, const KernelChanges& changes, const Kerne
   for (const auto& [line, live] : changes.earlier_live) {
     earlier.push_back({line, live});
   }
-  const Margin margins[] = {live_margin("live before", earlier, after), live_margin("now", after.live, after)};
+  const Margin margins[] = {live_margin("live before", earlier, after),
+                            live_margin("now", after.live, after)};
   write_excerpt(page, after, places, margins, context);
 }
 

@@ -83,7 +83,8 @@ std::string at_places(std::span<const Location> places, const Context& context) 
   return shown < places.size() ? sprint("{} and {} more", text, places.size() - shown) : text;
 }
 
-Margin live_margin(std::string heading, std::span<const sass::LineLiveness> counts, const KernelStudy& study) {
+Margin live_margin(std::string heading, std::span<const sass::LineLiveness> counts,
+                   const KernelStudy& study) {
   Margin margin = {.heading = std::move(heading), .marked = study.peak ? study.peak->line : std::nullopt};
   for (const auto& [place, live] : counts) {
     margin.entries.push_back({place, std::to_string(live)});
