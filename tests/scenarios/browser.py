@@ -48,6 +48,8 @@ class Page:
 
     def visit(self, address):
         self.driver.get(address)
+        # Chromium drops input that comes before a page's first frame is on the screen.
+        self.driver.execute_async_script("requestAnimationFrame(() => requestAnimationFrame(arguments[0]));")
         self.settle()
 
     def follow_link(self, address):

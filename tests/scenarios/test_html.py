@@ -675,6 +675,7 @@ def test_the_theme_follows_the_system_and_keeps_a_choice_on_every_page(page, pro
         page.visit(chosen_on)
         assert is_dark() == (scheme == "dark")
         page.find("#theme").click()
+        assert is_dark() != (scheme == "dark")
         for address in addresses:
             page.follow_link(address)
             assert is_dark() != (scheme == "dark")
